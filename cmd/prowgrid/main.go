@@ -1,0 +1,81 @@
+// Command prowgrid turns a matrix spec into Prow jobs and TestGrid dashboards, and reads their results.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prowgrid/prowgrid/internal/version"
+)
+
+// app is what every command is handed.
+type app struct {
+	dir            string
+	stdout, stderr io.Writer
+}
+
+// A subcommand's file adds itself: func init() { commands = append(commands, newThingCommand) }.
+var commands []func(*app) *cobra.Command
+
+// errReported ends a command with status 1 once it has said why.
+var errReported = errors.New("problems found")
+
+// usageError ends a command with status 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal kills a command that is slow to notice the first.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand(&app{stdout: stdout, stderr: stderr})
+	root.SetArgs(args)
+	// Whatever cobra refuses before a command starts is wrong usage.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return 1
+	case !started || errors.As(err, &usageError{}):
+		fmt.Fprintf(stderr, "prowgrid: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return 2
+	}
+	fmt.Fprintf(stderr, "prowgrid: %v\n", err)
+	return 1
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "prowgrid",
+		Short:         "Turn a matrix spec into Prow jobs and TestGrid dashboards, and read their results",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "the `folder` that holds matrix/, templates/ and jobs/")
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand(a))
+	}
+	return root
+}

@@ -1,0 +1,171 @@
+// Package clustertest gives Go tests a real cluster, through kubetest2-local.
+//
+// Where none can run the test is skipped with the reason, or fails if PROWGRID_REQUIRE_CLUSTER=1.
+package clustertest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
+)
+
+// Cluster is up until its test ends.
+type Cluster struct {
+	Kubeconfig string
+	// Env holds KUBECONFIG, a PATH with kubectl, and the PROWGRID_ variables that a tester would get, as NAME=value.
+	Env []string
+	// Artifacts is the deployer's folder; the components log to cluster-logs in it.
+	Artifacts string
+
+	config *rest.Config
+}
+
+// RESTConfig is a new copy of the administrator's client settings.
+func (c *Cluster) RESTConfig() *rest.Config { return rest.CopyConfig(c.config) }
+
+// Getenv is the value of one of Env.
+func (c *Cluster) Getenv(name string) string {
+	for _, entry := range c.Env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// ControlPlane starts etcd, the API server, the controller manager and the scheduler.
+func ControlPlane(t testing.TB, deployerFlags ...string) *Cluster {
+	t.Helper()
+	RequireControlPlane(t, deployerFlags...)
+	return start(t, append([]string{"--control-plane-only"}, deployerFlags...))
+}
+
+// Node starts a control plane and a real node. The pause image is always there; --postgres-image and --watch-load-image load the others.
+func Node(t testing.TB, deployerFlags ...string) *Cluster {
+	t.Helper()
+	RequireNode(t, deployerFlags...)
+	return start(t, deployerFlags)
+}
+
+// RequireControlPlane is for tests that run the deployer themselves: it skips where ControlPlane would.
+func RequireControlPlane(t testing.TB, deployerFlags ...string) {
+	t.Helper()
+	requireParts(t, false, deployerFlags)
+}
+
+// RequireNode skips where Node would.
+func RequireNode(t testing.TB, deployerFlags ...string) {
+	t.Helper()
+	requireParts(t, true, deployerFlags)
+	if !parts.Privileged() {
+		unavailable(t, "a real node needs root")
+	}
+	if slices.Contains(deployerFlags, "--postgres-image") {
+		if _, err := parts.PostgresDir(); err != nil {
+			unavailable(t, err.Error())
+		}
+	}
+}
+
+func requireParts(t testing.TB, node bool, deployerFlags []string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		unavailable(t, "the local cluster needs Linux")
+	}
+	need := parts.Need{Version: parts.DefaultVersion, Node: node}
+	for _, flag := range deployerFlags {
+		switch name, value, _ := strings.Cut(flag, "="); name {
+		case "--kubernetes-version":
+			need.Version = strings.TrimPrefix(value, "v")
+		case "--kubernetes-bin-dir":
+			need.BinDir = value
+		}
+	}
+	if _, err := parts.Find(need); err != nil {
+		unavailable(t, err.Error())
+	}
+}
+
+func unavailable(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("PROWGRID_REQUIRE_CLUSTER") == "1" {
+		t.Fatalf("PROWGRID_REQUIRE_CLUSTER=1, but %s", reason)
+	}
+	t.Skipf("no local cluster: %s", reason)
+}
+
+// holdScript reports a tester's environment, then holds the cluster until nobody has the pipe open for writing.
+// So the cluster goes even when the test binary is killed. Opening the pipe both ways first keeps the open from blocking.
+const holdScript = `exec 3<>hold 4<hold 3>&-
+env -0 >env.partial && mv env.partial env
+exec cat <&4
+`
+
+func start(t testing.TB, deployerFlags []string) *Cluster {
+	t.Helper()
+	deployer, dir := Deployer(t), t.TempDir()
+	if slices.Contains(deployerFlags, "--watch-load-image") {
+		Bin(t)
+	}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(os.WriteFile(filepath.Join(dir, "hold.sh"), []byte(`cd "$(dirname "$0")"`+"\n"+holdScript), 0o644))
+	check(syscall.Mkfifo(filepath.Join(dir, "hold"), 0o600))
+	hold, err := os.OpenFile(filepath.Join(dir, "hold"), os.O_RDWR, 0)
+	check(err)
+	log, err := os.Create(filepath.Join(dir, "deployer.log"))
+	check(err)
+	defer log.Close()
+
+	cluster := &Cluster{Artifacts: filepath.Join(dir, "artifacts")}
+	cmd := exec.Command(deployer, append([]string{"--up", "--down", "--artifacts=" + cluster.Artifacts,
+		"--rundir=" + filepath.Join(dir, "run"), "--pre-test-cmd=sh,$CLUSTERTEST_SCRIPT"}, deployerFlags...)...)
+	cmd.Env = append(os.Environ(), "CLUSTERTEST_SCRIPT="+filepath.Join(dir, "hold.sh"),
+		"PATH="+filepath.Dir(deployer)+":"+os.Getenv("PATH"))
+	cmd.Stdout, cmd.Stderr = log, log
+	check(cmd.Start())
+	var exit error
+	ended := make(chan struct{})
+	go func() { exit = cmd.Wait(); close(ended) }()
+	t.Cleanup(func() {
+		hold.Close()
+		if <-ended; exit != nil {
+			said, _ := os.ReadFile(log.Name())
+			t.Errorf("kubetest2-local: %v\n%s", exit, said)
+		}
+	})
+
+	var env []byte
+	for env == nil {
+		select {
+		case <-ended:
+			t.Fatal("the cluster did not start")
+		case <-time.After(50 * time.Millisecond):
+			env, _ = os.ReadFile(filepath.Join(dir, "env"))
+		}
+	}
+	for entry := range strings.SplitSeq(string(env), "\x00") {
+		if name, _, _ := strings.Cut(entry, "="); name == "KUBECONFIG" || name == "PATH" || strings.HasPrefix(name, "PROWGRID_") {
+			cluster.Env = append(cluster.Env, entry)
+		}
+	}
+	cluster.Kubeconfig = cluster.Getenv("KUBECONFIG")
+	cluster.config, err = clientcmd.BuildConfigFromFlags("", cluster.Kubeconfig)
+	check(err)
+	return cluster
+}

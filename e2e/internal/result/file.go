@@ -1,0 +1,122 @@
+package result
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/prowgrid/prowgrid/internal/version"
+)
+
+// Version is the newest format of <tester>.json that this build reads, and the one it writes.
+// Adding a key does not change it; removing one or changing its meaning does.
+const Version = 1
+
+// EndCase is the case that fails until the run has ended, so that a killed run cannot look green.
+const EndCase = "Run ended"
+
+// ErrNotResult marks JSON that some other program wrote.
+var ErrNotResult = errors.New(`not a prowgrid result: it needs "version" and "tester"`)
+
+// NewerError is a result from a later release.
+type NewerError struct {
+	Version   int
+	WrittenBy string
+}
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("result format %d, written by prowgrid %s, is newer than format %d, which this prowgrid (%s) reads; upgrade prowgrid",
+		e.Version, e.WrittenBy, Version, version.String())
+}
+
+// FileName is the name of a tester's result in the artifacts.
+func FileName(tester string) string { return tester + ".json" }
+
+// JUnitName is the name of a tester's JUnit file in the artifacts.
+func JUnitName(tester string) string { return "junit_" + tester + ".xml" }
+
+// New starts a run, in which EndCase fails.
+func New(tester string, parameters map[string]string) *Run {
+	return &Run{
+		Version:       Version,
+		Tester:        tester,
+		TesterVersion: version.String(),
+		Started:       time.Now().UTC(),
+		Parameters:    parameters,
+		Figures:       []Figure{},
+		Cases:         []Case{{Name: EndCase, Failure: "the run has not ended: it is still going, or the tester was killed"}},
+	}
+}
+
+// End settles the run. err is why it broke off, or nil if it did all its work, whatever the checks found.
+func (r *Run) End(err error) {
+	r.Check(EndCase, err)
+	r.Finished = err == nil
+	r.Passed = len(r.Failures()) == 0
+}
+
+// Write replaces the run's JUnit and JSON in dir.
+func (r *Run) Write(dir string) error {
+	data, err := json.MarshalIndent(r, "", " ")
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", FileName(r.Tester), err)
+	}
+	suite := Suite{Name: r.Tester, Seconds: r.Seconds, Cases: r.Cases, Figures: r.Figures}
+	return errors.Join(
+		WriteJUnit(filepath.Join(dir, JUnitName(r.Tester)), suite),
+		WriteFile(filepath.Join(dir, FileName(r.Tester)), append(data, '\n')),
+	)
+}
+
+// Read opens a <tester>.json. Its errors name the file.
+func Read(path string) (*Run, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	run, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}
+
+// Parse decodes a <tester>.json. It fails with ErrNotResult, a *NewerError or what is wrong with the JSON.
+func Parse(data []byte) (*Run, error) {
+	var run Run
+	// A value of the wrong type does not stop the decoder, so a newer format still gives its version.
+	err := json.Unmarshal(data, &run)
+	var wrongType *json.UnmarshalTypeError
+	switch {
+	case run.Version > Version && run.Tester != "":
+		return nil, &NewerError{Version: run.Version, WrittenBy: run.TesterVersion}
+	case err != nil && !errors.As(err, &wrongType):
+		return nil, fmt.Errorf("cut short or damaged: %w", err)
+	case run.Version < 1 || run.Tester == "":
+		return nil, ErrNotResult
+	case err != nil:
+		return nil, fmt.Errorf("damaged: %w", err)
+	}
+	return &run, nil
+}
+
+// WriteFile replaces path in one step, so that a reader or a kill sees the old content or the new.
+func WriteFile(path string, data []byte) error {
+	// The leading dot keeps a stray temporary file from matching junit*.xml.
+	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	_, err = tmp.Write(data)
+	err = errors.Join(err, tmp.Chmod(0o644), tmp.Close())
+	if err == nil {
+		err = os.Rename(tmp.Name(), path)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, errors.Join(err, os.Remove(tmp.Name())))
+	}
+	return nil
+}

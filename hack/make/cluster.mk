@@ -1,0 +1,16 @@
+.PHONY: cluster-setup image kubetest2-local
+
+# The tests also run 1.25, whose kubelet has the fault that the ConfigMap check looks for.
+OLD_KUBERNETES := 1.25.3
+IMAGE ?= localhost/prowgrid/watch-load:local
+
+kubetest2-local:
+	@$(GO) build -ldflags='-s -w' -o $(BIN)/ ./cmd/kubetest2-local
+
+cluster-setup: kubetest2-local ## install what the local cluster lacks, saying first what that is
+	@if [ "$$(uname)" = Linux ]; then \
+		$(BIN)/kubetest2-local setup && $(BIN)/kubetest2-local setup --control-plane-only --kubernetes-version=$(OLD_KUBERNETES); \
+	else echo "setup: skipping the local cluster, which needs Linux" >&2; fi
+
+image: build ## write the watch-load workers' image, named IMAGE, to bin/watch-load.tar
+	$(BIN)/kubetest2-local image --tester=$(BIN)/kubetest2-tester-watch-load --name='$(IMAGE)' --output=$(BIN)/watch-load.tar

@@ -1,0 +1,76 @@
+package density
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Reasons for a container to wait that no retry will mend.
+var hopeless = []string{"InvalidImageName", "ErrImageNeverPull", "CrashLoopBackOff"}
+
+// podStatus is how far a pod has come, and in words what holds it.
+type podStatus struct {
+	step step
+	text string
+	// fatal will not pass; erring may.
+	fatal, erring bool
+}
+
+func statusOf(pod *corev1.Pod) podStatus {
+	if pod.DeletionTimestamp != nil {
+		return podStatus{text: join("something else deleted it", condition(pod, corev1.DisruptionTarget).Message), fatal: true}
+	}
+	if pod.Spec.NodeName == "" {
+		if c := condition(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+			return podStatus{text: join(c.Reason, c.Message)}
+		}
+		return podStatus{text: "waiting for the scheduler " + pod.Spec.SchedulerName}
+	}
+	if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" {
+		return podStatus{step: scheduled, text: join(pod.Status.Reason, pod.Status.Message), fatal: true}
+	}
+	status := podStatus{step: scheduled, text: "waiting for the kubelet on " + pod.Spec.NodeName}
+	running := 0
+	for _, c := range pod.Status.ContainerStatuses {
+		ended, waiting := c.State.Terminated, c.State.Waiting
+		if ended == nil {
+			ended = c.LastTerminationState.Terminated
+		}
+		switch {
+		case ended != nil:
+			return podStatus{step: scheduled, text: join(fmt.Sprintf("its container exited with status %d", ended.ExitCode), ended.Reason, ended.Message), fatal: true}
+		case waiting != nil:
+			status.text = join(waiting.Reason, waiting.Message)
+			status.fatal = slices.Contains(hopeless, waiting.Reason)
+			status.erring = strings.Contains(waiting.Reason, "Err") || strings.HasSuffix(waiting.Reason, "BackOff")
+		case c.State.Running != nil:
+			running++
+		}
+	}
+	switch {
+	case pod.Status.Phase == corev1.PodFailed, pod.Status.Phase == corev1.PodSucceeded:
+		return podStatus{step: scheduled, text: join("it ended as "+string(pod.Status.Phase), pod.Status.Message), fatal: true}
+	case running < len(pod.Spec.Containers):
+		return status
+	case condition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
+		return podStatus{step: started, text: "running, but not ready"}
+	}
+	return podStatus{step: ready}
+}
+
+// condition is the pod's condition of a type, or an empty one.
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+func join(parts ...string) string {
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+}

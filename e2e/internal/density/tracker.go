@@ -1,0 +1,278 @@
+package density
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// step is a point in a pod's life.
+type step int
+
+const (
+	sent step = iota
+	scheduled
+	started
+	ready
+	gone
+)
+
+// role is why a pod was made.
+type role int
+
+const (
+	prePulling role = iota
+	measured
+)
+
+// stuckAfter is how long an error may last before the run gives up. A registry gets two more tries in that time.
+const stuckAfter = 35 * time.Second
+
+// timeline is what is known of one pod. Its times are all from this process's monotonic clock:
+// the API's are whole seconds, from several machines.
+type timeline struct {
+	name types.NamespacedName
+	role role
+	node string
+	at   [gone + 1]time.Time
+	// state is why the pod failed, or what it waits for.
+	state  string
+	failed bool
+	// erringSince is when it began to wait on an error that may yet pass.
+	erringSince time.Time
+	// seen pods have appeared in the watch. Dismissed ones are ours to delete.
+	seen, dismissed bool
+}
+
+func (t *timeline) reached(s step) bool { return !t.at[s].IsZero() }
+
+func (t *timeline) String() string { return fmt.Sprintf("%s: %s", t.name, t.state) }
+
+// tracker follows the run's pods from create to ready.
+type tracker struct {
+	schedulerName string
+
+	mu      sync.Mutex
+	byName  map[types.NamespacedName]*timeline
+	inOrder []*timeline
+	// reached counts the pods of each role that have got to each step.
+	reached [measured + 1][gone + 1]int
+	failure error
+	// progressed wakes await, and broke wakes firstFailure.
+	progressed, broke chan struct{}
+}
+
+func newTracker(schedulerName string) *tracker {
+	return &tracker{
+		schedulerName: schedulerName,
+		byName:        map[types.NamespacedName]*timeline{},
+		progressed:    make(chan struct{}, 1),
+		broke:         make(chan struct{}, 1),
+	}
+}
+
+func nameOf(pod *corev1.Pod) types.NamespacedName {
+	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
+}
+
+// sending starts a pod's clock.
+func (t *tracker) sending(pod *corev1.Pod, as role) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	line := &timeline{name: nameOf(pod), role: as, state: "the watch has not shown it"}
+	t.byName[line.name] = line
+	t.inOrder = append(t.inOrder, line)
+	t.reach(line, sent, time.Now())
+}
+
+func (t *tracker) refused(pod *corev1.Pod, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.fail(t.byName[nameOf(pod)], "could not be created: "+err.Error())
+}
+
+// dismiss lets the pods of a role end without failing the run.
+func (t *tracker) dismiss(as role) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, line := range t.inOrder {
+		line.dismissed = line.dismissed || line.role == as
+	}
+}
+
+// observe takes in a pod as it was shown at a moment.
+func (t *tracker) observe(pod *corev1.Pod, now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	line := t.byName[nameOf(pod)]
+	if line == nil || line.failed || line.dismissed {
+		return
+	}
+	line.seen, line.node = true, pod.Spec.NodeName
+	status := statusOf(pod)
+	for s := scheduled; s <= status.step; s++ {
+		t.reach(line, s, now)
+	}
+	line.state = status.text
+	switch {
+	case status.fatal:
+		t.fail(line, status.text)
+	case !status.erring:
+		line.erringSince = time.Time{}
+	case line.erringSince.IsZero():
+		line.erringSince = now
+	}
+}
+
+func (t *tracker) deleted(pod *corev1.Pod, now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if line := t.byName[nameOf(pod)]; line != nil {
+		t.remove(line, now)
+	}
+}
+
+// relisted takes in all the pods that there are, after the watch lost its place.
+func (t *tracker) relisted(pods []corev1.Pod, now time.Time) {
+	present := map[types.NamespacedName]bool{}
+	for i := range pods {
+		present[nameOf(&pods[i])] = true
+		t.observe(&pods[i], now)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, line := range t.inOrder {
+		if line.seen && !present[line.name] {
+			t.remove(line, now)
+		}
+	}
+}
+
+func (t *tracker) remove(line *timeline, now time.Time) {
+	t.reach(line, gone, now)
+	if !line.dismissed {
+		t.fail(line, "something else deleted it")
+	}
+}
+
+func (t *tracker) reach(line *timeline, s step, now time.Time) {
+	if !line.reached(s) {
+		line.at[s] = now
+		t.reached[line.role][s]++
+		wake(t.progressed)
+	}
+}
+
+func (t *tracker) fail(line *timeline, why string) {
+	if line.failed {
+		return
+	}
+	line.failed, line.state = true, why
+	if t.failure == nil {
+		t.failure = errors.New("pod " + line.String())
+		wake(t.broke)
+	}
+}
+
+func wake(waiter chan struct{}) {
+	select {
+	case waiter <- struct{}{}:
+	default:
+	}
+}
+
+// await returns when all the pods sent in a role have reached a step. Otherwise it names those that have not.
+func (t *tracker) await(ctx context.Context, as role, goal step) error {
+	for {
+		t.mu.Lock()
+		done, failure := t.reached[as][goal] == t.reached[as][sent], t.failure
+		t.mu.Unlock()
+		if failure != nil || done {
+			return failure
+		}
+		select {
+		case <-t.progressed:
+		case <-ctx.Done():
+			cause := context.Cause(ctx)
+			behind := slices.DeleteFunc(t.timelines(as), func(line timeline) bool { return line.reached(goal) || line.failed })
+			if len(behind) == 0 {
+				return cause
+			}
+			return fmt.Errorf("%w\nstill waiting for %s:\n%s", cause, count(len(behind), "pod"), describe(behind))
+		}
+	}
+}
+
+// firstFailure returns when a pod has failed or is stuck, or with nil when ctx ends.
+func (t *tracker) firstFailure(ctx context.Context) error {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case now := <-ticker.C:
+			t.failStuck(now)
+		case <-t.broke:
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			return t.failure
+		}
+	}
+}
+
+func (t *tracker) failStuck(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A misspelt scheduler's pods wait for ever, and nothing says why.
+	ignored := t.schedulerName != corev1.DefaultSchedulerName && t.reached[measured][scheduled] == 0
+	for _, line := range t.inOrder {
+		switch {
+		case line.dismissed:
+		case !line.erringSince.IsZero() && now.Sub(line.erringSince) > stuckAfter:
+			t.fail(line, line.state)
+		case ignored && line.role == measured && now.Sub(line.at[sent]) > stuckAfter:
+			t.fail(line, fmt.Sprintf("%s; no pod was scheduled in %s, so check --scheduler-name", line.state, stuckAfter))
+		}
+	}
+}
+
+// timelines is a copy of what is known of a role's pods, in the order that they were sent.
+func (t *tracker) timelines(as role) []timeline {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	lines := make([]timeline, 0, t.reached[as][sent])
+	for _, line := range t.inOrder {
+		if line.role == as {
+			lines = append(lines, *line)
+		}
+	}
+	return lines
+}
+
+// straggler is the oldest pod that is not ready.
+func (t *tracker) straggler() (types.NamespacedName, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, line := range t.inOrder {
+		if line.seen && !line.reached(ready) && !line.dismissed {
+			return line.name, true
+		}
+	}
+	return types.NamespacedName{}, false
+}
+
+func describe(lines []timeline) string {
+	var out []string
+	for _, line := range lines {
+		out = append(out, strings.ReplaceAll(line.String(), "\n", " | "))
+	}
+	return firstLines(out)
+}

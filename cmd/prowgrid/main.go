@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/prowgrid/prowgrid/generator"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
 
@@ -58,6 +59,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case !started || errors.As(err, &usageError{}):
 		fmt.Fprintf(stderr, "prowgrid: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return 2
+	}
+	if problems, ok := errors.AsType[*generator.Problems](err); ok {
+		problems.Print(stderr)
 	}
 	fmt.Fprintf(stderr, "prowgrid: %v\n", err)
 	return 1

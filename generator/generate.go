@@ -1,0 +1,94 @@
+package generator
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/lock"
+	"github.com/prowgrid/prowgrid/generator/internal/output"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// Update is what generate changes in a project.
+type Update struct {
+	// Summary counts the jobs and says what they cost.
+	Summary  string
+	Warnings *Problems
+
+	changes []output.Change
+}
+
+// Files says of each changed file whether it is written or removed.
+func (u *Update) Files() (written, removed []string) {
+	for _, change := range u.changes {
+		if change.New == nil {
+			removed = append(removed, change.Name)
+		} else {
+			written = append(written, change.Name)
+		}
+	}
+	return written, removed
+}
+
+// WriteDiff shows the changes as a unified diff.
+func (u *Update) WriteDiff(w io.Writer) { output.WriteDiff(w, u.changes) }
+
+// GenerateOptions change how Generate chooses.
+type GenerateOptions struct {
+	// Replan forgets the lock, so that pairwise cells and start times are chosen afresh.
+	Replan bool
+}
+
+// Generate checks the project's jobs, then writes them and the lock, all or nothing.
+func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update, error) {
+	unlock, err := output.Lock(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	plan := build.Make(source.Files{Dir: dir}, build.Options(options))
+	update, err := prepare(plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	for _, folder := range append(plan.Folders(), spec.MatrixDir) {
+		output.Sweep(plan.Files.Path(folder))
+	}
+	return update, output.Apply(dir, update.changes)
+}
+
+// Verify checks the project's jobs and returns what Generate would change.
+func Verify(ctx context.Context, dir string) (*Update, error) {
+	unlock, err := output.Lock(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return prepare(build.Make(source.Files{Dir: dir}, build.Options{}))
+}
+
+// prepare checks a plan and compares its files with those on disk.
+func prepare(plan *build.Plan) (*Update, error) {
+	if err := plan.Check(); err != nil {
+		return nil, err
+	}
+	warnings, err := outcome(plan.Files, plan.Problems)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := output.Changes(plan.Files.Dir, plan.Output())
+	if err != nil {
+		return nil, err
+	}
+	// The lock goes first, so that after a kill the next generate makes the same choices.
+	if i := slices.IndexFunc(changes, func(c output.Change) bool { return c.Name == lock.File }); i > 0 {
+		changes = slices.Concat(changes[i:i+1], changes[:i], changes[i+1:])
+	}
+	return &Update{build.Summary(plan.Jobs), warnings, changes}, nil
+}

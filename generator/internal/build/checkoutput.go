@@ -1,0 +1,103 @@
+package build
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// identity is one spelling for a path, however it is reached.
+func (p *Plan) identity(name string) string {
+	full, _ := filepath.Abs(p.Files.Path(name))
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
+		return filepath.Join(dir, filepath.Base(full))
+	}
+	return full
+}
+
+// checkOutput keeps generate from writing over a person's file, and Prow from finding anything but jobs in its folder.
+func (p *Plan) checkOutput() {
+	if !p.checkFolders() {
+		return
+	}
+	prowDir := path.Clean(p.Spec.Output.Prow.Value)
+	byBase := map[string]*file{}
+	for _, f := range p.files() {
+		if _, err := os.Lstat(p.Files.Path(f.name)); err == nil && !p.isMarked(f.name) {
+			p.Problems.Add(diag.Error(f.pos, diag.CheckOutput, "%s exists, and lacks prowgrid's header", f.name).
+				Hintf("move or delete that file, or set output.prefix"))
+		}
+		if path.Dir(f.name) != prowDir {
+			continue
+		}
+		// Some file systems ignore case.
+		base := strings.ToLower(path.Base(f.name))
+		if other := byBase[base]; other != nil {
+			p.Problems.Add(diag.Error(f.pos, diag.CheckOutput, "%s would be written twice", f.name).
+				Notef(other.pos, "this gives %s", other.name).Hintf("give the grid another name, or set its file"))
+		}
+		byBase[base] = f
+	}
+	root := p.Files.Path(prowDir)
+	// A folder that cannot be read fails later, when it is written.
+	_ = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
+		if relative, _ := filepath.Rel(root, full); err == nil && !entry.IsDir() && source.IsYAML(entry.Name()) {
+			p.checkNeighbour(path.Join(prowDir, filepath.ToSlash(relative)), byBase)
+		}
+		return nil
+	})
+}
+
+var jobFileKeys = []string{"periodics", "presubmits", "postsubmits", "presets", "decorate_all_jobs", "prow_ignored"}
+
+// checkNeighbour looks at a file that Prow will load beside ours.
+func (p *Plan) checkNeighbour(name string, ours map[string]*file) {
+	if f := ours[strings.ToLower(path.Base(name))]; f != nil {
+		if path.Dir(f.name) != path.Dir(name) {
+			p.Problems.Add(diag.Error(f.pos, diag.CheckOutput, "%s has the base name of %s, and Prow refuses a repeated one", f.name, name).
+				Hintf("rename that file, or set output.prefix"))
+		}
+		return
+	}
+	if p.isMarked(name) {
+		return
+	}
+	// Its other faults are not the spec's.
+	for _, entry := range tree.Load(p.Files, name, &diag.List{}).Map() {
+		if !slices.Contains(jobFileKeys, entry.Key) {
+			p.Problems.Add(diag.Error(entry.Pos, diag.CheckOutput, "Prow reads every YAML file in this folder as jobs, and %s is no key of a job file", entry.Key).
+				Hintf("move the file out of %s", p.Spec.Output.Prow.Value))
+			return
+		}
+	}
+}
+
+func (p *Plan) checkFolders() bool {
+	out := p.Spec.Output
+	folder := func(name string) string { return p.identity(path.Join(name, "file")) }
+	prowDir, before := filepath.Dir(folder(out.Prow.Value))+string(filepath.Separator), p.Problems.Errors()
+	for _, other := range []string{spec.MatrixDir, spec.TemplatesDir, out.TestGrid.Value} {
+		if strings.HasPrefix(folder(other), prowDir) {
+			p.Problems.Add(diag.Error(cmp.Or(out.Prow.Pos, out.TestGrid.Pos), diag.CheckOutput, "%s is inside the folder for jobs, where Prow reads every YAML file as jobs", other).
+				Hintf("give output.prow a folder of its own"))
+		}
+	}
+	for _, input := range []string{spec.MatrixDir, spec.TemplatesDir, pin.Dir} {
+		for _, written := range []spec.Text{out.Prow, out.TestGrid} {
+			if folder(written.Value) == folder(input) {
+				p.Problems.Add(diag.Error(written.Pos, diag.CheckOutput, "generated files in %s would be read as input", input).Hintf("name another folder"))
+			}
+		}
+	}
+	return p.Problems.Errors() == before
+}

@@ -1,0 +1,68 @@
+package job
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/schedule"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+var days = regexp.MustCompile(`^(\d{1,4})([dw])$`)
+
+// ParsePeriod reads a Go duration, or whole days or weeks such as 7d.
+func ParsePeriod(text string) (time.Duration, error) {
+	match := days.FindStringSubmatch(text)
+	if match == nil {
+		return time.ParseDuration(text)
+	}
+	n, err := strconv.Atoi(match[1])
+	if match[2] == "w" {
+		n *= 7
+	}
+	return time.Duration(n) * 24 * time.Hour, err
+}
+
+// FormatPeriod writes a duration as people do: 8h, not 8h0m0s.
+func FormatPeriod(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+func (d *draft) fillSchedule() {
+	if d.Body.Get("cron") != nil || d.Body.Get("interval") != nil || d.Body.Get("minimum_interval") != nil {
+		return
+	}
+	every := d.Rendered.Get("every")
+	if every == nil {
+		d.fail(diag.Error(d.Pos(), diag.CheckSchedule, "the periodic has no schedule").Hintf("add every: 24h"))
+		return
+	}
+	period, err := ParsePeriod(every.Text)
+	switch {
+	case err != nil || period < time.Minute || period%time.Minute != 0:
+		d.fail(every.Cite(diag.Error(every.Pos, diag.CheckSchedule, "every cannot be %q", every.Text).
+			Hintf("write whole minutes or more, with the unit: 30m, 8h or 7d")))
+	case schedule.CronCanKeep(period) && !d.written("cron"):
+		d.Every, d.EveryPos = period, every.Pos
+	case !d.written("interval"):
+		d.Body = d.Body.With("interval", tree.NewText(FormatPeriod(period), every.Pos))
+	default:
+		d.fail(diag.Error(every.Pos, diag.CheckSchedule, "every: %s needs an interval here, and the job sets that to null", every.Text).
+			Hintf("remove the null, or use a period that divides a day"))
+	}
+}
+
+// StartAt gives a job with a period its cron, starting that many minutes into each period.
+func (j *Job) StartAt(minutes int) {
+	j.Body = inKeyOrder(j.Body.With("cron", tree.NewText(schedule.Cron(j.Every, minutes), j.EveryPos)))
+}

@@ -1,0 +1,57 @@
+package layer
+
+import (
+	"github.com/prowgrid/prowgrid/generator/internal/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// Merger makes the settings of one job after another. Each goroutine needs its own.
+type Merger struct {
+	pins      pin.Set
+	leaves    map[*spec.Layer][]leaf
+	templates map[string]*compiled
+	// scope is that of the job in hand, which the templates' functions read.
+	scope *scope
+}
+
+// NewMerger returns a Merger whose templates read these pins.
+func NewMerger(pins pin.Set) *Merger {
+	return &Merger{pins: pins, leaves: map[*spec.Layer][]leaf{}, templates: map[string]*compiled{}}
+}
+
+// Settings are a job's layers as one.
+type Settings struct {
+	// Merged is before templating, and still holds the nulls.
+	Merged *tree.Node
+	// Rendered is after templating, with no nulls and no vars. It also holds the kind's repo.
+	Rendered *tree.Node
+	Pins     []*pin.Pin
+	Problems []diag.Problem
+	// Failed is set if Rendered has gaps, for Problems or for a reason already reported.
+	Failed bool
+}
+
+// Settle merges and renders the layers of a slot.
+func (m *Merger) Settle(slot cell.Slot) Settings {
+	s := newStack(slot)
+	if s.broken {
+		return Settings{Failed: true}
+	}
+	merged := tree.NewMap(slot.Grid.Pos)
+	for _, at := range s.steps {
+		merged = Root.Merge(merged, at.layer.Body)
+	}
+	body := merged.Without("vars")
+	if repo := slot.Layer.Repo; repo.Value != "" {
+		body = body.With("repo", tree.NewText(repo.Value, repo.Pos))
+	}
+	if slot.Kind() != spec.KindPeriodic {
+		body = body.Without("every")
+	}
+	m.scope = newScope(slot, merged.Get("vars"))
+	rendered := m.render(body, Root)
+	return Settings{merged, rendered, m.scope.pins, append(m.conflicts(s), m.scope.problems...), m.scope.failed}
+}

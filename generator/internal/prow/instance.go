@@ -1,0 +1,108 @@
+package prow
+
+import (
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"sigs.k8s.io/prow/pkg/config"
+	"sigs.k8s.io/yaml"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// DefaultTimeout is how long Prow lets a job run if nothing says otherwise.
+const DefaultTimeout = 2 * time.Hour
+
+// Preset is a preset as Prow reads it.
+type Preset = config.Preset
+
+// Instance is the Prow that the jobs are for.
+type Instance struct {
+	// path and config are unset if the spec names no configuration.
+	path   string
+	config *config.Config
+	// besides holds the presets of job files and of the spec.
+	besides    []Preset
+	presetsPos diag.Pos
+}
+
+// quiet keeps Prow's notes about its own settings out of our messages.
+var quiet = sync.OnceFunc(func() { logrus.SetOutput(io.Discard) })
+
+// Open reads the Prow configuration and the presets that a spec names. It returns nil, having said why, if it cannot.
+func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
+	quiet()
+	before, in := problems.Errors(), &Instance{}
+	if named := s.ProwConfig; named.Value != "" {
+		var err error
+		in.path = files.Path(named.Value)
+		if in.config, err = config.LoadStrict(in.path, nil, nil, ""); err != nil {
+			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot load its configuration: %v", err).Hintf("name Prow's config.yaml, relative to the project"))
+		}
+	}
+	for _, node := range s.Presets {
+		var preset Preset
+		if err := yaml.UnmarshalStrict(tree.AppendMap(nil, node, 0), &preset); err != nil {
+			problems.Add(diag.Error(node.Pos, diag.CheckProw, "Prow cannot read the preset: %v", err))
+		}
+		in.besides, in.presetsPos = append(in.besides, preset), node.Pos
+	}
+	for _, named := range s.PresetsFrom {
+		read, err := config.ReadJobConfigs([]string{files.Path(named.Value)})
+		if err != nil {
+			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot read presets from there: %v", err).Hintf("name a job file or folder, relative to the project"))
+		}
+		// The folder may hold the file that the spec's own presets were written to.
+		in.besides = append(in.besides, slices.DeleteFunc(read.Presets, in.defines)...)
+		in.presetsPos = named.Pos
+	}
+	if problems.Errors() > before {
+		return nil
+	}
+	return in
+}
+
+func (in *Instance) defines(preset Preset) bool {
+	return slices.ContainsFunc(in.besides, func(known Preset) bool {
+		for label, value := range preset.Labels {
+			if known.Labels[label] == value {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// Configured is true if the spec names Prow's configuration, so that a preset not in Presets does not exist.
+func (in *Instance) Configured() bool { return in.config != nil }
+
+// Presets lists those of the configuration, of presetsFrom and of the spec.
+func (in *Instance) Presets() []Preset {
+	if in.config == nil {
+		return in.besides
+	}
+	return slices.Concat(in.config.Presets, in.besides)
+}
+
+// DecoratesAll is true if jobs are decorated unless they say otherwise.
+func (in *Instance) DecoratesAll() bool { return in.config != nil && in.config.DecorateAllJobs }
+
+// Timeout is when Prow ends the job.
+func (in *Instance) Timeout(j *job.Job) time.Duration {
+	if own, err := time.ParseDuration(j.Body.Get("decoration_config", "timeout").String()); err == nil && own > 0 {
+		return own
+	}
+	if in != nil && in.config != nil {
+		if timeout := in.config.Plank.GuessDefaultDecorationConfig(j.MainRepo(), j.Cluster()).Timeout.Get(); timeout > 0 {
+			return timeout
+		}
+	}
+	return DefaultTimeout
+}

@@ -1,0 +1,76 @@
+// Package shell carries text unchanged through the two things that read a job's command: the kubelet, then bash.
+package shell
+
+import "strings"
+
+// Quote makes text one word of a shell command.
+func Quote(text string) string {
+	if text != "" && !strings.ContainsFunc(text, special) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func special(r rune) bool {
+	alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+	return !alphanumeric && !strings.ContainsRune("-_=./:,@%+", r)
+}
+
+// Join makes argv a command line that a shell splits into the same words.
+func Join(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = Quote(arg)
+	}
+	// An unquoted first word with = would be an assignment.
+	if len(words) > 0 && words[0] == argv[0] && strings.Contains(argv[0], "=") {
+		words[0] = "'" + argv[0] + "'"
+	}
+	return strings.Join(words, " ")
+}
+
+// EscapeForKubelet doubles each $ that the kubelet would act on, and leaves the rest readable.
+func EscapeForKubelet(text string) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	var out strings.Builder
+	for i := range len(text) {
+		out.WriteByte(text[i])
+		if rest := text[i+1:]; text[i] == '$' && (strings.HasPrefix(rest, "$") || strings.HasPrefix(rest, "(") && !isCommand(rest)) {
+			out.WriteByte('$')
+		}
+	}
+	return out.String()
+}
+
+// isCommand is true of "(some command)", which names no variable, so that the kubelet passes it whole.
+// It must close in this text: Prow joins all args into one env value, where a later ")" would close it.
+func isCommand(text string) bool {
+	inside, _, closed := strings.Cut(text[1:], ")")
+	return closed && strings.Contains(inside, " ") && !strings.Contains(inside, "$")
+}
+
+// ExpandAsKubelet applies the kubelet's rules: $$ is $, and $(NAME) is that variable if lookup knows it.
+func ExpandAsKubelet(text string, lookup func(name string) (string, bool)) string {
+	var out strings.Builder
+	for {
+		before, rest, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		end := strings.IndexByte(rest, ')')
+		if !strings.HasPrefix(rest, "(") || end < 0 {
+			out.WriteByte('$')
+			text = strings.TrimPrefix(rest, "$")
+			continue
+		}
+		value, known := lookup(rest[1:end])
+		if !known {
+			value = "$" + rest[:end+1]
+		}
+		out.WriteString(value)
+		text = rest[end+1:]
+	}
+}

@@ -1,0 +1,198 @@
+package spec
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/shape"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// The project's folders, and the version of its files.
+const (
+	MatrixDir    = "matrix"
+	TemplatesDir = "templates"
+	APIVersion   = "prowgrid/v1"
+
+	DefaultProwDir     = "jobs/prow"
+	DefaultTestGridDir = "jobs/testgrid"
+)
+
+// PolicyKubernetes holds jobs to the rules of kubernetes/test-infra.
+const PolicyKubernetes = "kubernetes"
+
+// Spec is all of matrix/ and templates/, with names resolved.
+type Spec struct {
+	Settings
+	// Files lists the files of matrix/ and templates/ that were read.
+	Files []string
+	// Axes are the shared axes.
+	Axes       []*Axis
+	Grids      []*Grid
+	Templates  map[string]*Layer
+	Presets    []*tree.Node
+	Budgets    []Budget
+	FlagTables FlagTables
+}
+
+// Axis returns a shared axis, or nil.
+func (s *Spec) Axis(name string) *Axis {
+	for _, axis := range s.Axes {
+		if axis.Name.Value == name {
+			return axis
+		}
+	}
+	return nil
+}
+
+// Names lists an axis's values. A nil axis has none.
+func (a *Axis) Names() []string {
+	if a == nil {
+		return nil
+	}
+	names := make([]string, len(a.Values))
+	for i, value := range a.Values {
+		names[i] = value.Name.Value
+	}
+	return names
+}
+
+// NewShapes returns a builder that knows the shapes of Prow's types.
+func NewShapes(job, preset *shape.Shape) *shape.Builder {
+	return &shape.Builder{Known: map[reflect.Type]*shape.Shape{reflect.TypeFor[ProwJob](): job, reflect.TypeFor[Preset](): preset}}
+}
+
+// Read loads one versioned file into target. It returns false, having said why, if the file cannot be used at all.
+func Read[T any](files source.Files, name string, shapes *shape.Builder, target *T, problems *diag.List) bool {
+	root := tree.Load(files, name, problems)
+	if root == nil {
+		return false
+	}
+	// Before the keys, since a newer version has keys that this one does not know.
+	if version := root.Get("apiVersion"); version != nil && version.Text != APIVersion {
+		problems.Add(diag.Error(version.Pos, diag.CheckSpec, "apiVersion is %q, and this prowgrid reads %s", version.Text, APIVersion).
+			Hintf("upgrade prowgrid if the file comes from a newer one"))
+		return false
+	}
+	for _, entry := range root.Entries {
+		if strings.HasPrefix(entry.Key, "x-") { // a place for anchors
+			root = root.Without(entry.Key)
+		}
+	}
+	root = shape.Conformer{Report: problems.Add, Unmerged: true}.Conform(root, shape.For[T](shapes), name)
+	shape.Decode(root, target)
+	return root != nil
+}
+
+// Load reads the spec. After a problem it goes on where it can, marking what is Broken; it returns nil if it cannot.
+func Load(files source.Files, shapes *shape.Builder, problems *diag.List) *Spec {
+	l := loader{Spec: &Spec{Templates: map[string]*Layer{}}, problems: problems, defined: definitions{}}
+	complete := true
+	for _, name := range l.list(files, MatrixDir) {
+		var file File
+		complete = Read(files, name, shapes, &file, problems) && complete
+		l.add(&file)
+	}
+	if len(l.Files) == 0 {
+		problems.Add(diag.Error(diag.Pos{File: MatrixDir}, diag.CheckSpec, "there is no spec in %s", files.Path(MatrixDir)).
+			Hintf("run `prowgrid init` to start one, or name the project's folder with -C"))
+		return nil
+	}
+	for _, name := range l.list(files, TemplatesDir) {
+		var file TemplateFile
+		file.Broken = !Read(files, name, shapes, &file, problems)
+		l.addTemplate(Text{Value: source.Stem(name), Pos: diag.Pos{File: name}}, &file.Layer)
+	}
+	if !complete {
+		return nil
+	}
+	l.resolve()
+	return l.Spec
+}
+
+type loader struct {
+	*Spec
+	problems *diag.List
+	defined  definitions
+}
+
+func (l *loader) list(files source.Files, dir string) []string {
+	names, err := files.YAML(dir)
+	if err != nil {
+		l.problems.Add(diag.Error(diag.Pos{File: dir}, diag.CheckSpec, "cannot read the folder: %v", err))
+	}
+	l.Files = append(l.Files, names...)
+	return names
+}
+
+type definitions map[string]diag.Pos
+
+// add reports a name that has been defined before, and then returns false.
+func (d definitions) add(what string, name Text, problems *diag.List) bool {
+	key := what + " " + name.Value
+	if first, repeated := d[key]; repeated {
+		problems.Add(diag.Error(name.Pos, diag.CheckSpec, "the %s %q is defined twice", what, name.Value).
+			Notef(first, "it is first defined here").Hintf("rename or remove one of the two"))
+		return false
+	}
+	d[key] = name.Pos
+	return true
+}
+
+func (l *loader) addTemplate(name Text, layer *Layer) {
+	if l.defined.add("template", name, l.problems) {
+		l.Templates[name.Value] = layer
+	}
+}
+
+func (l *loader) add(file *File) {
+	l.set("policy", &l.Policy, file.Policy)
+	l.set("dashboardGroup", &l.DashboardGroup, file.DashboardGroup)
+	l.set("prowConfig", &l.ProwConfig, file.ProwConfig)
+	l.set("output.prow", &l.Output.Prow, file.Output.Prow)
+	l.set("output.testgrid", &l.Output.TestGrid, file.Output.TestGrid)
+	l.set("output.prefix", &l.Output.Prefix, file.Output.Prefix)
+	l.set("output.command", &l.Output.Command, file.Output.Command)
+	l.PresetsFrom = append(l.PresetsFrom, file.PresetsFrom...)
+	l.Presets = append(l.Presets, file.Presets.Node.List()...)
+	l.Budgets = append(l.Budgets, file.Budgets...)
+	l.FlagTables.Deployers = append(l.FlagTables.Deployers, file.FlagTables.Deployers...)
+	l.FlagTables.Testers = append(l.FlagTables.Testers, file.FlagTables.Testers...)
+	for _, axis := range file.Axes {
+		if l.defined.add("axis", axis.Name, l.problems) {
+			l.Axes = append(l.Axes, &Axis{axis.Name, axis.Value})
+		}
+	}
+	for _, grid := range file.Grids {
+		if grid.Value.Name = grid.Name.Value; l.defined.add("grid", grid.Name, l.problems) {
+			l.Grids = append(l.Grids, grid.Value)
+		}
+	}
+	for _, template := range file.Templates {
+		l.addTemplate(template.Name, template.Value)
+	}
+}
+
+func (l *loader) set(key string, setting *Text, written Text) {
+	switch {
+	case written.Pos.File == "":
+	case setting.Pos.File != "" && setting.Value != written.Value:
+		l.problems.Add(diag.Error(written.Pos, diag.CheckSpec, "%s is set to both %q and %q", key, setting.Value, written.Value).
+			Notef(setting.Pos, "it is first set here").Hintf("it holds for the whole project: set it in one file"))
+	default:
+		*setting = written
+	}
+}
+
+func (l *loader) applyDefaults() {
+	out := &l.Output
+	out.Prow.Value = cmp.Or(out.Prow.Value, DefaultProwDir)
+	out.TestGrid.Value = cmp.Or(out.TestGrid.Value, DefaultTestGridDir)
+	out.Command.Value = cmp.Or(out.Command.Value, "prowgrid generate")
+	if out.Prefix.Pos.File == "" {
+		out.Prefix = Text{Value: cmp.Or(l.DashboardGroup.Value, "prowgrid") + "-", Pos: l.DashboardGroup.Pos}
+	}
+}

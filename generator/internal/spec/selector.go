@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/shape"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// What a selector can name besides axes.
+const (
+	KindKey = "kind"
+	GridKey = "grid"
+)
+
+// Selector picks jobs: each of its terms must hold. With no terms it picks all.
+type Selector struct {
+	Pos   diag.Pos
+	Terms []Term
+}
+
+// Term holds when an axis, the kind or the grid has one of some values.
+type Term struct {
+	Key Text
+	// Written holds the values and ranges as they stand in the file.
+	Written []Text
+	// Accepts is the set of values that they stand for.
+	Accepts map[string]bool
+}
+
+// Shape implements shape.Custom.
+func (*Selector) Shape(b *shape.Builder) *shape.Shape {
+	return shape.For[map[string]shape.OneOrMore[string]](b)
+}
+
+// Decode implements shape.Decoder.
+func (s *Selector) Decode(n *tree.Node) {
+	s.Pos = n.Pos
+	for _, entry := range n.Entries {
+		var written shape.OneOrMore[Text]
+		written.Decode(entry.Value)
+		s.Terms = append(s.Terms, Term{Key: Text{Value: entry.Key, Pos: entry.Pos}, Written: written})
+	}
+}
+
+// Matches reports whether every term accepts what value gives for its key. value gives "" for an axis that the job lacks.
+func (s Selector) Matches(value func(key string) string) bool {
+	for _, term := range s.Terms {
+		if !term.Accepts[value(term.Key.Value)] {
+			return false
+		}
+	}
+	return true
+}
+
+// Names reports whether the selector has a term for key.
+func (s Selector) Names(key string) bool {
+	return slices.ContainsFunc(s.Terms, func(t Term) bool { return t.Key.Value == key })
+}
+
+// HasRange reports whether the term holds a range of releases.
+func (t Term) HasRange() bool {
+	return t.Key.Value == ReleaseAxis && slices.ContainsFunc(t.Written, func(w Text) bool { return IsRange(w.Value) })
+}
+
+func (s Selector) String() string {
+	terms := make([]string, len(s.Terms))
+	for i, term := range s.Terms {
+		values := make([]string, len(term.Written))
+		for j, written := range term.Written {
+			values[j] = written.Value
+		}
+		terms[i] = term.Key.Value + " " + strings.Join(values, " or ")
+	}
+	return strings.Join(terms, ", ")
+}
+
+// vocabulary maps each key that a selector can name to its values.
+type vocabulary map[string][]string
+
+// bind works out what each term accepts. It reports what it does not know, and then returns false.
+func (s *Selector) bind(words vocabulary, problems *diag.List) bool {
+	before := problems.Errors()
+	for i := range s.Terms {
+		term := &s.Terms[i]
+		values, known := words[term.Key.Value]
+		switch {
+		case !known:
+			problems.Add(diag.Error(term.Key.Pos, diag.CheckSelector, "unknown axis %q", term.Key.Value).
+				Suggest(term.Key.Value, slices.Collect(maps.Keys(words))))
+		case len(term.Written) == 0:
+			problems.Add(diag.Error(term.Key.Pos, diag.CheckSelector, "%s is given no value", term.Key.Value).Suggest("", values))
+		default:
+			term.bind(values, problems)
+		}
+	}
+	return problems.Errors() == before
+}
+
+func (t *Term) bind(values []string, problems *diag.List) {
+	t.Accepts = map[string]bool{}
+	for _, written := range t.Written {
+		if t.Key.Value != ReleaseAxis || !IsRange(written.Value) {
+			if !slices.Contains(values, written.Value) {
+				problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).Suggest(written.Value, values))
+			}
+			t.Accepts[written.Value] = true
+			continue
+		}
+		if _, valid := InRange(written.Value, Master); !valid {
+			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "cannot read the range %q", written.Value).
+				Hintf(`write bounds such as ">=1.36", "<master" or ">1.34 <=1.36"`))
+		}
+		for _, release := range values {
+			if inside, _ := InRange(written.Value, release); inside {
+				t.Accepts[release] = true
+			}
+		}
+	}
+}

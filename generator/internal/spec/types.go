@@ -1,0 +1,232 @@
+// Package spec reads matrix/ and templates/ strictly, keeping positions. Its types are the format, and the source of the JSON Schema.
+package spec
+
+import (
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/shape"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// Text is a string with its position.
+type Text = shape.Text
+
+// Settings hold for the whole project. Any one file of matrix/ may set each.
+type Settings struct {
+	Policy         Text   `json:"policy" doc:"kubernetes adds test-infra's own rules to the checks."`
+	DashboardGroup Text   `json:"dashboardGroup" doc:"The TestGrid group G. Dashboards named G-* are declared in it; others are taken to exist."`
+	ProwConfig     Text   `json:"prowConfig" doc:"Prow's config.yaml, relative to the project, for presets and defaults."`
+	PresetsFrom    []Text `json:"presetsFrom" doc:"Job files or folders, relative to the project, that define more presets."`
+	Output         Output `json:"output" doc:"Where generated files go."`
+}
+
+// Output says where generated files go.
+type Output struct {
+	Prow     Text `json:"prow" doc:"The folder for jobs, relative to the project. Default: jobs/prow."`
+	TestGrid Text `json:"testgrid" doc:"The folder for dashboards. Default: jobs/testgrid."`
+	Prefix   Text `json:"prefix" doc:"Starts each file's name, since Prow wants base names unique. Default: the dashboard group or prowgrid, and a dash."`
+	Command  Text `json:"command" doc:"The command that each file's header tells readers to run. Default: prowgrid generate."`
+}
+
+// File is a file of matrix/.
+type File struct {
+	APIVersion Text `json:"apiVersion" doc:"prowgrid/v1"`
+	Settings
+	Axes       shape.Ordered[Values] `json:"axes" doc:"Each axis and its values. Only release has a meaning of its own."`
+	Grids      shape.Ordered[*Grid]  `json:"grids" doc:"Each grid gives jobs for the cells of its axes."`
+	Templates  shape.Ordered[*Layer] `json:"templates" doc:"Templates too small for a file of their own."`
+	Presets    shape.Raw[[]Preset]   `json:"presets" doc:"Prow presets to write beside the jobs."`
+	Budgets    []Budget              `json:"budgets" doc:"Caps on what periodics may cost."`
+	FlagTables FlagTables            `json:"flagTables" doc:"The flags of your own deployers and testers, or more flags for known ones."`
+}
+
+// TemplateFile is a file of templates/.
+type TemplateFile struct {
+	APIVersion Text `json:"apiVersion" doc:"prowgrid/v1"`
+	Layer
+}
+
+// ProwJob and Preset stand for Prow's types, whose shapes the caller of Load supplies.
+type (
+	ProwJob struct{}
+	Preset  struct{}
+)
+
+// Layer is a set of settings that merges into jobs.
+type Layer struct {
+	Pos        diag.Pos
+	Use        shape.OneOrMore[Text]        `json:"use" doc:"Templates that apply just before this layer."`
+	Vars       shape.Raw[map[string]Var]    `json:"vars" doc:"Values for templating, as {{.NAME}}."`
+	Job        shape.Raw[ProwJob]           `json:"job" doc:"Prow's own fields, as Prow spells them."`
+	Kubetest2  shape.Raw[Kubetest2]         `json:"kubetest2" doc:"Becomes the container's args."`
+	Dashboards shape.Raw[[]string]          `json:"dashboards" doc:"TestGrid dashboards. They accumulate."`
+	Every      shape.Raw[string]            `json:"every" doc:"How often a periodic runs, such as 8h or 7d."`
+	Allow      shape.Raw[map[string]string] `json:"allow" doc:"Waives checks: the check's name, and the reason."`
+	Rules      []*Rule                      `json:"rules" doc:"Layers that apply only to some jobs."`
+
+	// Body holds the keys that merge: all but use and rules.
+	Body *tree.Node
+	// Templates are the layers that Use names.
+	Templates []*Layer
+	// Broken is set once a problem has been reported that would make the layer's jobs misleading.
+	Broken bool
+}
+
+// Var is a text, or a list or map of them.
+type Var struct{}
+
+// Shape implements shape.Custom.
+func (*Var) Shape(b *shape.Builder) *shape.Shape {
+	return shape.Either(shape.For[string](b), shape.For[[]string](b), shape.For[map[string]string](b))
+}
+
+// Kubetest2 is a kubetest2 command line.
+type Kubetest2 struct {
+	Deployer    string               `json:"deployer" doc:"Such as noop, gce or ec2."`
+	Flags       map[string]FlagValue `json:"flags" doc:"The deployer's flags, without dashes; up and down among them."`
+	Tester      string               `json:"tester" doc:"Such as node or node-density."`
+	TesterFlags map[string]FlagValue `json:"testerFlags" doc:"The tester's flags, without dashes."`
+	TesterArgs  []Word               `json:"testerArgs" doc:"Words after the tester's flags, as the exec tester takes."`
+	Setup       []string             `json:"setup" doc:"Shell lines that run first. They accumulate."`
+}
+
+// Word is a text that arrives as written, or a ShellWord.
+type Word struct{}
+
+// ShellWord is a value that bash works out in the job.
+type ShellWord struct {
+	Shell string `json:"shell" doc:"Expanded by bash inside double quotes, such as $AMI."`
+}
+
+// Shape implements shape.Custom.
+func (*Word) Shape(b *shape.Builder) *shape.Shape {
+	return shape.Either(shape.For[string](b), shape.For[ShellWord](b))
+}
+
+// FlagValue is a Word, or a list of them that repeats the flag.
+type FlagValue struct{}
+
+// Shape implements shape.Custom.
+func (*FlagValue) Shape(b *shape.Builder) *shape.Shape {
+	return shape.Either(shape.For[string](b), shape.For[ShellWord](b), shape.For[[]Word](b))
+}
+
+// Rule is a layer for the jobs that Where matches.
+type Rule struct {
+	Where Selector `json:"where" doc:"The jobs that the rule applies to."`
+	Layer
+}
+
+// Axis is a dimension of the matrix.
+type Axis struct {
+	Name   Text
+	Values Values
+}
+
+// Value is a value of an axis.
+type Value struct {
+	Name   Text
+	Only   shape.OneOrMore[Selector] `json:"only" doc:"The cells in which this value makes sense: a selector, or a list of which one must match."`
+	Reason Text                      `json:"reason" doc:"Why only leaves the other cells out."`
+	Branch Text                      `json:"branch" doc:"For a release: its git branch, if not master or release-R."`
+	Layer
+}
+
+// Values are written as a map to their settings, or as a list of names.
+type Values []*Value
+
+// Shape implements shape.Custom.
+func (*Values) Shape(b *shape.Builder) *shape.Shape {
+	return shape.Either(shape.For[[]string](b), shape.For[map[string]Value](b))
+}
+
+// Decode implements shape.Decoder.
+func (v *Values) Decode(n *tree.Node) {
+	for _, item := range n.Items {
+		*v = append(*v, &Value{Name: Text{Value: item.Text, Pos: item.Pos}, Layer: Layer{Pos: item.Pos}})
+	}
+	for _, entry := range n.Entries {
+		value := &Value{Name: Text{Value: entry.Key, Pos: entry.Pos}}
+		shape.Decode(entry.Value, value)
+		value.Pos = entry.Pos
+		*v = append(*v, value)
+	}
+}
+
+// Grid gives jobs for the cells of its axes.
+type Grid struct {
+	Name       string
+	Over       *[]Text               `json:"over" doc:"The shared axes that the grid spans. Default: every one; [] gives a single job."`
+	OwnAxes    shape.Ordered[Values] `json:"axes" doc:"Axes that only this grid has."`
+	Where      Selector              `json:"where" doc:"Narrows the grid to these cells."`
+	Exclude    []*Exclusion          `json:"exclude" doc:"Cells to leave out, each with its reason."`
+	Cover      Text                  `json:"cover" doc:"all, or pairwise for few cells that hold every pair of values."`
+	Require    []Selector            `json:"require" doc:"Each selector must match a job."`
+	File       Text                  `json:"file" doc:"The file for the jobs, without prefix and extension. Default: the grid's name."`
+	Periodic   *Periodic             `json:"periodic" doc:"Gives a periodic for each cell."`
+	Presubmit  *KindLayer            `json:"presubmit" doc:"Gives a presubmit for each cell."`
+	Postsubmit *KindLayer            `json:"postsubmit" doc:"Gives a postsubmit for each cell."`
+	Layer
+
+	// Axes are those of Over, then the grid's own.
+	Axes  []*Axis
+	Kinds []*KindLayer
+}
+
+// The values of Grid.Cover.
+const (
+	CoverAll      = "all"
+	CoverPairwise = "pairwise"
+)
+
+// Exclusion leaves cells out.
+type Exclusion struct {
+	Pos    diag.Pos
+	Where  Selector `json:"where" doc:"The cells to leave out."`
+	Reason Text     `json:"reason" doc:"Why. The list command and the dashboard show it."`
+}
+
+// Periodic is a KindLayer that has no repository.
+type Periodic struct {
+	Where Selector `json:"where" doc:"Narrows this kind of job to these cells."`
+	Layer
+}
+
+// KindLayer is the layer for one kind of job in a grid.
+type KindLayer struct {
+	Kind Kind
+	Repo Text `json:"repo" doc:"The repository whose changes start the job, as org/repo."`
+	Periodic
+}
+
+// Kind is a kind of Prow job.
+type Kind string
+
+// The kinds, in the order of output.
+const (
+	KindPeriodic   Kind = "periodic"
+	KindPresubmit  Kind = "presubmit"
+	KindPostsubmit Kind = "postsubmit"
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{KindPeriodic, KindPresubmit, KindPostsubmit}
+
+// Prefix is how names of this kind start by custom.
+func (k Kind) Prefix() string {
+	switch k {
+	case KindPresubmit:
+		return "pull"
+	case KindPostsubmit:
+		return "post"
+	}
+	return "ci"
+}
+
+// Budget caps what some periodics cost.
+type Budget struct {
+	Pos             diag.Pos
+	Where           Selector     `json:"where" doc:"The jobs that count. Default: all."`
+	RunsPerWeek     shape.Number `json:"runsPerWeek" doc:"The most runs a week."`
+	JobHoursPerWeek shape.Number `json:"jobHoursPerWeek" doc:"The most job-hours a week, at each job's timeout."`
+	JobsAtOnce      shape.Number `json:"jobsAtOnce" doc:"The most jobs running at one time, at each job's timeout."`
+}

@@ -1,0 +1,39 @@
+// Package testgrid declares the jobs' dashboards, and holds what TestGrid would make of the jobs to its own validation.
+package testgrid
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// Declared lists the dashboards that the generated file declares: those of the group, or all if there is no group.
+func Declared(group string, jobs []*job.Job) []string {
+	names := map[string]bool{}
+	for _, j := range jobs {
+		for _, dashboard := range j.Dashboards {
+			if group == "" || strings.HasPrefix(dashboard.Text, group+"-") {
+				names[dashboard.Text] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// AppendFile appends the declarations in TestGrid's YAML. Tabs come from the jobs' annotations.
+func AppendFile(out []byte, group string, dashboards []string) []byte {
+	var none diag.Pos
+	names, declared, file := tree.NewList(none), tree.NewList(none), tree.NewMap(none)
+	for _, dashboard := range dashboards {
+		name := tree.NewText(dashboard, none)
+		names.Items, declared.Items = append(names.Items, name), append(declared.Items, file.With("name", name))
+	}
+	if group != "" {
+		file = file.With("dashboard_groups", tree.NewList(none, file.With("name", tree.NewText(group, none)).With("dashboard_names", names)))
+	}
+	return tree.AppendMap(append(out, '\n'), file.With("dashboards", declared), 0)
+}

@@ -1,0 +1,199 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+)
+
+// Limits on one file.
+const (
+	MaxDepth = 64
+	// MaxValues counts each use of an alias as the values that it stands for.
+	MaxValues = 1_000_000
+)
+
+// Load reads and parses a file. It returns nil, having said why, if the file cannot be used.
+func Load(files source.Files, name string, problems *diag.List) *Node {
+	content, err := files.Read(name)
+	switch {
+	case errors.Is(err, source.ErrTooLarge):
+		problems.Add(diag.Error(diag.Pos{File: name}, diag.CheckLimit, "%v", err).Hintf("split it"))
+	case err != nil:
+		problems.Add(diag.Error(diag.Pos{File: name}, diag.CheckYAML, "cannot read the file: %v", err))
+	default:
+		return Parse(name, content, problems)
+	}
+	return nil
+}
+
+// Parse reads one YAML document, resolving aliases and merge keys. An empty file is an empty map.
+// It returns nil, having said why, if the file cannot be used.
+func Parse(file string, content []byte, problems *diag.List) *Node {
+	content = source.Decode(content)
+	if problem, bad := checkCharacters(file, content); bad {
+		problems.Add(problem)
+		return nil
+	}
+	c := converter{file: file, problems: problems, anchors: map[*yaml.Node]*anchor{}}
+	var root *Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			problems.Add(syntaxProblem(file, content, err))
+			return nil
+		}
+		node := c.convert(document.Content[0], 0)
+		switch {
+		case c.failed:
+			return nil
+		case node.Kind == Null:
+		case root != nil:
+			problems.Add(diag.Error(node.Pos, diag.CheckYAML, "a second YAML document starts here").
+				Hintf("remove the --- above it, or give it a file of its own"))
+			return nil
+		default:
+			root = node
+		}
+	}
+	if root == nil {
+		return NewMap(diag.Pos{File: file, Line: 1, Col: 1})
+	}
+	return root
+}
+
+type anchor struct {
+	node          *Node // nil while it is being read
+	values, depth int
+}
+
+type converter struct {
+	file            string
+	problems        *diag.List
+	anchors         map[*yaml.Node]*anchor
+	values, deepest int
+	failed          bool
+}
+
+func (c *converter) pos(n *yaml.Node) diag.Pos {
+	return diag.Pos{File: c.file, Line: int32(n.Line), Col: int32(n.Column)}
+}
+
+func (c *converter) fail(p diag.Problem) *Node {
+	if !c.failed {
+		c.problems.Add(p)
+	}
+	c.failed = true
+	return &Node{Pos: p.Pos}
+}
+
+// count holds the file to its limits.
+func (c *converter) count(n *yaml.Node, values, depth int) {
+	c.values += values
+	c.deepest = max(c.deepest, depth)
+	if c.values > MaxValues {
+		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "with its aliases expanded, the file holds more than the limit of %d values", MaxValues).
+			Hintf("share settings through templates, or split the file"))
+	}
+	if depth > MaxDepth {
+		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "values are nested deeper than the limit of %d", MaxDepth))
+	}
+}
+
+func (c *converter) convert(n *yaml.Node, depth int) *Node {
+	if n.Kind == yaml.AliasNode {
+		n, at := n.Alias, n
+		known := c.anchors[n]
+		if known == nil { // an anchor on a key
+			return c.convert(n, depth)
+		}
+		if known.node == nil {
+			return c.fail(diag.Error(c.pos(at), diag.CheckYAML, "the alias *%s is inside its own anchor", at.Value))
+		}
+		c.count(at, known.values, depth+known.depth)
+		return known.node
+	}
+	if n.Anchor == "" {
+		return c.value(n, depth)
+	}
+	known, values, deepest := &anchor{}, c.values, c.deepest
+	c.anchors[n], c.deepest = known, depth
+	node := c.value(n, depth)
+	*known = anchor{node, c.values - values, c.deepest - depth}
+	c.deepest = max(c.deepest, deepest)
+	return node
+}
+
+func (c *converter) value(n *yaml.Node, depth int) *Node {
+	node := &Node{Pos: c.pos(n)}
+	if c.count(n, 1, depth); c.failed {
+		return node
+	}
+	if n.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(n.Tag, "!!") || n.Tag == "!!binary") {
+		return c.fail(diag.Error(node.Pos, diag.CheckYAML, "YAML reads %s as a tag", n.Tag).Hintf("put the value in quotes"))
+	}
+	switch {
+	case n.Kind == yaml.MappingNode:
+		node.Kind, node.Entries = Map, c.entries(n, depth)
+	case n.Kind == yaml.SequenceNode:
+		node.Kind, node.Items = List, make([]*Node, len(n.Content))
+		for i, item := range n.Content {
+			node.Items[i] = c.convert(item, depth+1)
+		}
+	case n.Tag != "!!null":
+		node.Kind, node.Text, node.Quoted = Scalar, n.Value, n.Style != 0 && n.Tag == "!!str"
+	}
+	return node
+}
+
+func (c *converter) entries(n *yaml.Node, depth int) []Entry {
+	entries := make([]Entry, 0, len(n.Content)/2)
+	seen := make(map[string]diag.Pos, len(n.Content)/2)
+	var merged []*Node
+	for i := 0; i < len(n.Content) && !c.failed; i += 2 {
+		key, pos := n.Content[i], c.pos(n.Content[i])
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		if key.Kind != yaml.ScalarNode {
+			c.fail(diag.Error(pos, diag.CheckYAML, "a key must be a single value").Hintf(quoteBraces))
+			break
+		}
+		value := c.convert(n.Content[i+1], depth+1)
+		if first, repeated := seen[key.Value]; key.Tag == "!!merge" && value.Kind == List {
+			merged = append(merged, value.Items...)
+		} else if key.Tag == "!!merge" {
+			merged = append(merged, value)
+		} else if repeated {
+			c.problems.Add(diag.Error(pos, diag.CheckYAML, "the key %q is repeated", key.Value).
+				Notef(first, "it is first set here").Hintf("keep one of the two"))
+		} else {
+			seen[key.Value] = pos
+			entries = append(entries, Entry{key.Value, pos, value})
+		}
+	}
+	var inherited []Entry
+	for _, other := range merged {
+		if other.Kind != Map {
+			c.fail(diag.Error(other.Pos, diag.CheckYAML, "<< merges maps, and this is %s", other.Kind))
+		}
+		for _, entry := range other.Entries {
+			if _, set := seen[entry.Key]; !set {
+				seen[entry.Key] = entry.Pos
+				inherited = append(inherited, entry)
+			}
+		}
+	}
+	if inherited == nil {
+		return entries
+	}
+	return append(inherited, entries...)
+}

@@ -1,0 +1,139 @@
+package tree
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// The library's encoder is as slow as its parser and quotes by YAML 1.2, while Prow reads YAML 1.1.
+// This writer quotes whatever either could take for something other than a string.
+
+// AppendMap appends a map in block style, each key indented by that many spaces.
+func AppendMap(out []byte, n *Node, indent int) []byte { return appendEntries(out, n, indent, false) }
+
+// AppendItem appends a node as an item of a block list.
+func AppendItem(out []byte, n *Node, indent int) []byte {
+	out = append(pad(out, indent), '-')
+	switch {
+	case len(n.Entries) > 0:
+		return appendEntries(append(out, ' '), n, indent+2, true)
+	case len(n.Items) > 0:
+		return appendValue(out, n, indent+2)
+	}
+	return appendValue(out, n, indent)
+}
+
+func appendEntries(out []byte, n *Node, indent int, lineStarted bool) []byte {
+	for i, entry := range n.Entries {
+		if i > 0 || !lineStarted {
+			out = pad(out, indent)
+		}
+		out = appendValue(append(AppendString(out, entry.Key), ':'), entry.Value, indent)
+	}
+	return out
+}
+
+// appendValue finishes the line that a key or a dash began.
+func appendValue(out []byte, n *Node, indent int) []byte {
+	switch {
+	case len(n.Entries) > 0:
+		return appendEntries(append(out, '\n'), n, indent+2, false)
+	case len(n.Items) > 0:
+		out = append(out, '\n')
+		for _, item := range n.Items {
+			out = AppendItem(out, item, indent)
+		}
+		return out
+	case n.Kind != Scalar:
+		return append(out, [...]string{Null: " null\n", Map: " {}\n", List: " []\n"}[n.Kind]...)
+	case n.Bare:
+		return append(append(append(out, ' '), n.Text...), '\n')
+	case fitsBlock(n.Text):
+		return appendBlock(out, n.Text, indent+2)
+	}
+	return append(AppendString(append(out, ' '), n.Text), '\n')
+}
+
+func pad(out []byte, indent int) []byte {
+	for range indent {
+		out = append(out, ' ')
+	}
+	return out
+}
+
+func appendBlock(out []byte, text string, indent int) []byte {
+	out = append(out, " |"...)
+	if !strings.HasSuffix(text, "\n") {
+		out = append(out, '-')
+	}
+	out = append(out, '\n')
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		if line != "" {
+			out = append(pad(out, indent), line...)
+		}
+		out = append(out, '\n')
+	}
+	return out
+}
+
+// fitsBlock is true of several lines that a literal block keeps exactly, and that yamllint accepts there.
+func fitsBlock(text string) bool {
+	if !strings.Contains(text, "\n") || text[0] == ' ' || text[0] == '\n' || strings.HasSuffix(text, "\n\n") || strings.Contains(text, "\n\n\n\n") {
+		return false
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.HasSuffix(line, " ") || !printable(line) {
+			return false
+		}
+	}
+	return true
+}
+
+// AppendString appends text as a one-line scalar that reads back as that string, in block style.
+func AppendString(out []byte, text string) []byte {
+	switch {
+	case fitsPlain(text):
+		return append(out, text...)
+	case printable(text) && strings.ContainsAny(text, `"\`):
+		return append(append(append(out, '\''), strings.ReplaceAll(text, "'", "''")...), '\'')
+	}
+	// Each escape that Go writes for valid UTF-8 means the same in YAML.
+	return strconv.AppendQuote(out, text)
+}
+
+func printable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' && !unicode.IsPrint(r) })
+}
+
+func fitsPlain(text string) bool {
+	if text == "" || !printable(text) || strings.Contains(text, ": ") || strings.Contains(text, " #") || strings.ContainsAny(text[len(text)-1:], ": ") {
+		return false
+	}
+	switch first := text[0]; {
+	case first >= '0' && first <= '9':
+		// No number or date holds one of these.
+		return strings.ContainsAny(text, "ghijklmnqrsuvwyGHIJKLMNQRSUVWY*/")
+	case first == '-':
+		return len(text) > 2 && text[1] == '-' && text[2] != '-'
+	case first >= 'a' && first <= 'z', first >= 'A' && first <= 'Z':
+		_, isBool := ParseBool(text)
+		return !isBool && !strings.EqualFold(text, "null")
+	default:
+		return strings.IndexByte("/^$(", first) >= 0
+	}
+}
+
+// ParseBool reads a boolean as Prow's YAML does, where yes and off count too.
+func ParseBool(text string) (value, ok bool) {
+	if len(text) > len("false") {
+		return false, false
+	}
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "y":
+		return true, true
+	case "false", "no", "off", "n":
+		return false, true
+	}
+	return false, false
+}

@@ -1,0 +1,128 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/cost"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// Listing is a project's jobs, and the cells left out.
+type Listing struct {
+	Jobs     []ListedJob   `json:"jobs"`
+	Omitted  []OmittedCell `json:"omitted"`
+	Coverage []Coverage    `json:"coverage"`
+	// Axes names every axis that a job has, in the spec's order.
+	Axes    []string `json:"-"`
+	Summary string   `json:"-"`
+}
+
+// ListedJob is a job and its cell.
+type ListedJob struct {
+	Name string            `json:"name"`
+	Grid string            `json:"grid"`
+	Kind string            `json:"kind"`
+	Axes map[string]string `json:"axes"`
+	Repo string            `json:"repo,omitempty"`
+	// Schedule is a periodic's period, or its own cron.
+	Schedule string `json:"schedule,omitempty"`
+}
+
+// OmittedCell is a cell that gives no job.
+type OmittedCell struct {
+	Grid   string            `json:"grid"`
+	Axes   map[string]string `json:"axes"`
+	Reason string            `json:"reason"`
+}
+
+// Coverage says how many of a grid's allowed cells have jobs.
+type Coverage struct {
+	Grid    string `json:"grid"`
+	Cover   string `json:"cover"`
+	Cells   int    `json:"cells"`
+	Allowed int    `json:"allowed"`
+	// Pairs counts the pairs of values that a pairwise grid's jobs hold: all that any allowed cell does.
+	Pairs int `json:"pairs,omitempty"`
+	// Truncated is set on a grid too large to survey. Allowed and its omitted cells are then only the first.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// List gives the jobs, and the cells left out.
+func (p *Project) List() Listing {
+	l := Listing{Jobs: []ListedJob{}, Omitted: []OmittedCell{}, Coverage: []Coverage{}, Axes: p.axes(), Summary: build.Summary(p.plan.Jobs)}
+	for _, j := range p.plan.Jobs {
+		schedule := cmp.Or(j.Body.Get("cron"), j.Body.Get("interval"), j.Body.Get("minimum_interval")).String()
+		if j.Every > 0 {
+			schedule = job.FormatPeriod(j.Every)
+		}
+		l.Jobs = append(l.Jobs, ListedJob{j.Name, j.Grid.Name, string(j.Kind()), j.Axes(), j.Repo.String(), schedule})
+	}
+	for _, grid := range p.plan.Grids {
+		omitted, allowed, complete := grid.Survey()
+		for _, cell := range omitted {
+			l.Omitted = append(l.Omitted, OmittedCell{grid.Grid.Name, cell.Axes(), cell.Reason})
+		}
+		l.Coverage = append(l.Coverage, Coverage{grid.Grid.Name, grid.Grid.Cover.Value, len(grid.Cells), max(allowed, len(grid.Cells)), grid.Pairs, !complete})
+	}
+	return l
+}
+
+// JobNames lists each name once, sorted.
+func (p *Project) JobNames() []string {
+	var names []string
+	for _, j := range p.plan.Jobs {
+		names = append(names, j.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p *Project) axes() []string {
+	var names []string
+	for _, grid := range p.plan.Grids {
+		for _, axis := range grid.Grid.Axes {
+			if !slices.Contains(names, axis.Name.Value) {
+				names = append(names, axis.Name.Value)
+			}
+		}
+	}
+	return names
+}
+
+// Spending is what some jobs cost, if each run lasts until its timeout.
+type Spending struct {
+	// Value is what the jobs share; it is empty for the total, and for jobs that lack the axis.
+	Value           string  `json:"value,omitempty"`
+	Jobs            int     `json:"jobs"`
+	RunsPerWeek     float64 `json:"runsPerWeek"`
+	JobHoursPerWeek float64 `json:"jobHoursPerWeek"`
+	JobsAtOnce      int     `json:"jobsAtOnce"`
+}
+
+// CostReport breaks the cost down.
+type CostReport struct {
+	By     string     `json:"by"`
+	Shares []Spending `json:"shares"`
+	Total  Spending   `json:"total"`
+}
+
+// Cost breaks the cost down by an axis, by kind or by grid, dearest first.
+func (p *Project) Cost(by string) (CostReport, error) {
+	if known := append(p.axes(), spec.GridKey, spec.KindKey); !slices.Contains(known, by) {
+		return CostReport{}, fmt.Errorf("unknown axis %q; %s", by, diag.Suggestion(by, known))
+	}
+	spending := func(value string, jobs []*job.Job) Spending {
+		c := cost.Of(jobs...).Rounded()
+		return Spending{value, len(jobs), c.RunsPerWeek, c.JobHoursPerWeek, cost.Peak(jobs)}
+	}
+	report := CostReport{By: by, Shares: []Spending{}, Total: spending("", p.plan.Jobs)}
+	for _, share := range cost.By(by, p.plan.Jobs) {
+		report.Shares = append(report.Shares, spending(share.Value, share.Jobs))
+	}
+	return report, nil
+}

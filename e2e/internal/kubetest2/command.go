@@ -14,8 +14,8 @@ import (
 // stopGrace is how long a tester has to write its results and clean up. It leaves time for Down within a pod's usual 30 s.
 const stopGrace = 20 * time.Second
 
-// runCommand runs argv to its end. If ctx ends first, the command and its children are terminated, then killed.
-func runCommand(ctx context.Context, argv, env []string, stdout, stderr io.Writer) error {
+// RunCommand runs argv to its end. If ctx ends first, the command and its children are terminated, then killed.
+func RunCommand(ctx context.Context, argv, env []string, stdout, stderr io.Writer) error {
 	// The kernel sends Pdeathsig when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

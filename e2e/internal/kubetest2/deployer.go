@@ -115,7 +115,7 @@ func probe(ctx context.Context, name string, args []string) (path, usage string,
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it did not answer --help within "+patience.String()))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	if err := runCommand(ctx, append([]string{path, "--help"}, args...), nil, &stdout, &stderr); err != nil {
+	if err := RunCommand(ctx, append([]string{path, "--help"}, args...), nil, &stdout, &stderr); err != nil {
 		return "", "", fmt.Errorf("checking the arguments of %s: %w\n%s", program, err, strings.TrimSpace(stderr.String()))
 	}
 	return path, stdout.String(), nil

@@ -137,7 +137,7 @@ func (s *steps) runInCluster(ctx context.Context, argv []string) error {
 			}
 		}
 	}()
-	err := runCommand(ctx, argv, s.env, s.Stdout, s.Stderr)
+	err := RunCommand(ctx, argv, s.env, s.Stdout, s.Stderr)
 	cancel(nil)
 	<-watching
 	// The loss of the cluster says more than the exit status that it caused.

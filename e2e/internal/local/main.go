@@ -35,7 +35,11 @@ Example:
 // Main runs the deployer or one of its subcommands, and gives the exit status: 0 or 1.
 func Main(args []string, stdout, stderr io.Writer) int {
 	// Repeats are caught too: under kubetest2 one ^C arrives twice, from the terminal and relayed.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	// A closed pipe, as after `| head`, must not end the deployer before Down.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

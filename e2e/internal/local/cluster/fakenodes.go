@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"runtime"
@@ -45,7 +46,7 @@ func (s *supervisor) startFakeNodes(starting, running context.Context) error {
 	if err != nil {
 		return fmt.Errorf("adding fake nodes: %w", err)
 	}
-	go s.renewLeases(running)
+	go s.keepReady(running)
 	go s.finishDeletions(running)
 	return nil
 }
@@ -75,18 +76,38 @@ func (s *supervisor) fakeNode(name string) *v1.Node {
 	return node
 }
 
-// renewLeases keeps the nodes Ready, at a kubelet's pace.
-func (s *supervisor) renewLeases(ctx context.Context) {
+// keepReady sends the nodes' heartbeats, at a kubelet's pace.
+func (s *supervisor) keepReady(ctx context.Context) {
 	for range time.Tick(10 * time.Second) {
-		err := s.eachFakeNode(func(name string) error {
-			patch := fmt.Appendf(nil, `{"spec": {"renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
-			_, err := s.leases.Leases(v1.NamespaceNodeLease).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-			return err
-		})
-		if err != nil {
-			log.Printf("renewing the fake nodes' leases: %v", err)
+		if err := errors.Join(s.renewLeases(ctx), s.reviveFakeNodes(ctx)); err != nil {
+			log.Printf("keeping the fake nodes ready: %v", err)
 		}
 	}
+}
+
+func (s *supervisor) renewLeases(ctx context.Context) error {
+	return s.eachFakeNode(func(name string) error {
+		patch := fmt.Appendf(nil, `{"spec": {"renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
+		_, err := s.leases.Leases(v1.NamespaceNodeLease).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	})
+}
+
+// reviveFakeNodes is for after a long outage or a laptop's sleep: a new lease alone does not make a node Ready again.
+func (s *supervisor) reviveFakeNodes(ctx context.Context) error {
+	nodes, err := s.core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: fakeLabel, ResourceVersion: "0"})
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes.Items {
+		if nodeReady(&node) != nil {
+			node.Status.Conditions = s.fakeNode(node.Name).Status.Conditions
+			if _, err := s.core.Nodes().UpdateStatus(ctx, &node, metav1.UpdateOptions{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // finishDeletions removes the fake nodes' terminating pods, which would otherwise hold their namespaces for ever.

@@ -55,6 +55,12 @@ func (s *supervisor) startKubelet(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if node.Spec.PodCIDR == "" {
+			// An older kubelet reports at once only when it is given its pods' range; else Ready takes ten seconds.
+			if err := s.patchNode(ctx, `{"spec": {"podCIDR": "`+podRange+`"}}`); err != nil {
+				return err
+			}
+		}
 		return nodeReady(node)
 	})
 	if err != nil {
@@ -63,8 +69,11 @@ func (s *supervisor) startKubelet(ctx context.Context) error {
 	if err := s.refuseUnknownSettings(); err != nil || s.NodeTTL == nil {
 		return err
 	}
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "%d"}}}`, v1.ObjectTTLAnnotationKey, *s.NodeTTL)
-	_, err = s.core.Nodes().Patch(ctx, nodeName, types.MergePatchType, patch, metav1.PatchOptions{})
+	return s.patchNode(ctx, fmt.Sprintf(`{"metadata": {"annotations": {%q: "%d"}}}`, v1.ObjectTTLAnnotationKey, *s.NodeTTL))
+}
+
+func (s *supervisor) patchNode(ctx context.Context, patch string) error {
+	_, err := s.core.Nodes().Patch(ctx, nodeName, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	return err
 }
 

@@ -40,7 +40,7 @@ type supervisor struct {
 	etcdTurn sync.Mutex // held through a whole stop or start of etcd
 }
 
-var errStopped = errors.New("the cluster was told to stop")
+var errStopped = errors.New("the cluster was stopped, by --down or a signal")
 
 func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	log.SetFlags(log.Ltime | log.Lmicroseconds)
@@ -62,7 +62,10 @@ func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	}
 	<-ctx.Done()
 	// The reason is on disk before the components go, so that whoever sees them gone can read it.
-	return dir.fail(context.Cause(ctx))
+	if err := dir.fail(context.Cause(ctx)); !errors.Is(err, errStopped) {
+		return err
+	}
+	return nil
 }
 
 func (s *supervisor) startAll(ctx context.Context) error {

@@ -133,7 +133,8 @@ func (s Setup) planSystem() []task {
 			// One unreachable source fails the update, and need not stop the install.
 			updateErr := s.run(ctx, "apt-get", "update", "-qq")
 			// Debian's containerd conflicts with Docker's own packages, which --no-remove keeps.
-			if err := s.run(ctx, "apt-get", append([]string{"install", "-y", "-qq", "--no-install-recommends", "--no-remove"}, packages...)...); err != nil {
+			install := []string{"install", "-y", "-qq", "--no-install-recommends", "--no-remove", "-o", "DPkg::Lock::Timeout=300"}
+			if err := s.run(ctx, "apt-get", append(install, packages...)...); err != nil {
 				return errors.Join(updateErr, err)
 			}
 			return nil

@@ -84,9 +84,15 @@ func (s Spec) replaceFolders() error {
 		}
 	}
 	for _, dir := range s.Visible {
-		if slices.ContainsFunc(replaced, func(hidden string) bool { return within(dir, hidden) }) {
-			if err := add(dir, dir); err != nil {
-				return err
+		resolved, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			return err
+		}
+		for _, path := range slices.Compact([]string{dir, resolved}) {
+			if slices.ContainsFunc(replaced, func(hidden string) bool { return within(path, hidden) }) {
+				if err := add(dir, path); err != nil {
+					return err
+				}
 			}
 		}
 	}

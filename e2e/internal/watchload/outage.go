@@ -48,7 +48,7 @@ type witness struct {
 func (s *outageScenario) accompany(ctx context.Context) error {
 	witnessing, stopWitnessing := context.WithCancel(ctx)
 	var witnesses sync.WaitGroup
-	witnesses.Go(func() { s.createWitnesses(witnessing) })
+	witnesses.Go(func() { s.createWitnesses(ctx, witnessing) })
 	defer witnesses.Wait()
 	defer stopWitnessing()
 
@@ -90,8 +90,9 @@ func (s *outageScenario) interruptEtcd(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (s *outageScenario) createWitnesses(ctx context.Context) {
-	for n := 0; measure.Sleep(ctx, witnessEvery) == nil; n++ {
+// createWitnesses begins creates until witnessing ends, and sees the last one through.
+func (s *outageScenario) createWitnesses(ctx, witnessing context.Context) {
+	for n := 0; measure.Sleep(witnessing, witnessEvery) == nil; n++ {
 		sent := time.Now()
 		meta := metav1.ObjectMeta{Name: "witness-" + strconv.Itoa(n), Labels: map[string]string{witnessLabel: ""}}
 		if version, err := s.writer.send(ctx, s.writer.client.Post(), &corev1.ConfigMap{ObjectMeta: meta}); err == nil {

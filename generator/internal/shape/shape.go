@@ -5,6 +5,7 @@ package shape
 import (
 	"encoding/json"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,12 +101,20 @@ func (b *Builder) of(t reflect.Type) *Shape {
 	case kind == reflect.Map:
 		s.Kind, s.Elem = Map, b.of(t.Elem())
 	case kind == reflect.Struct:
-		s.Kind, s.Name, s.Fields = Object, t.String(), map[string]Field{}
+		s.Kind, s.Name, s.Fields = Object, typeName(t), map[string]Field{}
 		for key, field := range Fields(t) {
 			s.Fields[key] = Field{b.of(field.Type), field.Tag.Get("doc")}
 		}
 	}
 	return s
+}
+
+// typeName tells apart the many packages named v1: core.v1.Container, but spec.Grid.
+func typeName(t reflect.Type) string {
+	if !strings.HasPrefix(t.String(), "v1") {
+		return t.String()
+	}
+	return path.Base(path.Dir(t.PkgPath())) + "." + t.String()
 }
 
 // Fields maps a struct's keys to its fields, flattening embedded structs as encoding/json does.

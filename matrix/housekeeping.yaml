@@ -1,0 +1,82 @@
+# yaml-language-server: $schema=../schema/spec.json
+# The jobs that look after the grid.
+apiVersion: prowgrid/v1
+
+grids:
+  verify:
+    over: []
+    file: housekeeping
+    use: [housekeeping]
+    vars: {command: verify}
+    presubmit:
+      repo: "{{.specOrg}}/{{.specRepo}}"
+      job:
+        branches: ["^{{.specBranch}}$"]
+        run_if_changed: "{{.specFiles}}"
+        annotations: {description: Fails if the generated jobs are not what the spec gives}
+
+  pin-check:
+    over: []
+    file: housekeeping
+    use: [housekeeping]
+    vars: {command: pin check}
+    periodic:
+      every: 24h
+      job:
+        # It asks both clouds: AWS as the pod's service account, Google with the preset's key.
+        cluster: eks-prow-build-cluster
+        labels: {preset-e2e-containerd-ec2: "true", preset-service-account: "true"}
+        spec: {serviceAccountName: node-e2e-tests}
+        annotations: {description: Fails if a pinned image is gone or deprecated}
+
+  report:
+    over: []
+    file: housekeeping
+    use: [housekeeping]
+    vars:
+      command: >-
+        report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30
+        --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html"
+    periodic:
+      every: 24h
+      job:
+        annotations: {description: "Publishes the matrix as report.html, and fails if a job's figures have got worse"}
+
+templates:
+  housekeeping:
+    vars:
+      # Where this spec lives, and how its jobs get prowgrid. docs/test-infra.md gives these for kubernetes/test-infra.
+      specOrg: prowgrid
+      specRepo: prowgrid
+      specBranch: main
+      specDir: .
+      specFiles: ^(matrix|templates|jobs|generator)/
+      install: ./cmd/prowgrid
+    dashboards: [sig-node-grid-housekeeping]
+    job:
+      name: "{{.prefix}}-node-grid-{{.grid}}"
+      cluster: k8s-infra-prow-build
+      decorate: true
+      decoration_config: {timeout: 45m}
+      extra_refs:
+        - {org: "{{.specOrg}}", repo: "{{.specRepo}}", base_ref: "{{.specBranch}}"}
+      spec:
+        containers:
+          - image: '{{pin "kubekins"}}'
+            command: [runner.sh]
+            args:
+              - bash
+              - -c
+              - |
+                set -euo pipefail
+                go install {{.install}}
+                exec prowgrid -C {{quote .specDir}} {{.command}}
+            resources:
+              requests: {cpu: 4, memory: 8Gi}
+              limits: {cpu: 4, memory: 8Gi}
+    rules:
+      - where: {kind: periodic}
+        job:
+          annotations:
+            testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+            testgrid-num-failures-to-alert: "1"

@@ -1,0 +1,60 @@
+# yaml-language-server: $schema=../schema/template.json
+# Kubernetes' node e2e suite, built from the checkout and run on one machine. A grid adds focus-regex and skip-regex.
+# The runtime is containerd unless a later layer uses crio.
+use: [base, containerd]
+vars:
+  bootDir: /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node
+  kubeletFlags: --cgroup-driver=systemd
+  suiteFlags: ""                        # more flags for e2e_node.test
+job:
+  decoration_config: {timeout: 2h}      # the suite's timeout, and time to build, boot and collect logs
+kubetest2:
+  deployer: noop
+  tester: node
+  testerFlags:
+    repo-root: .                        # the working directory's Makefile picks the cloud
+    instance-type: "{{.machine}}"
+    timeout: 65m
+rules:
+  - where: {cloud: gce}
+    job:
+      extra_refs:
+        - {org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra, auxiliary: true}
+    kubetest2:
+      testerFlags:
+        gcp-zone: "{{.zone}}"
+        image-project: "{{.project}}"
+        images: "{{.image}}"
+        instance-metadata: "{{range $i, $item := .metadata}}{{if $i}},{{end}}{{$item}}{{end}}"
+        parallelism: 8
+        # A shell on the machine reads this again, so the quotes are part of the value.
+        test-args: >-
+          {{with .suiteFlags}}{{.}} {{end}}--container-runtime-endpoint={{.runtimeSocket}}
+          --container-runtime-process-name={{.runtimeProgram}}
+          --container-runtime-pid-file=
+          --kubelet-flags="{{.kubeletFlags}} --cgroups-per-qos=true --cgroup-root=/ {{.runtimeCgroups}}"
+          --extra-log="{\"name\": \"{{.runtime}}.log\", \"journalctl\": [\"-u\", \"{{.runtimeUnit}}\"]}"
+
+  # An OS on EC2 sets the var `bootFile`: one in this repository's config/.
+  - where: {cloud: ec2}
+    vars: {cpu: 7, memory: 10Gi}
+    job:
+      extra_refs:
+        - org: kubernetes-sigs
+          repo: provider-aws-test-infra
+          base_ref: main
+          path_alias: sigs.k8s.io/provider-aws-test-infra
+          workdir: true
+          auxiliary: true
+    kubetest2:
+      testerFlags:
+        provider: ec2
+        images: {shell: $AMI}
+        user-data-file: config/{{.bootFile}}
+        parallelism: 4                  # that repository's own default, which the tester's 8 would override
+        test-args: '{{with .suiteFlags}}{{.}} {{end}}--kubelet-flags="{{.kubeletFlags}}"'
+
+  - where: {arch: arm64}                # the job's pod is amd64, so it cross-builds
+    use: [docker]
+    kubetest2:
+      testerFlags: {use-dockerized-build: true, target-build-arch: linux/arm64}

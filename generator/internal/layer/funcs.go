@@ -59,7 +59,8 @@ func equal(a any, others ...any) bool {
 }
 
 // index is Go's own, but that a missing key is an error.
-func index(collection reflect.Value, key any) (reflect.Value, error) {
+func index(value, key any) (reflect.Value, error) {
+	collection := reflect.ValueOf(value)
 	if i, ok := key.(int); ok && collection.Kind() == reflect.Slice && i >= 0 && i < collection.Len() {
 		return collection.Index(i), nil
 	}

@@ -45,7 +45,7 @@ var clues = []clue{
 	newClue(`annotation key "(.*?)"`, `^annotations\.`, "a key is a name of letters, digits and dashes, with at most one slash"),
 	newClue(`job queue`, `^job_queue_name$`, "add it to plank.job_queue_capacities in Prow's configuration"),
 	newClue(`max_concurrency`, `^max_concurrency$`, "write 0 for no limit"),
-	newClue(`mutually exclusive in periodic`, `^(cron|interval|minimum_interval)$`, "keep one, and set the others to null"),
+	newClue(`^cron, interval`, `^(cron|interval|minimum_interval)$`, "keep one, and set the others to null"),
 	newClue(`invalid cron`, `^cron$`, "write five fields, or use every"),
 	newClue(`Retry`, `^retry`, "give retry.interval a unit, such as 10m"),
 	newClue(`parse duration`, `^(minimum_)?interval$`, "write a unit, such as 4h; Prow has none for days"),

@@ -132,3 +132,24 @@ func (l *loader) check(jobs []*job.Job, problems *diag.List) (accepted bool, err
 	}
 	return false, err
 }
+
+// CountJobs loads a folder in one piece, as Prow does, with no configuration but the stand-in.
+func CountJobs(folder string) (int, error) {
+	l, err := (&Instance{}).newLoader(nil)
+	if err != nil {
+		return 0, err
+	}
+	defer l.close()
+	loaded, err := config.LoadStrict(l.config, []string{folder}, nil, "")
+	if err != nil {
+		return 0, err
+	}
+	count := len(loaded.Periodics)
+	for _, jobs := range loaded.PresubmitsStatic {
+		count += len(jobs)
+	}
+	for _, jobs := range loaded.PostsubmitsStatic {
+		count += len(jobs)
+	}
+	return count, nil
+}

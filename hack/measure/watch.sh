@@ -77,7 +77,7 @@ load scoped --scenario=scoped
 SH
   local scenario
   for scenario in cluster-wide scoped; do
-    row "\`$scenario\`" '\(of("reconciles_per_change"; 1)) reconciles a change, \(of("reconciles_wasted"; 0)) wasted; \(of("received_bytes"; -5) / 1e6) MB received; \(of("informer_cache_objects"; 0)) objects in each cache' \
+    row "\`$scenario\`" '\(of("reconciles_per_change"; 1)) reconciles a change, \(of("reconciles_wasted"; 0)) wasted; \(of("received_bytes"; 0) / 1e5 | round / 10) MB received; \(of("informer_cache_objects"; 0)) objects in each cache' \
       "$OUT/informers/$scenario"
   done
 }
@@ -104,7 +104,7 @@ list() {
 
 outage() {
   on outage --control-plane-only <<<'load run --scenario=outage --watchers="$WATCHERS" --duration="$OUTAGE_DURATION"'
-  row '`outage`' '\(of("errors_5xx"; 0)) replies of 5xx and \(of("errors_429"; 0)) of 429; \(of("retry_after_replies"; 0)) with `Retry-After`, \(of("retries_too_early"; 0)) retried early. Recovered in \(of("recovery_ms"; -2) / 1000) s; \(of("writes_lost"; 0)) acknowledged writes lost' \
+  row '`outage`' '\(of("errors_5xx"; 0)) replies of 5xx and \(of("errors_429"; 0)) of 429; \(of("retry_after_replies"; 0)) with `Retry-After`, \(of("retries_too_early"; 0)) retried early. Recovered in \(of("recovery_ms"; 0) / 100 | round / 10) s; \(of("writes_lost"; 0)) acknowledged writes lost' \
     "$OUT/outage/run"
 }
 

@@ -105,13 +105,23 @@ func (f faults) lateEvents(t *testing.T) {
 }
 
 func (f faults) closedWatches(t *testing.T) {
-	run := runTester(t, proxy(t, f.cluster, func(w http.ResponseWriter, r *http.Request, next *httputil.ReverseProxy) {
-		if isWatch(r) {
-			editEvents(next, func(n int, event []byte) ([]byte, bool) { return event, n < 2 })
-		}
-		next.ServeHTTP(w, r)
-	}))
-	run.passes().has(map[string]float64{"events_delivered": 40, "relists": 0}).hasPositive("watches_ended")
+	closingAfter := func(t *testing.T, events int) string {
+		return proxy(t, f.cluster, func(w http.ResponseWriter, r *http.Request, next *httputil.ReverseProxy) {
+			if isWatch(r) {
+				editEvents(next, func(n int, event []byte) ([]byte, bool) { return event, n < events })
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	want := map[string]float64{"events_delivered": 40, "relists": 0}
+	together(t, map[string]func(*testing.T){
+		byName: func(t *testing.T) {
+			runTester(t, closingAfter(t, 2)).passes().has(want).hasPositive("watches_ended")
+		},
+		scoped: func(t *testing.T) {
+			runTester(t, closingAfter(t, 12), append(smallInformers, "--scenario=scoped")...).passes().has(want).hasPositive("watches_ended")
+		},
+	})
 }
 
 // expiredWatch passes one event, swallows the other four, and then says that the version is too old.

@@ -212,6 +212,8 @@ func (o *options) checkTogether(timeout time.Duration) problems {
 	var p problems
 	p.unless(timeout <= 0 || o.duration < timeout, "--timeout (%s) must be longer than --duration (%s)", timeout, o.duration)
 	p.unless(o.writesAt(o.rate) >= 2, "--rate=%v for --duration=%s makes fewer than two writes: raise either", o.rate, o.duration)
+	p.unless(!o.usesInformers() || o.writesAt(o.unrelatedRate) >= 2,
+		"--unrelated-rate=%v for --duration=%s makes fewer than two writes: raise either", o.unrelatedRate, o.duration)
 	p.unless(o.connections <= o.watchers, "--connections (%d) must not exceed --watchers (%d)", o.connections, o.watchers)
 	p.unless(o.workers <= o.watchers, "--workers (%d) must not exceed --watchers (%d)", o.workers, o.watchers)
 	p.unless(o.workers > 0 || o.workerImage == "", "--worker-image does nothing without --workers")

@@ -3,6 +3,7 @@ package watcher
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -55,7 +56,7 @@ func (g *Group) startInformer(scoped bool) error {
 	account := g.enrol(ledger.ForAll(g.target.Objects))
 	starting, giveUp := context.WithCancelCause(g.ctx)
 	defer giveUp(nil)
-	watching := make(chan struct{}, 1)
+	watching := make(chan struct{})
 	var informer cache.SharedIndexInformer
 	noteList := func(first bool) {
 		if first && informer.HasSynced() {
@@ -77,8 +78,11 @@ func (g *Group) startInformer(scoped bool) error {
 			}
 			noteList(options.SendInitialEvents != nil && *options.SendInitialEvents)
 			select {
-			case watching <- struct{}{}:
+			case <-watching:
+				// An informer watches again only when its last watch has ended.
+				g.noteEnd(io.EOF)
 			default:
+				close(watching)
 			}
 			return g.tap(events, account), nil
 		},

@@ -1,0 +1,73 @@
+package artifacts
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// In the shapes that Ginkgo, pytest and Surefire write.
+const foreignJUnit = `<testsuites><testsuite name="outer" time="1,234.5"><testsuite name="inner">
+	<testcase name="passés"><system-out>not a message</system-out></testcase>
+	<testcase name="skipped"><skipped message="no"/></testcase>
+	<testcase name="fails"><failure message="boom"><![CDATA[boom
+at <line> 3]]></failure><system-err>noise</system-err></testcase>
+	<testcase name="errs"><error message="panic">stack</error></testcase>
+</testsuite></testsuite></testsuites>`
+
+func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + foreignJUnit)
+	must(t, err)
+	want := []testCase{{name: "passés"}, {name: "skipped", skipped: true},
+		{name: "fails", failed: true, message: "boom\nat <line> 3"}, {name: "errs", failed: true, message: "panic\nstack"}}
+	for form, content := range map[string]string{
+		"plain":   foreignJUnit,
+		"BOM":     "\ufeff" + foreignJUnit,
+		"utf8":    `<?xml version="1.0" encoding="utf8"?>` + foreignJUnit,
+		"UTF-16":  utf16,
+		"Latin-1": `<?xml version="1.0" encoding="ISO-8859-1"?>` + strings.ReplaceAll(foreignJUnit, "é", "\xe9"),
+	} {
+		var got []testCase
+		must(t, readJUnit(strings.NewReader(content), func(c testCase) { got = append(got, c) }))
+		if diff := cmp.Diff(want, got, cmp.AllowUnexported(testCase{})); diff != "" {
+			t.Errorf("%s: %s", form, diff)
+		}
+	}
+}
+
+func TestACutFileIsNeverTakenForAWholeOne(t *testing.T) {
+	for end := range len(foreignJUnit) {
+		if readJUnit(strings.NewReader(foreignJUnit[:end]), func(testCase) {}) == nil {
+			t.Fatalf("no error for %q", foreignJUnit[:end])
+		}
+	}
+}
+
+func FuzzJUnit(f *testing.F) {
+	f.Add(foreignJUnit)
+	f.Add(`<testsuite><testcase name="` + strings.Repeat("é", maxName) + `"><failure>` + strings.Repeat("é", maxMessage) + `</failure></testcase></testsuite>`)
+	f.Add(`<testsuite><testcase><testcase/><property name="a" value="1e999"/></testcase><failure>x</failure></testsuite>`)
+	f.Fuzz(func(t *testing.T, content string) {
+		_ = readJUnit(strings.NewReader(content), func(c testCase) {
+			if len(c.name) > maxName || len(c.message) > maxMessage || !utf8.ValidString(c.name+c.message) || (c.message != "" && !c.failed) {
+				t.Errorf("got %+v", c)
+			}
+		})
+	})
+}
+
+func FuzzPins(f *testing.F) {
+	f.Add(`--images=a --images='b' X_IMAGE="$X" Name=name,Values=c /aws/service/d`)
+	f.Fuzz(func(t *testing.T, script string) {
+		pins := Pins{}
+		pins.addContainer(container{Args: []string{script}})
+		for name, value := range pins {
+			if len(value) > maxName || strings.HasPrefix(value, "$") {
+				t.Errorf("%s is %q", name, value)
+			}
+		}
+	})
+}

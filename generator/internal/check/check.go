@@ -2,11 +2,16 @@
 package check
 
 import (
+	"iter"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // Input is what checks look at.
@@ -17,7 +22,183 @@ type Input struct {
 	Jobs  []*job.Job
 }
 
+// A check is given the project once. It returns what to do with each job, in order, or nil if it has nothing more to do.
+// Its caches, and what it has seen of earlier jobs, live in that function.
+type check struct {
+	name  string
+	start func(*project) func(*subject)
+}
+
+// eachJob starts a check that keeps nothing between jobs.
+func eachJob(visit func(*subject)) func(*project) func(*subject) {
+	return func(*project) func(*subject) { return visit }
+}
+
+var everywhere = []check{
+	{flagName, eachJob(checkFlagNames)},
+	{flagValue, startFlagValues},
+	{flagRepeated, eachJob(checkRepeatedFlags)},
+	{flagRequired, eachJob(checkRequiredFlags)},
+	{flagUnused, eachJob(checkUnusedFlags)},
+	{strayWord, eachJob(checkStrayWords)},
+	{quotes, eachJob(checkQuotes)},
+	{regexClass, startRegexClasses},
+	{script, eachJob(checkScript)},
+	{dollar, eachJob(checkDollars)},
+	{timeout, eachJob(checkTimeout)},
+	{arch, startArch},
+	{clone, eachJob(checkClones)},
+	{mainRef, eachJob(checkMainRef)},
+	{untestedChange, eachJob(checkChangeIsTested)},
+	{releaseImage, startReleaseImage},
+	{releaseRef, eachJob(checkReleaseRef)},
+	{releaseMissed, startReleaseMissed},
+	{movingImage, startMovingImage},
+	{presubmitImage, startPresubmitImage},
+	{preset, eachJob(checkPresetsExist)},
+	{misleadingName, eachJob(checkNameIsTrue)},
+	{longName, eachJob(checkNameLength)},
+	{cutName, startCutNames},
+	{sameJob, startSameJob},
+	{branches, startBranches},
+	{trigger, startTriggers},
+}
+
+var underKubernetesPolicy = []check{
+	{k8sName, startK8sNames},
+	{k8sTrigger, eachJob(checkK8sTrigger)},
+	{k8sCluster, eachJob(checkK8sCluster)},
+	{k8sResources, startK8sResources},
+	{k8sRefs, eachJob(checkK8sRefs)},
+	{k8sPod, eachJob(checkK8sPod)},
+	{k8sPreset, startK8sPresets},
+	{k8sDashboard, startK8sDashboards},
+	{k8sBlocking, startK8sBlocking},
+	{k8sFork, eachJob(checkK8sFork)},
+}
+
 // Run makes every check.
 func Run(in Input, problems *diag.List) {
-	_, _ = in, problems
+	p := &project{Input: in, problems: problems, kubernetes: in.Spec.Policy.Value == spec.PolicyKubernetes}
+	p.presets = loadPresets(p)
+	checks := everywhere
+	if p.kubernetes {
+		checks = slices.Concat(checks, underKubernetesPolicy)
+	}
+	visits := []func(*subject){startAllow()}
+	for _, c := range checks {
+		if visit := c.start(p); visit != nil {
+			visits = append(visits, visit)
+		}
+	}
+	reader := cmdline.NewReader(in.Files, cmdline.LoadTables(in.Spec.FlagTables, problems))
+	for _, j := range in.Jobs {
+		s := newSubject(p, j, reader)
+		for _, visit := range visits {
+			visit(s)
+		}
+	}
+}
+
+// project is what the checks share.
+type project struct {
+	Input
+	problems   *diag.List
+	kubernetes bool
+	presets    presets
+}
+
+// subject is a job under check.
+type subject struct {
+	*job.Job
+	project    *project
+	containers []container
+	// runs holds the kubetest2 command lines of all containers.
+	runs []*cmdline.Run
+}
+
+type container struct {
+	*tree.Node
+	cmdline.Command
+}
+
+func newSubject(p *project, j *job.Job, reader *cmdline.Reader) *subject {
+	s := &subject{Job: j, project: p}
+	for i, node := range j.Containers() {
+		c := container{Node: node}
+		if i == 0 && j.Command != nil {
+			c.Command = reader.Block(j.Command)
+		} else {
+			c.Command = reader.Container(node)
+		}
+		for i := range c.Runs {
+			s.runs = append(s.runs, &c.Runs[i])
+		}
+		s.containers = append(s.containers, c)
+	}
+	return s
+}
+
+// report records a problem, citing the vars and pins behind the value at fault, which may be nil.
+func (s *subject) report(value *tree.Node, p diag.Problem) {
+	s.Report(s.project.problems, value.Cite(p))
+}
+
+// calls yields each deployer and tester.
+func (s *subject) calls() iter.Seq2[*cmdline.Run, *cmdline.Call] {
+	return func(yield func(*cmdline.Run, *cmdline.Call) bool) {
+		for _, run := range s.runs {
+			if !yield(run, &run.Deployer) || run.Tester.Name.Text != "" && !yield(run, &run.Tester) {
+				return
+			}
+		}
+	}
+}
+
+// words yields each word of each command, then each value of env.
+func (s *subject) words() iter.Seq[cmdline.Word] {
+	return func(yield func(cmdline.Word) bool) {
+		for _, c := range s.containers {
+			for _, word := range c.Words {
+				if !yield(word) {
+					return
+				}
+			}
+			for _, variable := range c.Get("env").List() {
+				if value := variable.Get("value"); value != nil && !yield(cmdline.Word{Text: value.Text, Pos: value.Pos, Node: value}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// scriptRuns is true if a script of the job runs any of these programs.
+func (s *subject) scriptRuns(programs ...string) bool {
+	return slices.ContainsFunc(s.containers, func(c container) bool {
+		return slices.ContainsFunc(c.Programs, func(program string) bool { return slices.Contains(programs, program) })
+	})
+}
+
+// named returns the item of a list that has this name, or nil.
+func named(list *tree.Node, name string) *tree.Node {
+	for _, item := range list.List() {
+		if item.Get("name").String() == name {
+			return item
+		}
+	}
+	return nil
+}
+
+// memo remembers a function's results.
+func memo[K comparable, V any](compute func(K) V) func(K) V {
+	results := map[K]V{}
+	return func(key K) V {
+		result, known := results[key]
+		if !known {
+			result = compute(key)
+			results[key] = result
+		}
+		return result
+	}
 }

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
+)
+
+const allow = "allow"
+
+// Waivable lists the checks that allow can name.
+func Waivable() []string {
+	names := []string{testgrid.Check}
+	for _, c := range slices.Concat(everywhere, underKubernetesPolicy) {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// Unwaivable lists the other checks.
+func Unwaivable() []string { return append(slices.Clone(diag.Unwaivable), allow) }
+
+func startAllow() func(*subject) {
+	waivable, unwaivable := Waivable(), Unwaivable()
+	return func(s *subject) {
+		for _, entry := range s.Allow.Map() {
+			var problem diag.Problem
+			switch {
+			case slices.Contains(unwaivable, entry.Key):
+				problem = diag.Error(entry.Pos, allow, "the check %s cannot be waived", entry.Key).Hintf("remove this, and mend what the check reports")
+			case !slices.Contains(waivable, entry.Key):
+				problem = diag.Error(entry.Pos, allow, "unknown check %q", entry.Key).Suggest(entry.Key, waivable)
+			case strings.TrimSpace(entry.Value.Text) == "":
+				problem = diag.Error(entry.Value.Pos, allow, "the check %s is waived without a reason", entry.Key).Hintf("write %s: WHY", entry.Key)
+			default:
+				continue
+			}
+			s.project.problems.Add(problem.For(s.Name))
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+const k8sPreset = "k8s-preset"
+
+const dindPreset = "preset-dind-enabled"
+
+func startK8sPresets(p *project) func(*subject) {
+	for _, defined := range p.Spec.Presets {
+		for _, label := range defined.Get("labels").Map() {
+			if !strings.HasPrefix(label.Key, presetPrefix) {
+				p.problems.Add(diag.Error(label.Pos, k8sPreset, "test-infra wants a preset's label to start with %s", presetPrefix).Hintf("write %s%s", presetPrefix, label.Key))
+			}
+		}
+	}
+	return func(s *subject) {
+		checkPresetClashes(s)
+		checkDocker(s)
+	}
+}
+
+// checkPresetClashes does for the presets on record what Prow's loader does for those that it is given.
+func checkPresetClashes(s *subject) {
+	recorded, labels := s.project.presets.recorded, s.Body.Get("labels").Map()
+	checkClashWithPod(s, "a preset that test-infra gives every job", recorded[""])
+	for i, label := range labels {
+		own, known := recorded[label.Key]
+		if !known || !label.Value.True() {
+			continue
+		}
+		checkClashWithPod(s, label.Key, own)
+		for _, earlier := range labels[:i] {
+			if at := slices.IndexFunc(own.Env, func(name string) bool { return slices.Contains(recorded[earlier.Key].Env, name) }); at >= 0 && earlier.Value.True() {
+				s.report(nil, diag.Error(label.Pos, k8sPreset, "%s and %s both set %s, which Prow refuses", earlier.Key, label.Key, own.Env[at]).
+					Notef(earlier.Pos, "the other is set here").Hintf("keep one of the two"))
+			}
+		}
+	}
+}
+
+func checkClashWithPod(s *subject, preset string, taken presetNames) {
+	look := func(list *tree.Node, names []string) {
+		for _, item := range list.List() {
+			if name := item.Get("name"); slices.Contains(names, name.String()) {
+				s.report(name, diag.Error(name.Pos, k8sPreset, "%s is also set by %s, which Prow refuses", name.Text, preset).Hintf("remove it here"))
+			}
+		}
+	}
+	look(s.Body.Get("spec", "volumes"), taken.Volumes)
+	for _, c := range s.containers {
+		look(c.Get("env"), taken.Env)
+	}
+}
+
+func checkDocker(s *subject) {
+	label := s.Body.Get("labels").Entry(dindPreset)
+	if label != nil && label.Value.True() {
+		if !slices.ContainsFunc(s.containers, func(c container) bool { return c.Get("securityContext", "privileged").True() }) {
+			s.report(nil, diag.Warning(label.Pos, k8sPreset, "Docker cannot start in a container that is not privileged").Hintf("add securityContext: {privileged: true}"))
+		}
+		return
+	}
+	for _, run := range s.runs {
+		if run.Tester.Has("use-dockerized-build") {
+			flag := run.Tester.Flag("use-dockerized-build")
+			s.report(nil, diag.Warning(flag.Pos, k8sPreset, "the build needs Docker, which this job does not start").Hintf(`add the label %s: "true"`, dindPreset))
+		}
+	}
+}

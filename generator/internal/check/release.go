@@ -1,0 +1,101 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// The checks that keep a job on its own release.
+const (
+	releaseImage  = "release-image"
+	releaseRef    = "release-ref"
+	releaseMissed = "release-missed"
+)
+
+// releaseTag is how test-infra tags the job images that it builds for each release.
+var releaseTag = regexp.MustCompile(`/(?:kubekins-e2e|krte)[^/:]*:.*-(master|1\.\d+)$`)
+
+func startReleaseImage(*project) func(*subject) {
+	tagOf := memo(releaseTag.FindStringSubmatch)
+	return func(s *subject) {
+		release, source := kubernetesRelease(s.Job)
+		for _, c := range s.containers {
+			image := c.Get("image")
+			if tag := tagOf(image.String()); release != "" && tag != nil && tag[1] != release {
+				s.report(image, diag.Warning(image.Pos, releaseImage, "a job for %s runs in the image for %s, with its Go and its tools", release, tag[1]).
+					Notef(source, "the release is set here").Hintf("use the tag that ends in -%s", release))
+			}
+		}
+	}
+}
+
+var versionMarker = regexp.MustCompile(`\b(?:latest|stable)-(1\.\d+)\.txt|/ci/(?:fast/)?latest(?:-fast)?\.txt`)
+
+func checkReleaseRef(s *subject) {
+	own := s.On(spec.ReleaseAxis)
+	if own == nil {
+		return
+	}
+	release, refs := own.Name.Value, s.Body.Get("extra_refs").List()
+	if branch := kubernetesRef(s.Job).Get("base_ref"); branch != nil && s.Repo == nil && releaseOfBranch(own.BranchName()) != "" {
+		follows := false
+		for _, ref := range refs {
+			// A supporting repository is on master whatever the release.
+			follows = follows || ref.Get("base_ref").String() == own.BranchName() && (release != spec.Master || ref == firstMainRef(s.Job))
+		}
+		if other := releaseOfBranch(branch.Text); !follows && other != "" && other != release {
+			s.report(branch, diag.Warning(branch.Pos, releaseRef, "a job for %s clones the branch %s of Kubernetes", release, branch.Text).
+				Hintf(`write base_ref: "{{.branch}}"`).As("branch"))
+		}
+	}
+	if tested, _ := kubernetesRelease(s.Job); tested != release {
+		return
+	}
+	for word := range s.words() {
+		if !strings.Contains(word.Text, ".txt") {
+			continue
+		}
+		if marker := versionMarker.FindStringSubmatch(word.Text); marker != nil && marker[1] != strings.TrimSuffix(release, spec.Master) {
+			s.report(word.Node, diag.Warning(word.Pos, releaseRef, "a job for %s reads the version marker %s", release, strings.TrimPrefix(marker[0], "/")).
+				Hintf("use latest.txt on master, and latest-{{.release}}.txt on a release").As("marker"))
+		}
+	}
+}
+
+// startReleaseMissed finds jobs that were copied for each release, off the release axis, and stop short of the newest.
+func startReleaseMissed(p *project) func(*subject) {
+	type family struct {
+		size    int
+		newest  *job.Job
+		release string
+	}
+	families, known := map[string]family{}, p.Spec.Axis(spec.ReleaseAxis).Names()
+	for _, j := range p.Jobs {
+		release, _ := kubernetesRelease(j)
+		if !slices.Contains(known, release) {
+			known = append(known, release)
+		}
+		stem, numbered := strings.CutSuffix(j.Name, "-"+strings.ReplaceAll(release, ".", "-"))
+		if !numbered || release == spec.Master || j.On(spec.ReleaseAxis) != nil {
+			continue
+		}
+		f := families[stem]
+		if f.size++; f.newest == nil || spec.CompareReleases(release, f.release) > 0 {
+			f.newest, f.release = j, release
+		}
+		families[stem] = f
+	}
+	known = slices.DeleteFunc(known, func(release string) bool { return !strings.HasPrefix(release, "1.") })
+	for stem, f := range families {
+		if newest := slices.MaxFunc(known, spec.CompareReleases); f.size > 1 && newest != f.release {
+			f.newest.Report(p.problems, diag.Warning(f.newest.NamePos(), releaseMissed, "the jobs named %s-* stop at %s, but the project has %s", stem, f.release, newest).
+				Hintf("make them one grid over the release axis, which a new release joins by itself"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package check
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+const sameJob = "same-job"
+
+func startSameJob(*project) func(*subject) {
+	type key struct {
+		kind  spec.Kind
+		repo  string
+		every time.Duration
+		work  uint64
+	}
+	seed, first := maphash.MakeSeed(), map[key]*job.Job{}
+	return func(s *subject) {
+		work := workOf(s.Job)
+		k := key{s.Kind(), s.Repo.String(), s.Every, hash(seed, work)}
+		other := first[k]
+		if other == nil {
+			first[k] = s.Job
+			return
+		}
+		// Prow's own rules speak of two jobs of one name.
+		if other.Name == s.Name || other.Allow.Get(sameJob) != nil || !tree.Equal(work, workOf(other)) {
+			return
+		}
+		differences, hint := "their names", "make each axis change something, or leave it out of the grid's over"
+		annotated := !tree.Equal(ownAnnotations(s.Job), ownAnnotations(other))
+		if annotated {
+			differences = "their names and annotations"
+		}
+		if s.Grid != other.Grid {
+			hint = "remove one of the two"
+		}
+		problem := diag.Error(s.Pos(), sameJob, "%s (%s) and %s (%s) differ only in %s", other.Name, other.Cell, s.Name, s.Cell, differences).Hintf("%s", hint).As(sameJob)
+		if problem.Warning = annotated; other.Pos() != s.Pos() {
+			problem = problem.Notef(other.Pos(), "the first comes from here")
+		}
+		s.report(nil, problem)
+	}
+}
+
+// workOf leaves out of a job what only names it, and the start time that the generator chose.
+func workOf(j *job.Job) *tree.Node {
+	return tree.NewMap(j.Body.Pos, slices.DeleteFunc(slices.Clone(j.Body.Entries), func(e tree.Entry) bool {
+		switch e.Key {
+		case "name", "annotations", "context", "trigger", "rerun_command":
+			return true
+		}
+		return e.Key == "cron" && j.Every > 0
+	})...)
+}
+
+func ownAnnotations(j *job.Job) *tree.Node {
+	return tree.NewMap(j.Body.Pos, slices.DeleteFunc(slices.Clone(j.Body.Get("annotations").Map()), func(e tree.Entry) bool {
+		return strings.HasPrefix(e.Key, job.AnnotationPrefix)
+	})...)
+}
+
+// hash agrees with tree.Equal: the order of a list counts, and that of a map does not.
+func hash(seed maphash.Seed, n *tree.Node) uint64 {
+	sum := maphash.String(seed, n.Text)
+	for _, entry := range n.Entries {
+		sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, entry.Key), hash(seed, entry.Value)})
+	}
+	for _, item := range n.Items {
+		sum = maphash.Comparable(seed, [2]uint64{sum, hash(seed, item)})
+	}
+	return sum
+}

@@ -1,0 +1,13 @@
+package check
+
+import "github.com/prowgrid/prowgrid/generator/internal/diag"
+
+const script = "script"
+
+func checkScript(s *subject) {
+	for _, c := range s.containers {
+		for _, fault := range c.Faults {
+			s.report(fault.Node, diag.Error(fault.Pos, script, "%s", fault.Message).Hintf("%s", fault.Hint))
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package check
+
+import (
+	"strings"
+	"time"
+
+	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+)
+
+const timeout = "timeout"
+
+// awsScriptTimeout is the default of $TIMEOUT in the node e2e script of provider-aws-test-infra.
+const awsScriptTimeout = "4h"
+
+func checkTimeout(s *subject) {
+	// Prow's timeout is part of its decoration.
+	if s.Body.Get("decorate").String() == "false" {
+		return
+	}
+	for _, run := range s.runs {
+		tester := &run.Tester
+		if flag := tester.Flag("timeout"); flag != nil && tester.Name.Text != "exec" {
+			checkGivenTimeout(s, flag.Value)
+		} else if fallback, known := tester.Value("timeout"); known && !misplaced(run, tester, "timeout") {
+			checkDefaultTimeout(s, tester.Name.Pos, fallback, howToAdd(run, tester, "timeout"))
+		}
+	}
+	for _, c := range s.containers {
+		kubetest := false
+		for _, word := range c.Argv {
+			kubetest = kubetest || word.Text == "kubetest" || strings.HasSuffix(word.Text, "/kubernetes_e2e.py")
+			if text, ok := strings.CutPrefix(word.Text, "--timeout="); ok && kubetest {
+				word.Text = text
+				checkGivenTimeout(s, word)
+			} else if strings.HasSuffix(word.Text, "make-rules/test-e2e-node.sh") && workdir(clonesOf(s.Job)).repo == awsRepo {
+				if value := named(c.Get("env"), "TIMEOUT").Get("value"); value != nil {
+					checkGivenTimeout(s, cmdline.Word{Text: value.Text, Pos: value.Pos, Node: value})
+				} else {
+					checkDefaultTimeout(s, word.Pos, awsScriptTimeout, "add TIMEOUT to env")
+				}
+			}
+		}
+	}
+}
+
+func checkGivenTimeout(s *subject, value cmdline.Word) {
+	switch suite, err := time.ParseDuration(value.Text); {
+	case err != nil:
+	case suite == 0:
+		checkDefaultTimeout(s, value.Pos, value.Text, "give it one")
+	case suite >= s.Timeout:
+		problem := diag.Error(value.Pos, timeout, "the suite may run for %s, but Prow ends the job after %s", value.Text, job.FormatPeriod(s.Timeout)).
+			Hintf("set job.decoration_config.timeout above %s, with time to build and to collect logs", value.Text)
+		s.report(value.Node, citeTimeout(s, problem).As("given"))
+	}
+}
+
+func checkDefaultTimeout(s *subject, pos diag.Pos, text, howToSet string) {
+	suite, err := time.ParseDuration(text)
+	if err != nil || suite > 0 && suite < s.Timeout {
+		return
+	}
+	what := "the suite has no timeout"
+	if suite > 0 {
+		what = "the suite's timeout is " + text + " by default"
+	}
+	s.report(nil, citeTimeout(s, diag.Warning(pos, timeout, "%s, so a run that hangs is ended by Prow, without results", what).
+		Hintf("%s, below the job's %s", howToSet, job.FormatPeriod(s.Timeout))))
+}
+
+func citeTimeout(s *subject, problem diag.Problem) diag.Problem {
+	if own := s.Body.Get("decoration_config", "timeout"); own != nil {
+		return own.Cite(problem.Notef(own.Pos, "the job's timeout is set here"))
+	}
+	return problem
+}

@@ -4,6 +4,7 @@ package diag
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -90,6 +91,9 @@ func (p Problem) For(job string) Problem {
 
 // Jobs is how many jobs show the problem.
 func (p Problem) Jobs() int { return len(p.jobs) }
+
+// JobNames lists the jobs that show the problem, sorted.
+func (p Problem) JobNames() []string { return slices.Sorted(maps.Keys(p.jobs)) }
 
 type foldKey struct {
 	pos          Pos

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/watchload/ledger"
 	"github.com/prowgrid/prowgrid/e2e/internal/watchload/wire"
@@ -111,7 +112,7 @@ func (g *Group) startInformer(scoped bool) error {
 	g.mu.Lock()
 	g.caches = append(g.caches, informer.GetStore())
 	g.mu.Unlock()
-	g.running.Go(func() { informer.RunWithContext(g.ctx) })
+	g.running.Go(func() { informer.RunWithContext(ErrorsOnly(g.ctx)) })
 
 	if cache.WaitForCacheSync(starting.Done(), handler.HasSynced) {
 		select {
@@ -121,6 +122,11 @@ func (g *Group) startInformer(scoped bool) error {
 		}
 	}
 	return context.Cause(starting)
+}
+
+// ErrorsOnly keeps an informer from logging anything less, such as the end of its watch when it is stopped.
+func ErrorsOnly(ctx context.Context) context.Context {
+	return klog.NewContext(ctx, klog.Background().V(1))
 }
 
 // tap enters events as they reach the informer. Its handlers could not tell them from the results of a relist.

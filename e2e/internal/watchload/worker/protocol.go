@@ -136,5 +136,5 @@ func follow[T interface {
 			DeleteFunc: func(object any) { handle(object, true) },
 		},
 	})
-	go informer.RunWithContext(ctx)
+	go informer.RunWithContext(watcher.ErrorsOnly(ctx))
 }

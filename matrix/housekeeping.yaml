@@ -19,7 +19,8 @@ grids:
     over: []
     file: housekeeping
     use: [housekeeping]
-    vars: {command: pin check}
+    # A release keeps its images long after their vendors deprecate them, and they still boot.
+    vars: {command: pin check --allow-deprecated}
     periodic:
       every: 24h
       job:
@@ -27,7 +28,7 @@ grids:
         cluster: eks-prow-build-cluster
         labels: {preset-e2e-containerd-ec2: "true", preset-service-account: "true"}
         spec: {serviceAccountName: node-e2e-tests}
-        annotations: {description: Fails if a pinned image is gone or deprecated}
+        annotations: {description: Fails if a pinned image is gone}
 
   report:
     over: []
@@ -44,6 +45,7 @@ grids:
 
 templates:
   housekeeping:
+    use: [prowgrid]
     vars:
       # Where this spec lives, and how its jobs get prowgrid. docs/test-infra.md gives these for kubernetes/test-infra.
       specOrg: prowgrid
@@ -70,7 +72,7 @@ templates:
               - |
                 set -euo pipefail
                 go install {{.install}}
-                exec prowgrid -C {{quote .specDir}} {{.command}}
+                exec prowgrid {{.command}} -C {{quote .specDir}}
             resources:
               requests: {cpu: 4, memory: 8Gi}
               limits: {cpu: 4, memory: 8Gi}

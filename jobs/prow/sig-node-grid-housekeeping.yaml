@@ -17,7 +17,7 @@ periodics:
     testgrid-dashboards: sig-node-grid-housekeeping
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
-    description: Fails if a pinned image is gone or deprecated
+    description: Fails if a pinned image is gone
   extra_refs:
   - org: prowgrid
     repo: prowgrid
@@ -33,7 +33,7 @@ periodics:
       - |
         set -euo pipefail
         go install ./cmd/prowgrid
-        exec prowgrid -C . pin check
+        exec prowgrid pin check --allow-deprecated -C .
       resources:
         requests:
           cpu: 4
@@ -70,7 +70,7 @@ periodics:
       - |
         set -euo pipefail
         go install ./cmd/prowgrid
-        exec prowgrid -C . report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30 --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html"
+        exec prowgrid report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30 --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html" -C .
       resources:
         requests:
           cpu: 4
@@ -104,7 +104,7 @@ presubmits:
         - |
           set -euo pipefail
           go install ./cmd/prowgrid
-          exec prowgrid -C . verify
+          exec prowgrid verify -C .
         resources:
           requests:
             cpu: 4

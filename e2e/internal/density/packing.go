@@ -9,6 +9,9 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/result"
 )
 
+const packingAdvice = "If the same happens at a low --rate, the cause is the profile and not the burst: " +
+	"NodeResourcesBalancedAllocation can cancel MostAllocated out."
+
 // packing is where a burst landed.
 type packing struct {
 	// used nodes got a pod, and full ones have no room for another. fewest would have done.
@@ -58,7 +61,7 @@ func (r *run) judgePacking(out *result.Run) {
 		c.Skipped = fmt.Sprintf("%d nodes used where %d would do; --expect-packed makes that a check", p.used, p.fewest)
 	}
 	if used.Breach() != nil {
-		c.Failure = fmt.Sprintf("%s put %d pods on %d nodes, where %d would do:\n%s", r.schedulerName, r.total, p.used, p.fewest, firstLines(places))
+		c.Failure = fmt.Sprintf("%s put %d pods on %d nodes, where %d would do:\n%s\n%s", r.schedulerName, r.total, p.used, p.fewest, firstLines(places), packingAdvice)
 	}
 	out.Check(packingCase, nil, used, result.Measured("nodes_needed", "", result.Neither, float64(p.fewest)))
 	out.SetCase(c)

@@ -72,7 +72,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err := r.chooseNodes(ctx); err != nil {
 		return err
 	}
-	r.session.Logf("%s: %d pods on %s", r.workload, r.total, count(len(r.nodes), "node"))
+	r.session.Logf("%s: %s on %s", r.workload, count(r.total, "pod"), count(len(r.nodes), "node"))
 	r.tracker = newTracker(r.schedulerName)
 	r.session.Track(r.report)
 	if err := r.prepare(ctx); err != nil {

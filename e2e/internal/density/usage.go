@@ -2,7 +2,6 @@ package density
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/tester"
 )
 
 // The kubelet's names for the cgroups that it accounts for.
@@ -164,8 +164,8 @@ func (u *usage) follow(ctx context.Context, nodeName string, all map[string]*ser
 func (u *usage) read(ctx context.Context, nodeName string) (map[string]*reading, error) {
 	ctx, cancel := context.WithTimeout(ctx, statsTimeout)
 	defer cancel()
-	body, err := u.api.Get().Resource("nodes").Name(nodeName).SubResource("proxy").Suffix("stats", "summary").
-		Param("only_cpu_and_memory", "true").SetHeader("Accept", "application/json").Do(ctx).Raw()
+	reply := u.api.Get().Resource("nodes").Name(nodeName).SubResource("proxy").Suffix("stats", "summary").
+		Param("only_cpu_and_memory", "true").SetHeader("Accept", "application/json").Do(ctx)
 	var summary struct {
 		Node struct {
 			SystemContainers []struct {
@@ -179,10 +179,7 @@ func (u *usage) read(ctx context.Context, nodeName string) (map[string]*reading,
 			}
 		}
 	}
-	if err == nil {
-		err = json.Unmarshal(body, &summary)
-	}
-	if err != nil {
+	if err := tester.DecodeJSON(reply, &summary); err != nil {
 		return nil, fmt.Errorf("reading its kubelet's /stats/summary: %w", err)
 	}
 	readings := map[string]*reading{}
@@ -210,9 +207,7 @@ func (u *usage) judge(out *result.Run) {
 	for _, component := range components {
 		add(component, "_cpu_cores", "cores", (*series).cores)
 		add(component, "_memory_mib", "MiB", (*series).mebibytes)
-		if component != "pods" {
-			add(component, "_startup_cpu_seconds", "s", (*series).startupSeconds)
-		}
+		add(component, "_startup_cpu_seconds", "s", (*series).startupSeconds)
 	}
 	for i, all := range u.byNode {
 		if kubelet := all["kubelet"]; kubelet != nil && errors.Is(kubelet.err, measure.ErrRestarted) {

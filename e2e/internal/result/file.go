@@ -86,18 +86,23 @@ func Read(path string) (*Run, error) {
 
 // Parse decodes a <tester>.json. It fails with ErrNotResult, a *NewerError or what is wrong with the JSON.
 func Parse(data []byte) (*Run, error) {
-	var run Run
-	// A value of the wrong type does not stop the decoder, so a newer format still gives its version.
-	err := json.Unmarshal(data, &run)
-	var wrongType *json.UnmarshalTypeError
-	switch {
-	case run.Version > Version && run.Tester != "":
-		return nil, &NewerError{Version: run.Version, WrittenBy: run.TesterVersion}
-	case err != nil && !errors.As(err, &wrongType):
+	// A newer format may reshape any other key, so these are read first and alone.
+	var header struct {
+		Version       int    `json:"version"`
+		Tester        string `json:"tester"`
+		TesterVersion string `json:"testerVersion"`
+	}
+	var syntax *json.SyntaxError
+	switch err := json.Unmarshal(data, &header); {
+	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("cut short or damaged: %w", err)
-	case run.Version < 1 || run.Tester == "":
+	case header.Version < 1 || header.Tester == "":
 		return nil, ErrNotResult
-	case err != nil:
+	case header.Version > Version:
+		return nil, &NewerError{Version: header.Version, WrittenBy: header.TesterVersion}
+	}
+	var run Run
+	if err := json.Unmarshal(data, &run); err != nil {
 		return nil, fmt.Errorf("damaged: %w", err)
 	}
 	return &run, nil

@@ -2,6 +2,7 @@ package tester
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -68,6 +69,15 @@ func (c *Client) Metrics(ctx context.Context, names ...string) (*measure.Metrics
 	}
 	defer body.Close()
 	return measure.ParseMetrics(body, names...)
+}
+
+// DecodeJSON reads a reply that is no API object. A refusal keeps the server's message, which Raw would lose.
+func DecodeJSON[T any](reply rest.Result, into *T) error {
+	body, err := reply.Raw()
+	if err != nil {
+		return reply.Error()
+	}
+	return json.Unmarshal(body, into)
 }
 
 // loadKubeconfig never falls back to the pod's own service account, as client-go would:

@@ -2,7 +2,6 @@ package tester
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,12 +20,8 @@ func (s *Session) describeCluster(ctx context.Context) (result.Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, firstContactTimeout)
 	defer cancel()
 	var info version.Info
-	body, err := s.Client.Core.Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
-	if err == nil {
-		err = json.Unmarshal(body, &info)
-	}
-	if err != nil {
-		return result.Cluster{}, fmt.Errorf("no Kubernetes API server answers at %s: %w", s.Client.Config.Host, err)
+	if err := DecodeJSON(s.Client.Core.Get().AbsPath("/version").SetHeader("Accept", "application/json").Do(ctx), &info); err != nil {
+		return result.Cluster{}, fmt.Errorf("cannot use the API server at %s: %w", s.Client.Config.Host, err)
 	}
 	cluster := result.Cluster{KubernetesVersion: info.GitVersion}
 	var nodes corev1.NodeList

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -70,6 +71,9 @@ func (c *Child) Crash() error {
 // Explain adds the end of the child's log to err.
 func (c *Child) Explain(err error) error { return WithLog(err, c.log) }
 
+// lastWords begin the line with which a program gives up: cobra's, Go's and klog's.
+var lastWords = regexp.MustCompile(`^(Error: |panic: |F\d{4} )`)
+
 // WithLog adds the last lines of log to err.
 func WithLog(err error, log *os.File) error {
 	const maxBytes, maxLines, maxWidth = 128 << 10, 15, 600
@@ -84,7 +88,7 @@ func WithLog(err error, log *os.File) error {
 	var text strings.Builder
 	for i, line := range lines {
 		// A usage text or a stack trace can push the cause far from the end.
-		if i >= cut || strings.HasPrefix(line, "Error: ") || strings.HasPrefix(line, "panic: ") {
+		if i >= cut || lastWords.MatchString(line) {
 			fmt.Fprintf(&text, "\n    %.*s", maxWidth, line)
 		}
 	}

@@ -61,12 +61,14 @@ var (
 	channelWord = regexp.MustCompile(`^pipeline-|-(lts|stable|beta|dev|testing|next)($|-)`)
 	buildNumber = regexp.MustCompile(`\d{5}`)
 	untagged    = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?/[^:@]+$`)
+	// SSM resolves PATH:VERSION to one value for good.
+	parameterVersion = regexp.MustCompile(`^/.*:\d+$`)
 )
 
 // Moves says why the pin's image can come to mean another, or "" if it cannot.
 func (p *Pin) Moves() string {
 	image := p.Image.Value
-	if strings.Contains(image, "@sha256:") {
+	if strings.Contains(image, "@sha256:") || parameterVersion.MatchString(image) {
 		return ""
 	}
 	if word := movingWord.FindStringSubmatch(image); word != nil {

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prowgrid/prowgrid/generator"
+)
+
+func init() { commands = append(commands, newReleaseCommand) }
+
+// newCommandGroup makes a command that only holds others. Left to itself, cobra answers a misspelt one with help and status 0.
+func newCommandGroup(use, short string, members ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("%s needs a command", use) },
+	}
+	group.AddCommand(members...)
+	return group
+}
+
+func newReleaseCommand(a *app) *cobra.Command {
+	cut := &cobra.Command{
+		Use:               "cut RELEASE",
+		Short:             "Add a release to the spec, frozen on master's pins",
+		Example:           "  prowgrid release cut 1.38 && prowgrid generate",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			change, err := generator.CutRelease(cmd.Context(), a.dir, args[0])
+			if err != nil {
+				return err
+			}
+			printReleaseChange(a, change)
+			fmt.Fprintf(a.stdout, "Cut %s. Run `prowgrid generate` to add %s, for a total of %s.\n", args[0], jobCount(change.Added), change.Summary)
+			return nil
+		},
+	}
+	retire := &cobra.Command{
+		Use:               "retire RELEASE",
+		Short:             "Remove a release: its pins, jobs, lock lines and the selectors that name only it",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeReleases,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			change, err := generator.RetireRelease(cmd.Context(), a.dir, args[0])
+			if err != nil {
+				return err
+			}
+			printReleaseChange(a, change)
+			written, removed := change.Files()
+			for _, name := range written {
+				fmt.Fprintf(a.stdout, "%s: written again\n", name)
+			}
+			for _, name := range removed {
+				fmt.Fprintf(a.stdout, "%s: removed\n", name)
+			}
+			if change.Added > 0 {
+				fmt.Fprintf(a.stdout, "Added %s, for pairs of values that only %s covered.\n", jobCount(change.Added), args[0])
+			}
+			fmt.Fprintf(a.stdout, "Retired %s, with %s. That leaves %s.\n", args[0], jobCount(change.Removed), change.Summary)
+			return nil
+		},
+	}
+	return newCommandGroup("release", "Cut or retire a release", cut, retire)
+}
+
+func printReleaseChange(a *app, change *generator.ReleaseChange) {
+	change.Warnings.Print(a.stderr)
+	for _, line := range change.Left {
+		fmt.Fprintln(a.stderr, line)
+	}
+	for _, line := range change.Done {
+		fmt.Fprintln(a.stdout, line)
+	}
+}
+
+func jobCount(n int) string {
+	if n == 1 {
+		return "1 job"
+	}
+	return fmt.Sprintf("%d jobs", n)
+}

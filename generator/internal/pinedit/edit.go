@@ -1,0 +1,140 @@
+// Package pinedit moves pins: it asks their sources, and rewrites their files in place. It writes nothing to disk.
+package pinedit
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/yamledit"
+)
+
+// State is what a command can change of a pin.
+type State struct {
+	Image, Reason string
+	// Family is the part of the source that names a line of images: a family, parameter, name pattern or tag pattern.
+	Family string
+}
+
+// StateOf reads a pin. A nil pin has the zero state.
+func StateOf(p *pin.Pin) State {
+	if p == nil {
+		return State{}
+	}
+	_, family := familyOf(p)
+	return State{Image: p.Image.Value, Reason: p.Reason.Value, Family: family}
+}
+
+// familyOf gives a pin's State.Family, and the keys under source that hold it.
+func familyOf(p *pin.Pin) (keys [2]string, family string) {
+	switch s := p.Source; {
+	case s == nil:
+	case s.GCE != nil:
+		return [2]string{"gce", "family"}, s.GCE.Family.Value
+	case s.SSM != nil:
+		return [2]string{"ssm", "parameter"}, s.SSM.Parameter.Value
+	case s.AMI != nil:
+		return [2]string{"ami", "name"}, s.AMI.Name.Value
+	case s.Registry != nil:
+		return [2]string{"registry", "tag"}, s.Registry.Tag.Value
+	}
+	return keys, ""
+}
+
+// Rewrite returns a release's file with the named pins in their wanted states, and the others as they were.
+func Rewrite(files source.Files, release *pin.Release, wanted map[string]State) ([]byte, error) {
+	document := yamledit.Open(files, release.File)
+	for name, state := range wanted {
+		was := StateOf(release.Pins[name])
+		if state.Image != was.Image {
+			document.Set(state.Image, "pins", name, "image")
+		}
+		if state.Family != was.Family {
+			keys, _ := familyOf(release.Pins[name])
+			document.Set(state.Family, "pins", name, "source", keys[0], keys[1])
+		}
+		if state.Reason == "" && was.Reason != "" {
+			document.Unset("pins", name, "reason")
+		} else if state.Reason != was.Reason {
+			document.Set(state.Reason, "pins", name, "reason")
+		}
+	}
+	content, err := document.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	files.Overlay = map[string][]byte{release.File: content}
+	result := pin.Load(files, &diag.List{})[release.Name]
+	for _, name := range result.Names() {
+		want, changed := wanted[name]
+		if !changed {
+			want = StateOf(release.Pins[name])
+		}
+		if StateOf(result.Pins[name]) != want {
+			return nil, fmt.Errorf("%s: the pin %s shares a value with another through a YAML anchor, and they would now differ; write each out in full",
+				result.Pins[name].Pos, name)
+		}
+	}
+	return content, nil
+}
+
+// Select lists the pins that match any of the patterns, or all if there are none.
+// A pattern may hold wildcards, and also matches the pins below it: gce/cos matches gce/cos/arm64.
+func Select(releases []*pin.Release, patterns []string) ([]*pin.Pin, error) {
+	var all []*pin.Pin
+	var names []string
+	for _, release := range releases {
+		for _, name := range release.Names() {
+			all, names = append(all, release.Pins[name]), append(names, name)
+		}
+	}
+	for _, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return nil, fmt.Errorf("cannot read the pattern %q: use *, ? and [a-z] as in a shell", pattern)
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
+			return nil, fmt.Errorf("no pin matches %q; %s", pattern, diag.Suggestion(pattern, names))
+		}
+	}
+	return slices.DeleteFunc(all, func(p *pin.Pin) bool {
+		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, p.Name) })
+	}), nil
+}
+
+func matches(pattern, name string) bool {
+	pattern = strings.TrimSuffix(pattern, "/")
+	parts := strings.Split(name, "/")
+	matched, _ := path.Match(pattern, strings.Join(parts[:min(len(parts), strings.Count(pattern, "/")+1)], "/"))
+	return matched
+}
+
+var (
+	masterWord = regexp.MustCompile(`-master\b`)
+	// A digest decides the image whatever its tag says, so a reference with one is left alone.
+	taggedImage = regexp.MustCompile(`^([^@]+:)([\w.-]+)$`)
+)
+
+// Fork gives the pins of master that must differ in a release cut from it: a tag's -master becomes -RELEASE, in the source too.
+func Fork(master *pin.Release, release string) map[string]State {
+	forked := map[string]State{}
+	for name, p := range master.Pins {
+		state, fromRegistry := StateOf(p), p.Source != nil && p.Source.Registry != nil
+		if parts := taggedImage.FindStringSubmatch(state.Image); parts != nil {
+			state.Image = parts[1] + masterWord.ReplaceAllLiteralString(parts[2], "-"+release)
+		} else if fromRegistry && !strings.ContainsAny(state.Image, "/@") {
+			state.Image = masterWord.ReplaceAllLiteralString(state.Image, "-"+release)
+		}
+		if fromRegistry {
+			state.Family = masterWord.ReplaceAllLiteralString(state.Family, "-"+regexp.QuoteMeta(release))
+		}
+		if state != StateOf(p) {
+			forked[name] = state
+		}
+	}
+	return forked
+}

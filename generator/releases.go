@@ -1,0 +1,89 @@
+package generator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/output"
+	"github.com/prowgrid/prowgrid/generator/internal/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/release"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// ReleaseChange is what cutting or retiring a release does to a project.
+type ReleaseChange struct {
+	// Done says what changed in the spec and pins, and Left what a person should look at. Each begins with its place.
+	Done, Left []string
+	// Added and Removed count jobs.
+	Added, Removed int
+	// Update is the change to the generated files.
+	*Update
+}
+
+// CutRelease adds a release with master's pins. It leaves the jobs to Generate, so that the pins can be adjusted first.
+func CutRelease(ctx context.Context, dir, name string) (*ReleaseChange, error) {
+	return changeRelease(ctx, dir, name, release.Cut, false)
+}
+
+// RetireRelease removes a release from the spec, with its pins, jobs and lock lines.
+func RetireRelease(ctx context.Context, dir, name string) (*ReleaseChange, error) {
+	return changeRelease(ctx, dir, name, release.Retire, true)
+}
+
+type releaseEditor func(source.Files, *spec.Spec, pin.Set, string) (*release.Edit, error)
+
+// changeRelease makes an edit only if Generate would accept the result.
+func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, writeJobs bool) (*ReleaseChange, error) {
+	unlock, err := output.Lock(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	before := build.Make(source.Files{Dir: dir}, build.Options{})
+	// A misspelt selector would pass for one that names only what is retired. A missing pin does no such harm.
+	if before.Spec == nil || slices.ContainsFunc(before.Problems.Sorted(), func(p diag.Problem) bool { return !p.Warning && p.Check != diag.CheckPin }) {
+		_, err := outcome(before.Files, before.Problems)
+		return nil, unchanged(err)
+	}
+	edit, err := editor(before.Files, before.Spec, before.Pins, name)
+	if err != nil {
+		return nil, err
+	}
+	after := build.Make(source.Files{Dir: dir, Overlay: edit.Files}, build.Options{})
+	update, err := prepare(after)
+	if err != nil {
+		return nil, unchanged(fmt.Errorf("the result would have %w", err))
+	}
+	var generated []output.Change
+	if writeJobs {
+		generated = update.changes
+	}
+	change := &ReleaseChange{Done: placed(edit.Done), Left: placed(edit.Left), Added: jobsOnlyIn(after, before), Removed: jobsOnlyIn(before, after), Update: update}
+	return change, applyInOrder(ctx, dir, edit.Files, edit.Order, generated)
+}
+
+func placed(notes []diag.Note) (lines []string) {
+	for _, note := range notes {
+		place := note.Pos.File
+		if note.Pos.Line > 0 {
+			place += fmt.Sprintf(":%d", note.Pos.Line)
+		}
+		lines = append(lines, place+": "+note.Message)
+	}
+	return lines
+}
+
+func jobsOnlyIn(plan, other *build.Plan) int {
+	slots := map[string]bool{}
+	for _, j := range plan.Jobs {
+		slots[j.Cell.String()+" "+string(j.Kind())] = true
+	}
+	for _, j := range other.Jobs {
+		delete(slots, j.Cell.String()+" "+string(j.Kind()))
+	}
+	return len(slots)
+}

@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// side is the jobs and presets before a change, or after it.
+type side struct {
+	jobs    []*entry
+	presets []*tree.Node
+}
+
+// committed reads the files that prowgrid had generated at a revision.
+func committed(ctx context.Context, plan *build.Plan, revision string) (side, error) {
+	at, err := findCommit(ctx, plan.Files.Path(plan.Spec.Output.Prow.Value), revision)
+	if err != nil {
+		return side{}, err
+	}
+	folders, err := outputFolders(ctx, plan, at)
+	if err != nil {
+		return side{}, err
+	}
+	var before side
+	for _, folder := range folders {
+		files, err := at.yaml(ctx, folder)
+		if err != nil {
+			return side{}, err
+		}
+		for _, f := range files {
+			if err := before.read(f, plan); err != nil {
+				return side{}, fmt.Errorf("cannot read the jobs at %s: %w", revision, err)
+			}
+		}
+	}
+	return before, nil
+}
+
+// outputFolders lists where jobs go now and where they went at the commit, since a change may move them.
+func outputFolders(ctx context.Context, plan *build.Plan, at commit) ([]string, error) {
+	matrix, err := at.yaml(ctx, plan.Files.Path(spec.MatrixDir))
+	folders := []string{plan.Spec.Output.Prow.Value, spec.DefaultProwDir}
+	for _, f := range matrix {
+		if then := tree.Parse(f.name, f.content, &diag.List{}).Get("output", "prow").String(); then != "" {
+			folders = append(folders, then)
+		}
+	}
+	for i, folder := range folders {
+		folders[i], _ = realPath(plan.Files.Path(folder))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(folders))), err
+}
+
+func (s *side) read(f committedFile, plan *build.Plan) error {
+	if !bytes.HasPrefix(source.Decode(f.content), []byte(build.Mark)) {
+		return nil
+	}
+	var problems diag.List
+	root := tree.Parse(f.name, f.content, &problems)
+	if root == nil {
+		first := problems.Sorted()[0]
+		return fmt.Errorf("%s: %s", first.Pos, first.Message)
+	}
+	add := func(kind spec.Kind, repo, bodies *tree.Node) {
+		for _, body := range bodies.List() {
+			s.jobs = append(s.jobs, &entry{kind, repo.String(), body, plan.Prow.Timeout(&job.Job{Repo: repo, Body: body})})
+		}
+	}
+	add(spec.KindPeriodic, nil, root.Get("periodics"))
+	for _, kind := range []spec.Kind{spec.KindPresubmit, spec.KindPostsubmit} {
+		for _, repo := range root.Get(string(kind) + "s").Map() {
+			add(kind, tree.NewText(repo.Key, repo.Pos), repo.Value)
+		}
+	}
+	s.presets = append(s.presets, root.Get("presets").List()...)
+	return nil
+}

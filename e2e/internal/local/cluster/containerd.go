@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,11 +53,12 @@ func (s *supervisor) startContainerd(ctx context.Context) error {
 		return err
 	}
 	err = s.run(ctx, "containerd", s.commandIn("runtime", "containerd", "--config="+config), func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", s.dir.containerdSocket())
-		if err != nil {
+		// Without the socket ctr would back off for a second. With it, containerd may still not serve.
+		if _, err := os.Stat(s.dir.containerdSocket()); err != nil {
 			return err
 		}
-		return conn.Close()
+		_, err := runCtr(ctx, s.dir, s.Parts.Programs["ctr"], "version")
+		return err
 	})
 	if err != nil {
 		return err
@@ -68,12 +68,21 @@ func (s *supervisor) startContainerd(ctx context.Context) error {
 
 // LoadImage imports the images of a tarball into the node. It works from outside the sandbox too.
 func LoadImage(ctx context.Context, dir Dir, ctr, tarball string) error {
-	out, err := exec.CommandContext(ctx, ctr, "--address="+dir.containerdSocket(), "--namespace=k8s.io", "images", "import", tarball).CombinedOutput()
+	out, err := runCtr(ctx, dir, ctr, "images", "import", tarball)
 	switch {
 	case err != nil:
-		return fmt.Errorf("loading the image %s: %w: %s", tarball, err, bytes.TrimSpace(out))
+		return fmt.Errorf("loading the image %s: %w", tarball, err)
 	case len(out) == 0:
 		return fmt.Errorf("loading the image %s: it holds no named image", tarball)
 	}
 	return nil
+}
+
+func runCtr(ctx context.Context, dir Dir, ctr string, args ...string) ([]byte, error) {
+	args = append([]string{"--address=" + dir.containerdSocket(), "--namespace=k8s.io"}, args...)
+	out, err := exec.CommandContext(ctx, ctr, args...).CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s", err, bytes.TrimSpace(out))
+	}
+	return out, nil
 }

@@ -26,14 +26,18 @@ grids:
         kubetest2:
           testerFlags: {workload: heavy, namespaces: 4}
 
-  # This loads the API server, so the nodes' OS and architecture are no dimension of it.
   watch:
     over: [cloud, os, arch, release]
     axes:
-      workload: [by-name, by-label, cluster-wide, scoped, slow-watcher, list]
-    where: {os: [cos, ubuntu2604], arch: amd64}
-    exclude:
-      - {where: {release: "<master"}, reason: a regression in watches would land on master first}
+      workload:
+        by-name: &once-a-cloud
+          only: {os: [cos, ubuntu2604], arch: amd64, release: master}
+          reason: watch jobs measure the API server, which the node's OS does not touch, and which changes on master
+        by-label: *once-a-cloud
+        cluster-wide: *once-a-cloud
+        scoped: *once-a-cloud
+        slow-watcher: *once-a-cloud
+        list: *once-a-cloud
     use: [watch-load, sig-node-load]
     kubetest2:
       testerFlags: {scenario: "{{.workload}}"}

@@ -9,6 +9,8 @@ policy: kubernetes                      # also check kubernetes/test-infra's rul
 dashboardGroup: sig-node-example        # TestGrid dashboards whose names start so are declared for you
 
 # A cell is one value of each axis. A value can bring templates (use), set vars for them, and say where it makes sense (only).
+# The templates have rules for these clouds and architectures. To drop one, narrow the grids: where: {cloud: gce}.
+# For jobs of another kind altogether, delete the templates that you do not use.
 axes:
   cloud:
     gce: {use: [gce]}                   # templates/gce.yaml

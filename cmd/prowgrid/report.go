@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/prowgrid/prowgrid/e2e"
+	"github.com/prowgrid/prowgrid/generator"
+)
+
+func init() { commands = append(commands, newReportCommand) }
+
+func newReportCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report SOURCE",
+		Short: "Write a dashboard of the grid's results, and check them for regressions",
+		Long: `Read Prow's artifact layout from a folder, gs://BUCKET/PATH or s3://BUCKET/PATH, and write one HTML file
+that works offline. With a spec, the page also shows the jobs that never ran and the cells left out.`,
+		Example: `  prowgrid report _artifacts
+  prowgrid report gs://kubernetes-ci-logs --job '^ci-node-' --check --junit junit_regressions.xml`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	}
+	var options e2e.ReportOptions
+	flags := cmd.Flags()
+	flags.StringVar(&options.Out, "out", "report.html", "the page's `file`")
+	flags.IntVar(&options.Runs, "runs", 30, "read the last `N` runs of each job")
+	pattern := flags.String("job", "", "read only the jobs whose names match this `regex`")
+	flags.StringVar(&options.Prow, "prow", "", "the `URL` of Prow, for runs in a bucket whose prowjob.json gives no link")
+	flags.BoolVar(&options.Check, "check", false, "exit 1 if a job's last runs are worse than its earlier ones")
+	flags.StringVar(&options.JUnit, "junit", "", "with --check, write a test case for each job to this `file`")
+	flags.IntVar(&options.Recent, "recent", 6, "set a job's last `N` runs against its earlier ones")
+	leastChange := leastChangeFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		options.Source = args[0]
+		if options.LeastChange, err = leastChange(); err != nil {
+			return err
+		}
+		if *pattern != "" {
+			if options.Job, err = regexp.Compile(*pattern); err != nil {
+				return usagef("--job: %w", err)
+			}
+		}
+		if err := checkReportOptions(options); err != nil {
+			return err
+		}
+		options.Cells = a.specCells()
+		regressed, err := e2e.Report(cmd.Context(), options, a.stdout, a.stderr)
+		if err == nil && regressed {
+			return errReported
+		}
+		return err
+	}
+	return cmd
+}
+
+// specCells gives the spec's jobs and the cells left out. The runs are worth seeing without them, so a broken spec only warns.
+func (a *app) specCells() []e2e.Cell {
+	if !generator.HasSpec(a.dir) {
+		return nil
+	}
+	project, err := generator.Open(a.dir)
+	if err != nil {
+		fmt.Fprintf(a.stderr, "warning: the page leaves out the spec, which has %v; `prowgrid list` shows why\n", err)
+		return nil
+	}
+	listing := project.List()
+	var cells []e2e.Cell
+	for _, job := range listing.Jobs {
+		cells = append(cells, e2e.Cell{Job: job.Name, Kind: job.Kind, Grid: job.Grid, Axes: job.Axes})
+	}
+	for _, cell := range listing.Omitted {
+		cells = append(cells, e2e.Cell{Reason: cell.Reason, Grid: cell.Grid, Axes: cell.Axes})
+	}
+	return cells
+}
+
+func checkReportOptions(options e2e.ReportOptions) error {
+	prow, err := url.Parse(options.Prow)
+	switch {
+	case options.Runs < 1:
+		return usagef("--runs must be at least 1, not %d", options.Runs)
+	case options.Recent < 1:
+		return usagef("--recent must be at least 1, not %d", options.Recent)
+	case options.Out == "":
+		return usagef("--out needs a file's name")
+	case options.JUnit != "" && !options.Check:
+		return usagef("--junit holds the results of --check; add that flag")
+	case options.Prow != "" && (err != nil || prow.Host == "" || (prow.Scheme != "https" && prow.Scheme != "http")):
+		return usagef("--prow must be a web address such as https://prow.k8s.io, not %q", options.Prow)
+	}
+	return nil
+}

@@ -105,7 +105,7 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 		t.Parallel()
 		// As the pause user, PostgreSQL cannot open its data.
 		o := runOn(t, cluster, postgres, "--pods-per-node=1")
-		o.fails(result.EndCase, "its container exited with status 1")
+		o.fails(result.EndCase, "its container exited", "Permission denied")
 		o.lacks("startup_p99_ms", "only 0 of 1")
 	})
 }

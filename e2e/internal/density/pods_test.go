@@ -172,6 +172,20 @@ func TestPodsThatCannotRunFailWithTheirReason(t *testing.T) {
 	}
 }
 
+func TestAContainerThatRunsForAMomentFailsEvenWithNoHold(t *testing.T) {
+	t.Parallel()
+	f := newFakeAPI("a")
+	f.kubelet = func(pod *corev1.Pod) {
+		if f.start(pod); !isPrePull(pod) {
+			time.Sleep(100 * time.Millisecond)
+			f.setState(pod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
+		}
+	}
+	o := f.run(t, "--pods-per-node=1", "--hold=0")
+	o.fails(result.EndCase, "exited with status 0")
+	o.lacks("startup_p99_ms", "only 0 of 1")
+}
+
 func TestAnErrorThatLastsEndsTheRun(t *testing.T) {
 	t.Parallel()
 	tracker := newTracker(corev1.DefaultSchedulerName)

@@ -110,7 +110,7 @@ func (r *run) progress(lines []timeline) string {
 	}
 	startups, readied := spans(lines, sent, started), len(spans(lines, sent, ready))
 	if readied == r.total {
-		return fmt.Sprintf("all %d pods are ready; holding them for at least %s", r.total, r.hold)
+		return fmt.Sprintf("all %d pods are ready; waiting for readings from the kubelets that are %s apart", r.total, r.hold)
 	}
 	text := fmt.Sprintf("of %d pods: %d sent, %d scheduled, %d started, %d ready", r.total, len(lines), len(spans(lines, sent, scheduled)), len(startups), readied)
 	if p99, err := startups.Percentile(99); err == nil {

@@ -32,6 +32,9 @@ const (
 	packingCase    = "Packing"
 )
 
+// A container that exits at once may be shown as running until its kubelet next looks, so every run waits this long.
+const exitNoticedWithin = 2 * time.Second
+
 // Suite is the node-density tester.
 func Suite() tester.Suite {
 	c := newConfig()
@@ -101,6 +104,9 @@ func (r *run) execute(ctx context.Context) error {
 
 	holding, holdCtx := errgroup.WithContext(ctx)
 	holding.Go(func() error { return usage.finish(holdCtx) })
+	if r.goal >= started {
+		holding.Go(func() error { return measure.Sleep(holdCtx, exitNoticedWithin) })
+	}
 	if r.workload == configMap {
 		holding.Go(func() error { return r.countConfigMapReads(holdCtx) })
 	}

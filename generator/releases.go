@@ -80,10 +80,10 @@ func placed(notes []diag.Note) (lines []string) {
 func jobsOnlyIn(plan, other *build.Plan) int {
 	slots := map[string]bool{}
 	for _, j := range plan.Jobs {
-		slots[j.Cell.String()+" "+string(j.Kind())] = true
+		slots[j.String()+" "+string(j.Kind())] = true
 	}
 	for _, j := range other.Jobs {
-		delete(slots, j.Cell.String()+" "+string(j.Kind()))
+		delete(slots, j.String()+" "+string(j.Kind()))
 	}
 	return len(slots)
 }

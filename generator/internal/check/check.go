@@ -4,6 +4,7 @@ package check
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
@@ -120,6 +121,13 @@ type subject struct {
 type container struct {
 	*tree.Node
 	cmdline.Command
+}
+
+// runsKubetest1 is true of a container that runs kubetest2's forerunner.
+func (c container) runsKubetest1() bool {
+	return slices.ContainsFunc(c.Argv, func(w cmdline.Word) bool {
+		return w.Text == "kubetest" || strings.HasSuffix(w.Text, "/kubernetes_e2e.py")
+	})
 }
 
 func newSubject(p *project, j *job.Job, reader *cmdline.Reader) *subject {

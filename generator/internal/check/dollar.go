@@ -24,6 +24,9 @@ var (
 var prowEnv = strings.Fields(`ARTIFACTS BUILD_ID BUILD_NUMBER CI GOPATH JOB_NAME JOB_SPEC JOB_TYPE PROW_JOB_ID PULL_BASE_REF PULL_BASE_SHA
 	PULL_HEAD_REF PULL_NUMBER PULL_PULL_SHA PULL_REFS PULL_TITLE REPO_NAME REPO_OWNER SRC_BASE SRC_HOST`)
 
+// imageEnv is what bash and the usual images set.
+var imageEnv = strings.Fields("HOME HOSTNAME OLDPWD PATH PWD RANDOM SECONDS UID USER WORKSPACE")
+
 func checkDollars(s *subject) {
 	for run, call := range s.calls() {
 		if !run.ByHand {
@@ -52,8 +55,12 @@ func expandsItself(call *cmdline.Call, flag string) bool {
 
 func checkBlockDollars(s *subject, call *cmdline.Call) {
 	look := func(flag string, value cmdline.Word) {
+		if value.Dynamic {
+			checkShellValue(s, value)
+			return
+		}
 		found := reference(anyReference, value.Text)
-		if found == "" || value.Dynamic || expandsItself(call, flag) && found[1] != '(' {
+		if found == "" || expandsItself(call, flag) && found[1] != '(' {
 			return
 		}
 		s.report(value.Node, diag.Warning(value.Pos, dollar, "nothing expands %s: it reaches %s as it is written", found, call).
@@ -67,10 +74,26 @@ func checkBlockDollars(s *subject, call *cmdline.Call) {
 	}
 }
 
+// checkShellValue looks for a name that only a typo explains: the script stops at a variable that is not set.
+func checkShellValue(s *subject, value cmdline.Word) {
+	name := strings.Trim(value.Text, "${}")
+	if !strings.HasPrefix(value.Text, "$") || !variableName.MatchString(name) || slices.Contains(imageEnv, name) || mayHave(s, s.containers[0], name) || s.scriptRuns("source", ".", "eval") ||
+		slices.ContainsFunc(s.Command.Setup, func(line *tree.Node) bool { return strings.Contains(line.Text, name) }) {
+		return
+	}
+	s.report(value.Node, diag.Warning(value.Pos, dollar, "nothing but the image could set $%s, and without it the script stops", name).
+		Hintf("set it in setup or env, or write ${%s:-DEFAULT}", name))
+}
+
+// mayHave is true if the container, Prow or a preset may set a variable.
+func mayHave(s *subject, c container, name string) bool {
+	return named(c.Get("env"), name) != nil || c.Get("envFrom") != nil || slices.Contains(prowEnv, name) || s.project.presets.maySet(s.Job, name)
+}
+
 func checkArgvDollars(s *subject, c container) {
 	for _, word := range c.Argv {
 		for _, name := range kubeletReferences(word.Node.Text) {
-			if named(c.Get("env"), name) == nil && c.Get("envFrom") == nil && !slices.Contains(prowEnv, name) && !s.project.presets.maySet(s.Job, name) {
+			if !mayHave(s, c, name) {
 				s.report(word.Node, diag.Warning(word.Pos, dollar, "nothing sets %s, so $(%[1]s) stays as it is written", name).Hintf("add %s to env", name))
 			}
 		}
@@ -82,6 +105,9 @@ func checkArgvDollars(s *subject, c container) {
 }
 
 func expandedLater(c container, word cmdline.Word) bool {
+	if c.runsKubetest1() {
+		return true
+	}
 	for _, run := range c.Runs {
 		for _, call := range []*cmdline.Call{&run.Deployer, &run.Tester} {
 			if slices.ContainsFunc(call.Flags, func(f cmdline.Flag) bool { return f.Value.Node == word.Node && expandsItself(call, f.Name) }) ||

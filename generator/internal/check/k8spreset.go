@@ -62,8 +62,11 @@ func checkClashWithPod(s *subject, preset string, taken presetNames) {
 func checkDocker(s *subject) {
 	label := s.Body.Get("labels").Entry(dindPreset)
 	if label != nil && label.Value.True() {
-		if !slices.ContainsFunc(s.containers, func(c container) bool { return c.Get("securityContext", "privileged").True() }) {
-			s.report(nil, diag.Warning(label.Pos, k8sPreset, "Docker cannot start in a container that is not privileged").Hintf("add securityContext: {privileged: true}"))
+		for _, c := range s.containers {
+			// It is runner.sh that starts Docker.
+			if slices.Contains(c.Get("command").Strings(), "runner.sh") && !c.Get("securityContext", "privileged").True() {
+				s.report(nil, diag.Warning(label.Pos, k8sPreset, "Docker cannot start in a container that is not privileged").Hintf("add securityContext: {privileged: true}"))
+			}
 		}
 		return
 	}

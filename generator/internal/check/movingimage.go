@@ -27,7 +27,8 @@ func startMovingImage(*project) func(*subject) {
 	return func(s *subject) {
 		for _, c := range s.containers {
 			for _, word := range c.Words {
-				if !strings.Contains(word.Text, "/aws/service/") {
+				// The words inside a $(...) come by themselves.
+				if !strings.Contains(word.Text, "/aws/service/") || strings.HasPrefix(word.Text, "$(") {
 					continue
 				}
 				// The check of pins has the last word on a pin.

@@ -24,6 +24,10 @@ func startReleaseImage(*project) func(*subject) {
 	tagOf := memo(releaseTag.FindStringSubmatch)
 	return func(s *subject) {
 		release, source := kubernetesRelease(s.Job)
+		// Other projects build with the Go of a release, and test against master.
+		if release == spec.Master && s.On(spec.ReleaseAxis) == nil {
+			return
+		}
 		for _, c := range s.containers {
 			image := c.Get("image")
 			if tag := tagOf(image.String()); release != "" && tag != nil && tag[1] != release {
@@ -81,7 +85,7 @@ func startReleaseMissed(p *project) func(*subject) {
 			known = append(known, release)
 		}
 		stem, numbered := strings.CutSuffix(j.Name, "-"+strings.ReplaceAll(release, ".", "-"))
-		if !numbered || release == spec.Master || j.On(spec.ReleaseAxis) != nil {
+		if !numbered || release == "" || release == spec.Master || j.On(spec.ReleaseAxis) != nil {
 			continue
 		}
 		f := families[stem]

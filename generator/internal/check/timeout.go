@@ -28,9 +28,8 @@ func checkTimeout(s *subject) {
 		}
 	}
 	for _, c := range s.containers {
-		kubetest := false
+		kubetest := c.runsKubetest1()
 		for _, word := range c.Argv {
-			kubetest = kubetest || word.Text == "kubetest" || strings.HasSuffix(word.Text, "/kubernetes_e2e.py")
 			if text, ok := strings.CutPrefix(word.Text, "--timeout="); ok && kubetest {
 				word.Text = text
 				checkGivenTimeout(s, word)

@@ -15,6 +15,12 @@ import (
 // lastLine stands for the command that follows the setup lines. It has no quote that could close one of theirs.
 const lastLine = "exec kubetest2"
 
+const (
+	longestArgument = 128 << 10
+	// longestExpansion bounds the text kept of an expansion, since each one inside it is kept as well.
+	longestExpansion = 256
+)
+
 // script is a parsed script. It holds no position in the spec, so that jobs can share it.
 type script struct {
 	lines []string
@@ -45,6 +51,10 @@ func (r *Reader) parse(text string) *script {
 	}
 	s = &script{lines: strings.Split(text, "\n")}
 	r.scripts[text] = s
+	if len(text) > longestArgument {
+		s.fault = "it is longer than the 128 KiB that Linux allows an argument"
+		return s
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if refusal, ok := errors.AsType[syntax.ParseError](err); ok {
 		s.fault, s.end = refusal.Text, tokenAt(refusal.Pos)
@@ -114,8 +124,8 @@ func evaluate(text string, words ...*syntax.Word) []token {
 					add(double.Parts, true)
 				} else {
 					tokens[i].dynamic = true
-					end := min(int(part.End().Offset()), len(text))
-					out.WriteString(text[min(int(part.Pos().Offset()), end):end])
+					start := min(int(part.Pos().Offset()), len(text))
+					out.WriteString(text[start:max(start, min(int(part.End().Offset()), start+longestExpansion, len(text)))])
 				}
 			}
 		}
@@ -167,7 +177,7 @@ func (r *Reader) readSetup(c *Command, setup []*tree.Node) {
 		text.WriteByte('\n')
 	}
 	if s := r.readScript(c, text.String()+lastLine, setup); s.fault == "" && !s.endsInExec {
-		c.Faults = append(c.Faults, Fault{r.place(s, s.end, setup), "after this line the script does not go on to run kubetest2", `end it without \, | or ||, and leave exec and exit to the generator`})
+		c.Faults = append(c.Faults, Fault{r.place(s, s.end, setup), "after this line the script does not go on to run kubetest2", `close its here-document, end it without \, | or ||, and leave out exec and exit`})
 	}
 }
 

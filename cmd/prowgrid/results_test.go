@@ -160,7 +160,7 @@ func TestReportShowsTheSpecsCells(t *testing.T) {
 	w := newWorkspace(t)
 	w.series("ci/logs/ci-plain", 1, 1)
 	w.write("matrix/grid.yaml", specToRun)
-	w.expect(0, "3 jobs: 2 never run, 1 passing", "report", "ci")
+	w.expect(0, "3 jobs: 1 passing, 2 never run", "report", "ci")
 	if !strings.Contains(w.read("report.html"), "nobody wants it") {
 		t.Error("the page lacks the reason for the cell left out")
 	}

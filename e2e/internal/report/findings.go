@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -251,9 +252,20 @@ func pinsThen(breakages []breakage) []string {
 	return lines
 }
 
+// describePin gives only the part that changed, as git does for a rename: "cos-129-{19506 → 19600}-amd64".
 func describePin(change artifacts.PinChange) string {
-	return fmt.Sprintf("%s → %s (%s)", change.From, change.To, change.Name)
+	from, to := pinPart.FindAllString(change.From, -1), pinPart.FindAllString(change.To, -1)
+	var before, after string
+	for len(from) > 1 && len(to) > 1 && from[0] == to[0] {
+		before, from, to = before+from[0], from[1:], to[1:]
+	}
+	for len(from) > 1 && len(to) > 1 && from[len(from)-1] == to[len(to)-1] {
+		after, from, to = from[len(from)-1]+after, from[:len(from)-1], to[:len(to)-1]
+	}
+	return fmt.Sprintf("%s{%s → %s}%s", before, strings.Join(from, ""), strings.Join(to, ""), after)
 }
+
+var pinPart = regexp.MustCompile(`[-/:@ ]|[^-/:@ ]+`)
 
 func (r *Report) findRegressions() []finding {
 	jobs := r.jobsIn(worse)

@@ -114,7 +114,7 @@ func TestAFindingSaysSinceWhenAndWhetherAPinChanged(t *testing.T) {
 		lead     string
 		lines    []string
 	}{
-		{"ppff", 2, "Since", []string{"All 9 fail the case “Every pod starts”. No job with arm64 passes.", "A pin changed then: os-v1 → os-v2 (--images)."}},
+		{"ppff", 2, "Since", []string{"All 9 fail the case “Every pod starts”. No job with arm64 passes.", "A pin changed then: os-{v1 → v2}."}},
 		{"ppuu", 1, "Since", []string{"All 9 fail in Up, before any test. No job with arm64 passes.", "No pin changed then."}},
 		{"uuuu", 2, "Since at least", []string{"All 9 fail in Up, before any test. No job with arm64 passes."}},
 	} {
@@ -126,6 +126,18 @@ func TestAFindingSaysSinceWhenAndWhetherAPinChanged(t *testing.T) {
 		since := in.Jobs[0].Runs[strings.IndexAny(test.runs, "fu")].Started.Unix()
 		if !slices.Equal(f.Lines, test.lines) || f.First.Lead != test.lead || f.First.Start != since {
 			t.Errorf("%s: got %q and %+v, want %q, %q and %d", test.runs, f.Lines, f.First, test.lines, test.lead, since)
+		}
+	}
+}
+
+func TestAPinChangeShowsThePartThatDiffers(t *testing.T) {
+	for want, pin := range map[string]artifacts.PinChange{
+		"/aws/{20260722 → 20260801}/ami-id": {From: "/aws/20260722/ami-id", To: "/aws/20260801/ami-id"},
+		"{cos → ubuntu}":                    {From: "cos", To: "ubuntu"},
+		"os-{1 → 1-1}":                      {From: "os-1", To: "os-1-1"},
+	} {
+		if got := describePin(pin); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

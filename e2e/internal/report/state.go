@@ -26,7 +26,7 @@ const (
 	passing state = "passing"
 )
 
-var states = []state{failing, setup, worse, flaky, stale, unknown, running, never, passing}
+var states = []state{failing, setup, worse, flaky, stale, unknown, running, passing, never}
 
 func (s state) label() string {
 	return cmp.Or(map[state]string{setup: "failing in setup", worse: "getting worse", unknown: "with no result", never: "never run"}[s], string(s))

@@ -28,8 +28,8 @@ const states = new Map(Object.entries({
   stale: {label: 'stale', help: 'It has not run for much longer than usual.', path: 'M8 2.5a5.5 5.5 0 1 0 .01 0M8 5.3V8.3l2 1.2'},
   unknown: {label: 'no result', help: 'Its runs were aborted, never ended, or cannot be read.', path: 'M5.3 5.8C5.5 2 11 2.5 10.7 5.8 10.5 7.8 8 7.5 8 9.7M8 12.8v.2'},
   running: {label: 'running', help: 'Its first run has not ended.', path: 'M5.5 3.5v9L12.5 8z'},
-  never: {label: 'never run', help: 'The spec has this job, and the source has no run of it.', path: 'M4.5 8h7'},
   passing: {label: 'passing', help: 'The last run passed.', path: 'M3.3 8.5l3.2 3.2 6.2-7.2'},
+  never: {label: 'never run', help: 'The spec has this job, and the source has no run of it.', path: 'M4.5 8h7'},
   omitted: {label: 'left out', help: 'The spec leaves this cell out, with a reason.', path: 'M8 2.5a5.5 5.5 0 1 0 .01 0M4.2 11.8l7.6-7.6'},
 }));
 const severity = [...states.keys()];

@@ -6,12 +6,14 @@ const maxLabelledTiles = 12;
 const maxDefaultColumns = 8;
 
 // By default the axis that failures share gives the columns, so that the broken part is one stripe.
+// After it come the axes that spread the jobs most evenly.
 function pivot(params) {
   const named = name => report.axes.find(axis => axis.name === name);
   const distinct = axis => new Set(report.jobs.map(job => job.at[axis.index])).size;
   const shared = report.findings.flatMap(finding => finding.where).map(term => named(term.axis));
-  const ranked = report.axes.toSorted((a, b) => distinct(b) - distinct(a));
-  const useful = [...shared, ...ranked.filter(axis => distinct(axis) > 1), ...ranked];
+  const crowding = axis => [...Map.groupBy(report.jobs, job => job.at[axis.index]).values()].reduce((sum, group) => sum + group.length ** 2, 0);
+  const ranked = report.axes.toSorted((a, b) => crowding(a) - crowding(b));
+  const useful = [...shared, ...ranked];
   let rows = named(params.get('rows'));
   let columns = named(params.get('columns'));
   if (!rows && !columns && !shared.length) rows = ranked[0];

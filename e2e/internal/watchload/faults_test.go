@@ -41,6 +41,7 @@ func TestFaults(t *testing.T) {
 		"a failed write fails the run":                f.failedWrite,
 		"forbidden metrics are absent":                f.forbiddenMetrics,
 		"a restarted server has no CPU figure":        f.restartedServer,
+		"a streamed list is retried when told to":     f.laggingCache,
 		"a timeout leaves nothing":                    f.timeout,
 		"Retry-After is obeyed in an outage":          f.retryAfter,
 		"a lost write fails the run":                  f.lostWrite,
@@ -227,6 +228,22 @@ func (f faults) restartedServer(t *testing.T) {
 		fmt.Fprintf(w, "process_cpu_seconds_total %d\nprocess_start_time_seconds %d\n", 80+20*n, 1000*n)
 	}))
 	run.passes().lacks("apiserver_cpu_seconds", "restarted")
+}
+
+// laggingCache gives the first timed streamed list the event that a cache behind etcd sends.
+func (f faults) laggingCache(t *testing.T) {
+	var streams atomic.Int32
+	run := runTester(t, proxy(t, f.cluster, func(w http.ResponseWriter, r *http.Request, next *httputil.ReverseProxy) {
+		if r.URL.Query().Has("sendInitialEvents") && streams.Add(1) == 2 {
+			sendErrorEvent(t, w, apierrors.NewTimeoutError("Too large resource version", 1))
+			return
+		}
+		next.ServeHTTP(w, r)
+	}), smallList...)
+	run.passes().has(map[string]float64{"list_streamed_count": 2})
+	if slowest, _ := run.Value("list_streamed_p99_ms"); slowest < 1000 {
+		t.Errorf("the slowest streamed list took %v ms, which leaves out the wait of 1s", slowest)
+	}
 }
 
 func (f faults) timeout(t *testing.T) {

@@ -126,8 +126,15 @@ func (s *listScenario) listOnce(ctx context.Context, kind string) (listed int, e
 	case pagedList:
 		options.Limit = int64(s.pageSize)
 	case streamedList:
-		err = s.stream(ctx, visit)
-		return listed, err
+		for {
+			listed = 0
+			err := s.stream(ctx, visit)
+			// A cache that lags asks for a retry in an event, where client-go's own retries do not look.
+			seconds, retry := apierrors.SuggestsClientDelay(err)
+			if !retry || measure.Sleep(ctx, time.Duration(max(seconds, 1))*time.Second) != nil {
+				return listed, err
+			}
+		}
 	}
 	for {
 		page, err := watcher.List(ctx, s.client, s.writer.namespace, options, visit)

@@ -15,6 +15,9 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -83,6 +86,18 @@ func refuse(w http.ResponseWriter, err *apierrors.StatusError) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))
 	_ = json.NewEncoder(w).Encode(status)
+}
+
+func sendErrorEvent(t *testing.T, w http.ResponseWriter, failure *apierrors.StatusError) {
+	status, err := runtime.Encode(protobuf.NewSerializer(nil, nil), &failure.ErrStatus)
+	if err != nil {
+		t.Error(err)
+	}
+	event, err := (&metav1.WatchEvent{Type: "ERROR", Object: runtime.RawExtension{Raw: status}}).Marshal()
+	if err != nil {
+		t.Error(err)
+	}
+	_, _ = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(event))), event...))
 }
 
 // editEvents replaces each event of a watch, counted from 1, with what edit gives. The watch ends when more is false.

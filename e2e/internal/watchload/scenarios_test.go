@@ -88,12 +88,18 @@ func TestScenarios(t *testing.T) {
 // Here the server's history is etcd's, so a quick compaction brings a real 410.
 func TestWithoutTheWatchCache(t *testing.T) {
 	cluster := clustertest.ControlPlane(t, "--watch-cache=false", "--compaction-interval=1s")
+	// On a busy machine, compaction this quick overtakes healthy watchers too, and the run rightly fails for it.
+	run := func(t *testing.T, flags []string) finished {
+		run := runTester(t, cluster.Kubeconfig, flags...).has(map[string]float64{"events_missed_silently": 0, "apiserver_watch_cache": 0})
+		if missed, _ := run.Value("events_missed"); missed > 0 {
+			return run.failsOnly(missedCase)
+		}
+		return run.passes()
+	}
 	together(t, map[string]func(*testing.T){
-		list: func(t *testing.T) {
-			runTester(t, cluster.Kubeconfig, smallList...).passes().hasPositive(listFigures...).has(map[string]float64{"apiserver_watch_cache": 0})
-		},
+		list: func(t *testing.T) { run(t, smallList).hasPositive(listFigures...) },
 		slowWatcher: func(t *testing.T) {
-			runTester(t, cluster.Kubeconfig, smallSlow...).passes().hasPositive("slow_watches_expired", "slow_relists", "slow_events_missed")
+			run(t, smallSlow).hasPositive("slow_watches_expired", "slow_relists", "slow_events_missed")
 		},
 	})
 }

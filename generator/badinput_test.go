@@ -30,6 +30,7 @@ func TestBadInput(t *testing.T) {
 		{"newer pins", baseGrid + "-- matrix/pins/master.yaml --\napiVersion: prowgrid/v2", []string{`pins/master.yaml:1:13: apiVersion is "prowgrid/v2"`}},
 		{"newer lock", baseGrid + "-- matrix/grid.lock --\napiVersion prowgrid/v2\nnew line", []string{`grid.lock:1:1: apiVersion is "prowgrid/v2"`, "1 error"}},
 		{"misspelt value", baseGrid + "    rules: [{where: {os: coss}}]", []string{`unknown os "coss"`, `did you mean "cos"?`, "1 error"}},
+		{"misspelt axis in a template", "templates: {t: {rules: [{where: {oss: cos}}]}}\n" + oneGrid + "    use: [base, t]", []string{`grid.yaml:1:34: unknown axis "oss"`, "1 error"}},
 		{"misspelt template", oneGrid + "    use: bose", []string{`unknown template "bose"`, `did you mean "base"?`, "1 error"}},
 		{"cycle", "templates: {a: {use: b}, b: {use: a}}\n" + oneGrid + "    use: a", []string{"cycle: a -> b -> a"}},
 		{"selector that matches nothing", baseGrid + "    rules: [{where: {kind: presubmit}}]", []string{"grid.yaml:6:21: no cell of the grid g has kind presubmit"}},

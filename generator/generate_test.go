@@ -75,6 +75,7 @@ grids:
 axes: {os: {cos: {job: {cluster: axis}}}}
 templates: {t: {job: {cluster: template}}}
 grids: {g: {use: [base, t], periodic: {every: 24h, use: t}}}`, "ci-g-cos", `cluster: axis`},
+		{"an unused template may be for other axes", "templates: {t: {rules: [{where: {cloud: ec2}}]}}\n" + oneGrid + "    use: base", "ci-g-cos", `decorate: true`},
 		{"scalars stay as typed", oneGrid + `    use: base
     vars: {go: 1.20}
     job:

@@ -31,10 +31,17 @@ func (l *loader) resolve() {
 	axes := slices.Clone(l.Axes)
 	for _, grid := range l.Grids {
 		axes = append(axes, l.resolveAxes(grid)...)
+		grid.listKinds()
 	}
 	words := l.vocabulary(axes)
+	used := l.usedTemplates(axes)
 	for _, name := range slices.Sorted(maps.Keys(l.Templates)) {
-		l.resolveLayer(l.Templates[name], words)
+		if used[name] {
+			l.resolveLayer(l.Templates[name], words)
+		} else {
+			// A stock template that this spec does not use may be written for other axes.
+			(&loader{Spec: l.Spec, problems: &diag.List{}}).resolveLayer(l.Templates[name], words)
+		}
 	}
 	l.findCycles()
 	for _, axis := range axes {
@@ -46,6 +53,35 @@ func (l *loader) resolve() {
 	for i := range l.Budgets {
 		l.Budgets[i].Where.bind(words, l.problems)
 	}
+}
+
+// usedTemplates names the templates that a grid or an axis value can reach.
+func (l *loader) usedTemplates(axes []*Axis) map[string]bool {
+	used := map[string]bool{}
+	var visit func(*Layer)
+	visit = func(layer *Layer) {
+		for _, name := range layer.Use {
+			if template := l.Templates[name.Value]; template != nil && !used[name.Value] {
+				used[name.Value] = true
+				visit(template)
+			}
+		}
+		for _, rule := range layer.Rules {
+			visit(&rule.Layer)
+		}
+	}
+	for _, axis := range axes {
+		for _, value := range axis.Values {
+			visit(&value.Layer)
+		}
+	}
+	for _, grid := range l.Grids {
+		visit(&grid.Layer)
+		for _, kind := range grid.Kinds {
+			visit(&kind.Layer)
+		}
+	}
+	return used
 }
 
 func (l *loader) vocabulary(axes []*Axis) vocabulary {
@@ -159,23 +195,27 @@ func (l *loader) resolveGrid(grid *Grid, words vocabulary) {
 	l.resolveKinds(grid, words)
 }
 
-func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
+func (g *Grid) listKinds() {
 	var periodic *KindLayer
-	if grid.Periodic != nil {
-		periodic = &KindLayer{Periodic: *grid.Periodic}
+	if g.Periodic != nil {
+		periodic = &KindLayer{Periodic: *g.Periodic}
 	}
-	for i, kind := range []*KindLayer{periodic, grid.Presubmit, grid.Postsubmit} {
-		if kind == nil {
-			continue
+	for i, kind := range []*KindLayer{periodic, g.Presubmit, g.Postsubmit} {
+		if kind != nil {
+			kind.Kind = Kinds[i]
+			g.Kinds = append(g.Kinds, kind)
 		}
-		kind.Kind = Kinds[i]
+	}
+}
+
+func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
+	for _, kind := range grid.Kinds {
 		l.resolveLayer(&kind.Layer, words)
 		l.bind(&kind.Where, &grid.Layer, words)
-		if kind != periodic && kind.Repo.Value == "" {
+		if kind.Kind != KindPeriodic && kind.Repo.Value == "" {
 			l.problems.Add(diag.Error(kind.Pos, diag.CheckSpec, "a %s needs a repo", kind.Kind).Hintf("add repo: ORG/REPO"))
 			kind.Broken = true
 		}
-		grid.Kinds = append(grid.Kinds, kind)
 	}
 	if len(grid.Kinds) == 0 {
 		l.problems.Add(diag.Error(grid.Pos, diag.CheckSpec, "the grid %s gives no kind of job", grid.Name).

@@ -27,7 +27,8 @@ verify: prowgrid ## fail with a diff if jobs/ is not what generate would write
 	@$(BIN)/prowgrid verify
 
 # Vet is part of lint, and would take minutes again here.
-test: build cluster-setup ## run every test, on real pods where this user may, and say what was skipped
+test: build ## run every test, on real pods where this user may, and say what was skipped
+	@$(MAKE) --no-print-directory cluster-setup || echo "The tests that need a cluster will be skipped." >&2
 	PROWGRID_BIN='$(abspath $(BIN))' GO='$(GO)' hack/test.sh
 
 lint: $(GOLANGCI_LINT) ## run golangci-lint and go vet

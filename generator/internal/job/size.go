@@ -11,10 +11,10 @@ type sizeLimit struct{ atomic.Int64 }
 
 func (l *sizeLimit) passed() bool { return l.Load() > MaxTotalSize }
 
-// size is about the bytes that a node takes when written.
+// size counts a node's text, and something for each value, since many short ones cost memory too.
 func size(n *tree.Node) int {
-	const punctuation = 8
-	total := len(n.Text) + punctuation
+	const eachValue = 24
+	total := len(n.Text) + eachValue
 	for _, entry := range n.Entries {
 		total += len(entry.Key) + size(entry.Value)
 	}

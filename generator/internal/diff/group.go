@@ -21,11 +21,9 @@ type group struct {
 
 // edit is one change to a field, made in some jobs. Their values may differ around it.
 type edit struct {
-	first Field
-	// gist shows what the jobs' changes have in common.
-	gist    []string
-	uniform bool
-	jobs    []string
+	// lines show the change whole if it is the same in each job, and else its gist.
+	lines []string
+	jobs  []string
 }
 
 // groups shows each edit once, with the edits that reach the most jobs first.
@@ -37,11 +35,13 @@ func groups(changes []Change) []group {
 			lines := gist(f)
 			key := strings.Join(lines, "\n")
 			if byGist[key] == nil {
-				byGist[key] = &edit{first: f, gist: lines, uniform: true}
+				byGist[key] = &edit{lines: whole(f)}
 				edits = append(edits, byGist[key])
 			}
 			e := byGist[key]
-			e.uniform, e.jobs = e.uniform && same(e.first.From, f.From) && same(e.first.To, f.To), append(e.jobs, change.title)
+			if e.jobs = append(e.jobs, change.title); !slices.Equal(e.lines, whole(f)) {
+				e.lines = lines
+			}
 		}
 	}
 	var all []group
@@ -51,16 +51,11 @@ func groups(changes []Change) []group {
 		if _, known := index[key]; !known {
 			index[key], all = len(all), append(all, group{jobs: e.jobs})
 		}
-		if e.uniform {
-			e.gist = whole(e.first)
-		}
-		all[index[key]].lines = append(all[index[key]].lines, e.gist...)
+		all[index[key]].lines = append(all[index[key]].lines, e.lines...)
 	}
 	slices.SortStableFunc(all, func(a, b group) int { return len(b.jobs) - len(a.jobs) })
 	return all
 }
-
-func same(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
 
 func isScript(f Field) bool {
 	return f.From != nil && f.To != nil && strings.Contains(*f.From+*f.To, "\n")

@@ -56,19 +56,18 @@ func shareCommands(grids []*grid) {
 			shared, holes := commonLine(group)
 			for i, c := range group {
 				c.setting().value = shared
-				for _, h := range holes {
-					c.grid.settings = append(c.grid.settings, varSetting(h.name, text(h.values[i])))
-				}
+				c.grid.settings = append(c.grid.settings, settingsFor(holes, i)...)
 			}
 		}
 	}
 }
 
 func commonLine(group []commandLine) (*tree.Node, []hole) {
-	p := patterner{taken: nameSet{}}
-	for _, c := range group {
-		c.grid.names(p.taken)
-	}
+	p := patterner{taken: column(group, func(c commandLine) nameSet {
+		taken := nameSet{}
+		c.grid.names(taken)
+		return taken
+	})}
 	shared := p.pattern(column(group, func(c commandLine) *tree.Node { return c.setting().value }), group[0].setting().key(), false)
 	if shared == nil || len(p.holes) > mostHoles || len(p.holes) > 0 && weight(shared) < leastCommon*(len(p.holes)+2) {
 		return nil, nil

@@ -75,9 +75,9 @@ func take(jobs []*original, path string, shared bool) []*comment {
 			}
 		}
 	}
-	const custom = 3 // so many jobs saying one thing speak of the value, not of themselves
 	distinct = slices.DeleteFunc(distinct, func(c *comment) bool {
-		return shared && len(alike[c.text]) < custom && 2*len(alike[c.text]) <= len(jobs)
+		saying := len(alike[c.text])
+		return shared && 2*saying <= len(jobs) && (saying < 3 || 4*saying < len(jobs))
 	})
 	for _, c := range distinct {
 		for _, same := range alike[c.text] {

@@ -55,7 +55,7 @@ func newDesign(sources []*jobFile, project source.Files, existing *spec.Spec) *d
 	for _, folder := range folders {
 		d.addFolder(strings.ToLower(plainName(filepath.Base(folder))), jobsIn[folder])
 	}
-	if d.setsGroup = existing == nil; d.setsGroup || len(d.presets) > 0 {
+	if d.setsGroup = existing == nil || len(existing.Grids) == 0 && existing.DashboardGroup.Value == ""; d.setsGroup || len(d.presets) > 0 {
 		d.settingsStem = d.stems.claim("-", "imported")
 	}
 	return d
@@ -90,18 +90,14 @@ func (d *design) addFolder(team string, jobs []*original) {
 		team = strings.ToLower(stemOf(files[0]))
 	}
 	templates := drawTemplates(grids, newNamer(team, jobs, d.templateNames))
-	layers, varNames := slices.Clone(templates), nameSet{}
+	varNames := nameSet{}
+	for _, l := range layersOf(templates, grids) {
+		l.varNames(varNames)
+	}
 	for _, g := range grids {
 		g.names(varNames)
-		layers = append(layers, &g.draft)
-		for _, a := range g.axes {
-			layers = append(layers, a.values...)
-		}
 	}
-	for _, t := range templates {
-		(&grid{draft: *t}).names(varNames)
-	}
-	if text := shareText(layers, varNames); text != nil {
+	if text := shareText(templates, grids, varNames); text != nil {
 		text.name = d.templateNames.claim("-", team+"-text")
 		d.ownFiles = append(d.ownFiles, text)
 	}
@@ -173,13 +169,7 @@ func (d *design) placeTemplates(templates []*draft, grids []*grid, homes map[*gr
 
 // placeWaivers waives each job's drift in the widest layer all of whose jobs have it, so that no other job loses the check.
 func (d *design) placeWaivers(checks []string) {
-	layers := slices.Clone(d.templates)
-	for _, g := range d.grids {
-		layers = append(layers, &g.draft)
-		for _, a := range g.axes {
-			layers = append(layers, a.values...)
-		}
-	}
+	layers := layersOf(d.templates, d.grids)
 	for _, l := range layers {
 		l.allow = nil
 	}

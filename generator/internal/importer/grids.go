@@ -37,7 +37,7 @@ type axis struct {
 
 // Limits on what makes a grid, past which single jobs read better.
 const (
-	mostDifferences = 4
+	mostDifferences = 7
 	mostAxes        = 5
 	// longestValue is in parts of a name.
 	longestValue = 3
@@ -68,18 +68,30 @@ func singleGrids(jobs []*original) []*grid {
 // names lists what the grid's templates can read, and so no new var or axis may be called.
 func (g *grid) names(into nameSet) {
 	into.add(spec.Builtins...)
-	layers := []*draft{&g.draft}
-	for _, a := range g.axes {
-		into.add(a.name)
-		layers = append(layers, a.values...)
+	into.add(column(g.axes, func(a axis) string { return a.name })...)
+	for _, l := range layersOf(nil, []*grid{g}) {
+		l.varNames(into)
 	}
-	for _, l := range layers {
-		for _, s := range l.settings {
-			if s.isVar() {
-				into.add(s.key())
-			}
+}
+
+func (d *draft) varNames(into nameSet) {
+	for _, s := range d.settings {
+		if s.isVar() {
+			into.add(s.key())
 		}
 	}
+}
+
+// layersOf lists the templates, then each grid followed by its axis values.
+func layersOf(templates []*draft, grids []*grid) []*draft {
+	layers := slices.Clone(templates)
+	for _, g := range grids {
+		layers = append(layers, &g.draft)
+		for _, a := range g.axes {
+			layers = append(layers, a.values...)
+		}
+	}
+	return layers
 }
 
 // folder joins grids whose names differ in one place, and whose settings differ in few.
@@ -200,11 +212,12 @@ func (f folder) join(group []candidate) *grid {
 	if !distinct(values) {
 		return nil
 	}
-	first, p := group[0], patterner{taken: maps.Clone(f.sharedAxes)}
+	first, taken := group[0], maps.Clone(f.sharedAxes)
 	for _, c := range group {
-		c.names(p.taken)
+		c.names(taken)
 	}
-	added := axis{name: p.taken.claim("", axisName(values, first.grid)), values: column(group, func(c candidate) *draft { return &draft{name: c.value, jobs: c.jobs} })}
+	p := patterner{taken: slices.Repeat([]nameSet{taken}, len(group))}
+	added := axis{name: taken.claim("", axisName(values, first.grid)), values: column(group, func(c candidate) *draft { return &draft{name: c.value, jobs: c.jobs} })}
 	p.spellings = []axisSpelling{
 		{reference(added.name), column(values, tokens)},
 		{"{{slug ." + added.name + "}}", column(values, func(v string) []string { return tokens(strings.Join(words(v), "-")) })},
@@ -228,9 +241,7 @@ func (f folder) join(group []candidate) *grid {
 		}
 	}
 	for i, value := range added.values {
-		for _, h := range p.holes {
-			value.settings = append(value.settings, varSetting(h.name, text(h.values[i])))
-		}
+		value.settings = append(value.settings, settingsFor(p.holes, i)...)
 		joined.jobs = append(joined.jobs, value.jobs...)
 	}
 	// What the values hold whole, no template can share with other jobs.

@@ -8,9 +8,10 @@ import (
 
 // What a template costs, in characters. The bars are high on purpose: each template is one more thing for a reader to look up.
 const (
-	useCost      = 24
-	templateCost = 50
-	leastSaving  = 200
+	useCost           = 24
+	templateCost      = 50
+	leastSaving       = 200
+	leastFamilySaving = 400
 	// seedsTried is how many starting points are narrowed in search of each template.
 	seedsTried = 24
 )
@@ -72,7 +73,7 @@ func (m *miner) number(h *holder) {
 	before := map[string]string{}
 	for _, s := range h.settings {
 		t := trait(-1)
-		if m.concern == anyConcern || m.concern == s.concern() {
+		if m.concern == anyConcern && s.path != namePath || m.concern == s.concern() {
 			t = add(before[s.path]+s.fingerprint(), s.weight())
 		}
 		h.byPlace, before[s.path] = append(h.byPlace, t), fmt.Sprint(t)

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -66,22 +67,40 @@ func nameGrids(grids []*grid, taken nameSet) {
 
 // namer calls a folder's templates after what they hold, and after their jobs where the names of those set them apart.
 type namer struct {
-	team  string
-	taken nameSet
+	team string
+	// own holds the names of the folder, and taken those of the project.
+	own, taken nameSet
 	// words holds the parts of each job's name.
 	words map[*original][]string
 }
 
 func newNamer(team string, jobs []*original, taken nameSet) namer {
-	n := namer{team, taken, map[*original][]string{}}
+	n := namer{team, nameSet{}, taken, map[*original][]string{}}
 	for _, j := range jobs {
 		n.words[j] = namePart.FindAllString(strings.ToLower(plainName(j.Name)), -1)
 	}
 	return n
 }
 
+// claim puts the team before a name that another folder has taken.
 func (n namer) claim(choices ...string) string {
-	return n.taken.claim("-", column(choices, withoutRepeats)...)
+	name := n.own.claim("-", column(choices, withoutRepeats)...)
+	return n.taken.claim("-", name, n.team+"-"+name)
+}
+
+// typical gives the word that most marks out these jobs' names, if most of them have it.
+func (n namer) typical(jobs []*original) string {
+	share := func(word string, names [][]string) float64 {
+		return float64(len(slices.DeleteFunc(slices.Clone(names), func(name []string) bool { return !slices.Contains(name, word) }))) / float64(len(names))
+	}
+	own, all := column(jobs, func(j *original) []string { return n.words[j] }), slices.Collect(maps.Values(n.words))
+	best, lead := "", 0.2
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(own...)))) {
+		if among := share(word, own); among > 0.7 && among-share(word, all) > lead {
+			best, lead = word, among-share(word, all)
+		}
+	}
+	return best
 }
 
 func (n namer) forFamily(t *draft) string {
@@ -90,12 +109,17 @@ func (n namer) forFamily(t *draft) string {
 	if topics := t.topics(); len(topics) > 0 {
 		choices = append(choices, family+"-"+topics[0])
 	}
-	return n.claim(append(choices, n.team+"-"+family)...)
+	return n.claim(choices...)
 }
+
+const longestSubject = 28
 
 func (n namer) forConcern(t *draft, c concern, earlier []*draft) string {
 	topics := t.topics()
 	subject := cmp.Or(strings.Join(topics[:min(len(topics), 2)], "-"), "common")
+	if len(subject) > longestSubject {
+		subject = topics[0]
+	}
 	switch c {
 	case cloneConcern:
 		subject = "clone-" + subject
@@ -110,6 +134,7 @@ func (n namer) forConcern(t *draft, c concern, earlier []*draft) string {
 	} else if family != "" && c == commandConcern {
 		choices = []string{"run-" + family, subject + "-" + family}
 	}
+	choices = append(choices, subject+"-"+n.typical(t.jobs))
 	// Next comes what tells it from the template that has the name.
 	if i := slices.IndexFunc(earlier, func(other *draft) bool { return other.name == withoutRepeats(subject) }); i >= 0 {
 		theirs, own := earlier[i].details(), t.details()
@@ -124,7 +149,7 @@ func (n namer) forConcern(t *draft, c concern, earlier []*draft) string {
 			}
 		}
 	}
-	return n.claim(append(choices, n.team+"-"+subject)...)
+	return n.claim(append(choices, subject)...)
 }
 
 // details lists the template's topics, the flags of its command line, and the branches that it clones.
@@ -169,6 +194,9 @@ func (n namer) family(jobs []*original) string {
 	return strings.Join(shared[max(0, len(shared)-longest):], "-")
 }
 
+// tellingKeys say more of a template than their length suggests; the last says the most.
+var tellingKeys = []string{"resources", "cluster", "securityContext", "interval", "branches", dashboardsPath}
+
 // topics says what a template is about, its weightiest settings first.
 func (d *draft) topics() []string {
 	settings := slices.Clone(d.settings)
@@ -176,12 +204,12 @@ func (d *draft) topics() []string {
 		if a.path == b.path {
 			return 0
 		}
-		return b.weight() - a.weight()
+		return cmp.Or(slices.Index(tellingKeys, b.key())-slices.Index(tellingKeys, a.key()), b.weight()-a.weight())
 	})
 	var topics []string
 	for _, s := range settings {
 		all := words(s.topic())
-		if topic := strings.Join(all[:min(len(all), 3)], "-"); topic != "" && !slices.Contains(topics, topic) {
+		if topic := strings.Join(all[:min(len(all), mostWords)], "-"); topic != "" && !slices.Contains(topics, topic) {
 			topics = append(topics, topic)
 		}
 	}
@@ -211,6 +239,8 @@ func (s setting) topic() string {
 		return strings.NewReplacer("-prow-build", "", "-cluster", "").Replace(first.Text) + " cluster"
 	case key == "timeout", key == "interval":
 		return key + " " + first.Text
+	case strings.HasPrefix(key, "testgrid-") && strings.Contains(key, "alert"):
+		return "alerts"
 	case key == "branches", s.path == dashboardsPath:
 		return "on " + strings.TrimPrefix(first.Text, "sig-")
 	default:

@@ -13,8 +13,8 @@ import (
 type patterner struct {
 	// spellings are the ways to write the axis.
 	spellings []axisSpelling
-	// taken holds the names that the jobs have already.
-	taken nameSet
+	// taken holds, for each job, the names that it has already.
+	taken []nameSet
 	holes []hole
 }
 
@@ -117,7 +117,7 @@ func (p *patterner) text(values []string, key string, whole bool) (string, bool)
 	} else {
 		prefix = ""
 	}
-	if start, middles, end := narrow(values); len(start)+len(end) >= longCommonText && (!whole || len(values[0]) > longestVar) {
+	if start, middles, end := narrow(values); len(start)+len(end) >= longCommonText && key != "description" && (!whole || len(values[0]) > longestVar) {
 		return join(start, p.hole(nameAfter(start, key), middles), end), true
 	}
 	if !whole {
@@ -163,19 +163,36 @@ func nameAfter(start, fallback string) string {
 }
 
 func (p *patterner) hole(key string, values []string) string {
-	i := slices.IndexFunc(p.holes, func(h hole) bool { return slices.Equal(h.values, values) })
-	if i < 0 {
-		taken := nameSet{}
-		for _, h := range p.holes {
-			taken.add(h.name)
-		}
-		name := varName(key)
-		for name = taken.claim("_", name); p.taken[name]; {
-			name = taken.claim("_", varName(key))
-		}
-		i, p.holes = len(p.holes), append(p.holes, hole{name, values})
+	if i := slices.IndexFunc(p.holes, func(h hole) bool { return slices.Equal(h.values, values) }); i >= 0 {
+		return reference(p.holes[i].name)
 	}
-	return reference(p.holes[i].name)
+	tried := nameSet{}
+	tried.add(column(p.holes, func(h hole) string { return h.name })...)
+	for {
+		h := hole{tried.claim("_", varName(key)), values}
+		free := true
+		for i, taken := range p.taken {
+			free = free && (!taken[h.name] || h.isSetFor(i))
+		}
+		if free {
+			p.holes = append(p.holes, h)
+			return reference(h.name)
+		}
+	}
+}
+
+// isSetFor is true of a job that reads a var or an axis of that very name there already.
+func (h hole) isSetFor(job int) bool { return h.values[job] == reference(h.name) }
+
+// settingsFor gives one job's values of the holes.
+func settingsFor(holes []hole, job int) []setting {
+	var settings []setting
+	for _, h := range holes {
+		if !h.isSetFor(job) {
+			settings = append(settings, varSetting(h.name, text(h.values[job])))
+		}
+	}
+	return settings
 }
 
 // byAxis succeeds if the texts differ only where each has its own value of the axis.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -178,12 +179,34 @@ func refusal(f *jobFile, err error) diag.Problem {
 		}
 		file.Fields[string(kind)+"s"] = shape.Field{Shape: s}
 	}
+	const unreadable = "not job configuration that Prow can read: "
 	if root := tree.Parse(f.path, f.content, &diag.List{}); root != nil {
 		conformer.Conform(root, file, f.path)
+		findUnquoted(root, err, &found)
 	}
-	problem := diag.Error(diag.Pos{File: f.path}, Check, "not job configuration that Prow can read: %v", err)
 	if causes := found.Sorted(); len(causes) > 0 {
-		problem = diag.Error(causes[0].Pos, Check, "not job configuration that Prow can read: %s", causes[0].Message).Hintf("%s", causes[0].Hint)
+		return diag.Error(causes[0].Pos, Check, unreadable+"%s", causes[0].Message).Hintf("%s", causes[0].Hint)
 	}
-	return problem
+	return diag.Error(diag.Pos{File: f.path}, Check, unreadable+"%v", err)
+}
+
+var (
+	wantedText = regexp.MustCompile(`cannot unmarshal (?:number|bool) into Go struct field (\S+) of type string`)
+	numeric    = regexp.MustCompile(`^[-+]?\.?\d[\d_]*(\.\d*)?([eE][-+]?\d+)?$`)
+)
+
+// findUnquoted looks for the number or boolean that stands where Prow wants text. A spec would take it as typed.
+func findUnquoted(root *tree.Node, refusal error, found *diag.List) {
+	match := wantedText.FindStringSubmatch(refusal.Error())
+	if match == nil {
+		return
+	}
+	// The field's path also holds Go's names and list indexes.
+	keys := slices.DeleteFunc(strings.Split(match[1], "."), func(key string) bool { return key == "" || key[0] < 'a' })
+	root.Leaves("", func(path string, leaf *tree.Node) {
+		_, isBool := tree.ParseBool(leaf.Text)
+		if !leaf.Quoted && (isBool || numeric.MatchString(leaf.Text)) && !slices.ContainsFunc(keys, func(key string) bool { return !strings.Contains(path, key) }) {
+			found.Add(diag.Error(leaf.Pos, Check, "it wants text here, and YAML takes %s for something else", leaf.Text).Hintf("put it in quotes"))
+		}
+	})
 }

@@ -46,16 +46,11 @@ func (s setting) key() string { return s.path[strings.LastIndex(s.path, separato
 
 func (s setting) isVar() bool { return strings.HasPrefix(s.path, "vars"+separator) }
 
-// lastKeys are the bulky parts of a job, which read best after its single values.
-var lastKeys = []string{"decoration_config", "labels", "annotations", "extra_refs", "spec"}
-
 // settingsOf takes a job apart. From here on, every text is a template.
 func settingsOf(body *tree.Node) []setting {
 	body = mapTexts(body, escape)
 	var settings []setting
-	entries := slices.Clone(body.Entries)
-	slices.SortStableFunc(entries, func(a, b tree.Entry) int { return slices.Index(lastKeys, a.Key) - slices.Index(lastKeys, b.Key) })
-	for _, entry := range entries {
+	for _, entry := range body.Entries {
 		settings = appendSettings(settings, "job"+separator+entry.Key, entry.Value)
 	}
 	return settings
@@ -130,10 +125,33 @@ func (s setting) items() []setting {
 	return items
 }
 
+// readingOrder has "" for the keys that it does not name: a job's single values come before its bulky parts.
+var readingOrder = []string{
+	"name", "", "decoration_config", "labels", "annotations", "extra_refs", "spec",
+	"image", "command", "args", "env", "volumeMounts", "resources", "securityContext",
+}
+
+func (s setting) rank() int {
+	keys := s.keys()
+	if len(keys) < 2 || s.isVar() {
+		return 0
+	}
+	if len(keys) > 4 && isContainerName(keys, 3) {
+		if i := slices.Index(readingOrder, keys[4]); i >= 0 {
+			return i
+		}
+		return len(readingOrder)
+	}
+	if i := slices.Index(readingOrder, keys[1]); i >= 0 {
+		return i
+	}
+	return slices.Index(readingOrder, "")
+}
+
 // assemble puts settings together as the body of a layer.
 func assemble(settings []setting) *tree.Node {
 	body := tree.NewMap(nowhere)
-	for _, s := range settings {
+	for _, s := range slices.SortedStableFunc(slices.Values(settings), func(a, b setting) int { return a.rank() - b.rank() }) {
 		n, keys := s.value, s.keys()
 		for i, key := range slices.Backward(keys) {
 			switch {

@@ -53,8 +53,9 @@ func drawTemplates(grids []*grid, n namer) []*draft {
 		return &holder{grid: g}
 	})
 	d.drawBase(holders, "base")
+	based := slices.DeleteFunc(slices.Clone(holders), func(h *holder) bool { return len(h.uses) < len(d.templates) })
 	for _, kind := range spec.Kinds {
-		d.drawBase(slices.DeleteFunc(slices.Clone(holders), func(h *holder) bool { return h.jobs[0].Kind != kind }), string(kind))
+		d.drawBase(slices.DeleteFunc(slices.Clone(based), func(h *holder) bool { return h.jobs[0].Kind != kind }), string(kind))
 	}
 	for c := commandConcern; c < ownConcern; c++ {
 		mine(holders, c, func(offer) bool { return true }, func(t *draft, users []*holder) {
@@ -65,7 +66,7 @@ func drawTemplates(grids []*grid, n namer) []*draft {
 			}
 		})
 	}
-	isFamily := func(o offer) bool { return d.family(jobsOf(o.holders)) != "" }
+	isFamily := func(o offer) bool { return o.saving >= leastFamilySaving && d.family(jobsOf(o.holders)) != "" }
 	mine(holders, anyConcern, isFamily, func(t *draft, users []*holder) {
 		d.add(t, users)
 		t.name = d.forFamily(t)
@@ -107,12 +108,10 @@ func (d *drawer) drawBase(holders []*holder, suffix string) {
 	for i, h := range users {
 		h.settings = trial[i].settings
 	}
-	// A kind's template brings the base along, if all its jobs have that.
-	if open := users[0].open; !slices.ContainsFunc(users, func(h *holder) bool { return !slices.Equal(h.open, open) }) {
-		base.uses = slices.Clone(open)
-		for _, h := range users {
-			h.open = nil
-		}
+	// A kind's template brings the base along.
+	base.uses = slices.Clone(users[0].open)
+	for _, h := range users {
+		h.open = nil
 	}
 	base.name = d.taken.claim("-", d.team+"-"+suffix)
 	d.add(base, users)
@@ -168,10 +167,10 @@ func (d *draft) adoptDefaults(users []*holder, wanted func(setting) bool) (spare
 
 // pruneUses drops each template that another brings along, unless naming it keeps a list or an override in order.
 func (d *draft) pruneUses() {
-	want := d.givers()
+	want, count := d.givers(), len(d.templates())
 	for i := len(d.uses) - 1; i >= 0; i-- {
 		shorter := draft{uses: slices.Delete(slices.Clone(d.uses), i, i+1)}
-		if maps.EqualFunc(shorter.givers(), want, slices.Equal) {
+		if len(shorter.templates()) == count && maps.EqualFunc(shorter.givers(), want, slices.Equal) {
 			d.uses = shorter.uses
 		}
 	}

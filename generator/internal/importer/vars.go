@@ -32,7 +32,8 @@ type textSharer struct {
 }
 
 // shareText moves long repeated text into vars. They go into one template, which it returns; nil if there are none.
-func shareText(layers []*draft, taken nameSet) *draft {
+func shareText(templates []*draft, grids []*grid, taken nameSet) *draft {
+	layers := layersOf(templates, grids)
 	t := textSharer{layers: layers, byText: map[string]*repeat{}, scriptsWith: map[string]string{}}
 	scripts := 0
 	t.rewrite(func(_ *draft, _, s string) string {
@@ -65,6 +66,11 @@ func shareText(layers []*draft, taken nameSet) *draft {
 		}
 		return piece
 	})
+	for _, g := range grids {
+		for _, l := range layersOf(nil, []*grid{g})[1:] {
+			readers[&g.draft], readers[l] = readers[&g.draft] || readers[l], false // a grid asks once for all its values
+		}
+	}
 	for _, l := range layers {
 		if readers[l] && !slices.ContainsFunc(l.templates(), func(used *draft) bool { return readers[used] }) {
 			l.uses = append(slices.Clone(l.uses), template)
@@ -88,7 +94,10 @@ func (t *textSharer) rewrite(change func(l *draft, key, text string) string) {
 func (t *textSharer) rewritePieces(change func(l *draft, key, piece string) string) {
 	t.rewrite(func(l *draft, key, s string) string {
 		if !strings.Contains(s, "\n") {
-			prefix := flag.FindString(s)
+			prefix := ""
+			if key == "args" || key == "command" {
+				prefix = flag.FindString(s)
+			}
 			if key == "name" || len(s)-len(prefix) < longValue {
 				return s
 			}
@@ -166,13 +175,13 @@ func (t *textSharer) namesFor(r *repeat) []string {
 		slices.Reverse(telling) // the end of a path says the most
 	}
 	slices.SortStableFunc(telling, func(a, b string) int { return rank(a) - rank(b) })
-	if r.key == "image" {
+	if r.key == "image" && !strings.Contains(r.text, " ") {
 		telling = []string{varName(imageName(r.text))}
 	}
 	var names []string
 	for _, word := range slices.Compact(telling) {
-		if base += "_" + word; len(names) < 2 {
-			names = append(names, base)
+		if names = append(names, base+"_"+word); len(names) == 1 {
+			base = names[0]
 		}
 	}
 	if len(names) == 0 {

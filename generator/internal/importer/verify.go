@@ -118,6 +118,9 @@ func (r *Result) waive(d *design, plan *build.Plan) (rest []diag.Problem, again 
 		problem.Notes = nil
 		waivable := func(p pair) bool { return p.generated.Allow.Get(problem.Check) == nil }
 		if slices.Contains(diag.Unwaivable, problem.Check) || !slices.ContainsFunc(jobs, waivable) {
+			if problem.Check == diag.CheckProw && !plan.Prow.Configured() {
+				problem.Hint = "mend the original; if your Prow's own settings allow this, first write prowConfig: PATH in a file of matrix/"
+			}
 			rest = append(rest, problem)
 			continue
 		}

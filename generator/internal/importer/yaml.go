@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
@@ -21,7 +22,10 @@ type page struct {
 
 func (p *page) line(indent int, s string) {
 	for line := range strings.SplitSeq(s, "\n") {
-		p.out = append(append(append(p.out, strings.Repeat(" ", indent)...), line...), '\n')
+		if line != "" {
+			p.out = append(p.out, strings.Repeat(" ", indent)+line...)
+		}
+		p.out = append(p.out, '\n')
 	}
 }
 
@@ -62,8 +66,7 @@ func (p *page) value(head string, n *tree.Node, at place, indent int) {
 	case fits:
 		p.line(0, head+" "+inline+trailer)
 	case n.Kind == tree.Scalar:
-		// The tree's own writer knows which texts a block keeps exactly.
-		p.out = append(append(p.out, head...), tree.AppendItem(nil, n, indent)[indent+1:]...)
+		p.script(head, n.Text, indent+2)
 	case n.Kind == tree.Map && strings.HasSuffix(head, "-"):
 		p.entries(n, at, indent+2, head+" ")
 	case n.Kind == tree.Map:
@@ -80,6 +83,22 @@ func (p *page) value(head string, n *tree.Node, at place, indent int) {
 			p.line(margin, c.text)
 		}
 	}
+}
+
+// script writes several lines as a block wherever that keeps them exactly. Generated files are stricter, for the sake of linters.
+func (p *page) script(head, s string, indent int) {
+	body, ended := strings.CutSuffix(s, "\n")
+	unprintable := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }
+	if body == "" || strings.TrimLeft(body, " \t\n") != body || strings.TrimSpace(body[strings.LastIndex(body, "\n")+1:]) == "" || strings.ContainsFunc(s, unprintable) {
+		p.line(0, head+" "+quoted(s))
+		return
+	}
+	if ended {
+		p.line(0, head+" |")
+	} else {
+		p.line(0, head+" |-")
+	}
+	p.line(indent, body)
 }
 
 // blockPaths read best with a line for each part, however short.

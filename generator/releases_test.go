@@ -239,10 +239,20 @@ func TestRetireRemovesWhatWasForTheReleaseAlone(t *testing.T) {
 	}
 }
 
+func TestRetireLeavesAnUnusedTemplateItsOwnAxes(t *testing.T) {
+	t.Parallel()
+	const spare = "rules:\n  - {where: {cloud: gce}, every: 1h}\n  - {where: {os: [cos, flatcar]}, every: 2h}\n"
+	f := newFixture(t, "axes: {os: [cos], release: [master, 1.37]}\ngrids: {g: {use: base, presubmit: {repo: o/r}}}\n-- templates/spare.yaml --\n"+spare)
+	f.retire("1.37")
+	assertSame(t, spare, f.read("templates/spare.yaml"))
+}
+
 func TestRefusedReleaseCommandsChangeNothing(t *testing.T) {
 	const grid = "axes:\n  os: [a]\n  release: [master, 1.37]\ngrids:\n  g: {use: base, periodic: {every: 24h}}\n"
 	for _, tc := range []struct{ command, release, file, from, to, want string }{
 		{"cut", "v1.38", "", "", "", `"v1.38" cannot name a new release`},
+		{"cut", "1.38.0", "", "", "", "give it as many parts as 1.37"},
+		{"cut", "138", "", "", "", "give it as many parts as 1.37"},
 		{"cut", "../1.38", "", "", "", "cannot name a new release"},
 		{"cut", "master", "", "", "", "cannot name a new release"},
 		{"cut", "1.37", "", "", "", "matrix/grid.yaml:3:21: the release 1.37 exists already"},

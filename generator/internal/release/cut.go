@@ -42,6 +42,9 @@ func Cut(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Edit,
 	if len(c.copies) == 0 {
 		return nil, errors.New("there is no master to cut a release from; add `release: [master]` under axes")
 	}
+	if err := checkForm(release, existing); err != nil {
+		return nil, err
+	}
 	// The axis goes first, since nothing may name a release that it lacks.
 	onAxes := slices.SortedFunc(maps.Keys(c.copies), diag.Pos.Compare)
 	c.older, c.newer = neighbours(existing, release)
@@ -58,6 +61,15 @@ func Cut(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Edit,
 			}
 		}
 	})
+}
+
+// checkForm refuses 1.38.0 or 138 beside 1.37, since its jobs would follow a branch that is never made.
+func checkForm(release string, existing []string) error {
+	numbered := slices.DeleteFunc(slices.Clone(existing), func(name string) bool { return name == spec.Master })
+	if len(numbered) == 0 || slices.ContainsFunc(numbered, func(name string) bool { return strings.Count(name, ".") == strings.Count(release, ".") }) {
+		return nil
+	}
+	return fmt.Errorf("%q cannot name a new release; give it as many parts as %s has", release, slices.MaxFunc(numbered, spec.CompareReleases))
 }
 
 func neighbours(releases []string, release string) (older, newer string) {

@@ -19,6 +19,8 @@ type retirement struct {
 	release string
 	// left holds what a selector can still name once the release has gone.
 	left map[string][]string
+	// known holds what a selector could name before. An unused template may name anything else.
+	known map[string][]string
 	// removals are the positions of what goes. headed are those among them whose comment above goes too.
 	removals, headed []diag.Pos
 }
@@ -39,7 +41,7 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 	if len(onAxes) == 0 && pins[release] == nil {
 		return nil, fmt.Errorf("there is no release %q; the spec has: %s", release, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
 	}
-	r := &retirement{release: release}
+	r := &retirement{release: release, known: vocabulary(s)}
 	r.settle(s)
 	for _, axis := range s.Axes {
 		if len(r.left[axis.Name.Value]) == 0 {
@@ -62,6 +64,17 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 	files.Overlay = r.Files
 	r.noteMentions(files, s.Files)
 	return &r.Edit, nil
+}
+
+func vocabulary(s *spec.Spec) map[string][]string {
+	known, axes := map[string][]string{}, slices.Clone(s.Axes)
+	for _, grid := range s.Grids {
+		known[spec.GridKey], axes = append(known[spec.GridKey], grid.Name), append(axes, ownAxes(grid)...)
+	}
+	for _, axis := range axes {
+		known[axis.Name.Value] = append(known[axis.Name.Value], axis.Names()...)
+	}
+	return known
 }
 
 // settle finds what is left. A value or a grid that was only for the release goes, and then what was only for that, and so on.
@@ -95,7 +108,7 @@ func (r *retirement) settle(s *spec.Spec) {
 func (r *retirement) wordGoes(key string, word spec.Text) bool {
 	left := r.left[key]
 	switch {
-	case r.left == nil, key == spec.KindKey:
+	case r.left == nil, len(r.known[key]) == 0, !spec.IsRange(word.Value) && !slices.Contains(r.known[key], word.Value):
 		return false
 	case key != spec.ReleaseAxis || !spec.IsRange(word.Value) || len(left) == 0:
 		return !slices.Contains(left, word.Value)

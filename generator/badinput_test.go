@@ -40,6 +40,20 @@ func TestBadInput(t *testing.T) {
 			[]string{"grid.yaml:3:31: os cos and arch arm set job.cluster differently", "see matrix/grid.yaml:2:29"}},
 		{"missing var", baseGrid + "    vars: {zone: z}\n    job: {cluster: '{{.zome}}'}", []string{"grid.yaml:7:20: {{.zome}} is not set", `did you mean "zone"?`}},
 		{"var that reads itself", baseGrid + "    vars: {a: '{{.b}}', b: '{{.a}}'}\n    job: {cluster: '{{.a}}'}", []string{"defined in terms of itself"}},
+		{"format that does not fit", baseGrid + `    job: {cluster: '{{printf "%02d" .os}}'}`, []string{`grid.yaml:6:20: the format "%02d" does not fit`}},
+		{"missing var that is worked out", baseGrid + "    job: {cluster: '{{index . .os}}'}", []string{"grid.yaml:6:20: {{.cos}} is not set"}},
+		{"misspelt key in a deletion", baseGrid + "    job: {spec: {containers: [{env: [{nme: A, $patch: delete}]}]}}", []string{`grid.yaml:6:39: unknown key "nme"`}},
+		{"period of a presubmit", baseGrid + "    presubmit: {repo: o/r, every: 4h}", []string{"grid.yaml:6:35: a presubmit starts on a change"}},
+		{"address for a repository", baseGrid + "    presubmit: {repo: 'https://github.com/o/r'}", []string{"grid.yaml:6:23:", "is not a repository"}},
+		{"interval of no length", baseGrid + "    job: {interval: 0h}", []string{`grid.yaml:6:21: interval cannot be "0h"`}},
+		{"cron that is only a zone", baseGrid + "    job: {cron: TZ=UTC}", []string{`grid.yaml:6:17: cron cannot be "TZ=UTC"`}},
+		{"budget below zero", baseGrid + "budgets: [{runsPerWeek: -1}]", []string{"grid.yaml:6:25: a budget cannot be below zero"}},
+		{"list for a text", baseGrid + "    vars: {l: [a, b]}\n    job: {cluster: 'x-{{ .l }}'}", []string{"grid.yaml:7:20: {{.l}} is a list", "see matrix/grid.yaml:6:15"}},
+		{"named container beside the unnamed", baseGrid + "    job: {spec: {containers: [{name: test, image: i}]}}", []string{"grid.yaml:6:38:", "leave name out"}},
+		{"number too large", baseGrid + "    job: {spec: {priority: 99999999999}}", []string{"grid.yaml:6:28:", "a number that the field can hold"}},
+		{"Prow's own template", baseGrid + "    job: {reporter_config: {slack: {report_template: '{{.Status.State}}'}}}", []string{"grid.yaml:6:54:", "leave braces for Prow"}},
+		{"no-break space after a colon", "policy:\u00A0kubernetes\n" + baseGrid, []string{"grid.yaml:1:8: a no-break space follows the colon"}},
+		{"code fence", "```yaml\n" + baseGrid + "```", []string{"grid.yaml:1:1: the file holds a Markdown code fence"}},
 		{"missing pin", baseGrid + "    job: {cluster: '{{pin .os \"arm\"}}'}", []string{`release master has no pin "cos/arm"`, "add it to matrix/pins/master.yaml"}},
 		{"pin that moves on a release", "axes: {os: [cos], release: [1.37]}\ngrids: {g: {use: base, periodic: {every: 1h}}}\n-- matrix/pins/1.37.yaml --\npins: {cos: {image: cos-129-lts}}",
 			[]string{"1.37.yaml:1:21: the pin cos can move: it is an image family"}},
@@ -71,6 +85,19 @@ func TestBadInput(t *testing.T) {
 			t.Parallel()
 			newFixture(t, c.spec).refuses(c.want...)
 		})
+	}
+}
+
+func TestWhatWouldGoMissingIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	for spec, want := range map[string]string{
+		baseGrid + "-- matrix/team/more.yaml --\ngrids: {}":          "warning: files in matrix/team are not read",
+		baseGrid + "    dashboards: [node-gce]\ndashboardGroup: nod": "grid.yaml:7:17: warning: no dashboard is named nod-SOMETHING",
+	} {
+		var said strings.Builder
+		if newFixture(t, spec).generate().Warnings.Print(&said); !strings.Contains(said.String(), want) {
+			t.Errorf("generate does not say %q:\n%s", want, &said)
+		}
 	}
 }
 

@@ -71,6 +71,24 @@ grids:
     periodic: {every: 24h, vars: {d: kind, e: kind}}
     rules: [{where: {os: cos}, vars: {e: rule}}]
     job: {cluster: "{{.a}}-{{.b}}-{{.c}}-{{.d}}-{{.e}}"}`, "ci-g-cos", `cluster: template-axis-grid-kind-rule`},
+		{"false is false wherever it comes from", `
+axes: {os: [cos], swap: [false]}
+grids:
+  g:
+    use: base
+    periodic: {every: 24h}
+    vars: {made: '{{eq .os "flatcar"}}', m: {off: false}, quoted: "false"}
+    job: {cluster: '{{if .swap}}a{{end}}{{if .made}}b{{end}}{{if .m.off}}c{{end}}{{if .quoted}}d{{end}}-{{printf "%s" .swap}}'}`, "ci-g-cos", `cluster: d-false`},
+		{"a number in a template is as typed", `
+axes: {os: [cos], release: [1.30]}
+grids: {g: {use: base, periodic: {every: 24h}, job: {cluster: '{{if eq .release 1.30}}is{{end}}-{{slug 1.20}}'}}}`, "ci-g-cos", `cluster: is-1-20`},
+		{"a var that takes the scope is no cycle", oneGrid + `    use: base
+    vars:
+      a-b: x
+      cos: z
+      a: '{{index . "a-b"}}{{with .os}}{{.}}{{end}}{{index $ .os}}{{.vars.cos}}'
+      b: "{{.a}}"
+    job: {cluster: "{{.a}}-{{.b}}"}`, "ci-g-cos", `cluster: xcoszz-xcoszz`},
 		{"a template applies once, where first used", `
 axes: {os: {cos: {job: {cluster: axis}}}}
 templates: {t: {job: {cluster: template}}}

@@ -36,7 +36,9 @@ func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
 			continue
 		}
 		capped = true
-		if spent := c.measure(jobs); round(spent) > c.limit.Value {
+		if c.limit.Value < 0 {
+			problems.Add(diag.Error(c.limit.Pos, diag.CheckBudget, "a budget cannot be below zero").Hintf("for no cap, leave the key out"))
+		} else if spent := c.measure(jobs); round(spent) > c.limit.Value {
 			problem := diag.Error(c.limit.Pos, diag.CheckBudget, "%s come to %s %s, over the budget of %s", whose, Figure(spent), c.unit, Figure(c.limit.Value))
 			problems.Add(nameSpenders(problem, jobs, c.unit, c.measure))
 		}

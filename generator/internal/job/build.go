@@ -116,9 +116,17 @@ func (d *draft) fillBranches() {
 	d.Body = d.Body.With("branches", tree.NewList(pattern.Pos, pattern))
 }
 
+// gitHubAddress matches a clone address, by which Prow would never find the job. Gerrit's repositories do have a host.
+var gitHubAddress = regexp.MustCompile(`^(\w+://)?(\w+@|www\.)?github\.com[/:]`)
+
+func isRepo(text string) bool {
+	org, repo, _ := strings.Cut(text, "/")
+	return org != "" && repo != "" && !strings.HasSuffix(repo, "/") && !strings.ContainsAny(text, " \n") && !gitHubAddress.MatchString(text)
+}
+
 // dropOwnRef leaves out the repository that Prow clones for the job anyway.
 func (d *draft) dropOwnRef() {
-	if org, repo, _ := strings.Cut(d.Repo.String(), "/"); org == "" || repo == "" || strings.ContainsAny(d.Repo.Text, " \n") {
+	if !isRepo(d.Repo.String()) {
 		d.fail(diag.Error(d.Repo.PosOr(d.Pos()), diag.CheckSpec, "%q is not a repository", d.Repo.String()).Hintf("write ORG/REPO"))
 		return
 	}

@@ -38,8 +38,23 @@ func FormatPeriod(d time.Duration) string {
 	return text
 }
 
+// checkSchedule refuses what Prow's loader lets through: with an interval of no length, a job starts again as soon as it ends.
+func (d *draft) checkSchedule() {
+	for _, key := range []string{"interval", "minimum_interval"} {
+		written := d.Body.Get(key)
+		if interval, err := time.ParseDuration(written.String()); err == nil && interval <= 0 {
+			d.fail(written.Cite(diag.Error(written.Pos, diag.CheckSchedule, "%s cannot be %q", key, written.Text).Hintf("write a time above zero, such as 4h")))
+		}
+	}
+	// Prow's cron library panics on a time zone with nothing after it.
+	if cron := d.Body.Get("cron"); strings.HasPrefix(cron.String(), "TZ=") && !strings.Contains(cron.Text, " ") {
+		d.fail(cron.Cite(diag.Error(cron.Pos, diag.CheckSchedule, "cron cannot be %q", cron.Text).Hintf("write five fields, such as 0 4 * * *")))
+	}
+}
+
 func (d *draft) fillSchedule() {
 	if d.Body.Get("cron") != nil || d.Body.Get("interval") != nil || d.Body.Get("minimum_interval") != nil {
+		d.checkSchedule()
 		return
 	}
 	every := d.Rendered.Get("every")

@@ -27,7 +27,7 @@ func (m *Merger) funcs() template.FuncMap {
 		"ne":    func(a, b any) bool { return !equal(a, b) },
 		"index": index,
 		// Go's own, held to the limit: each can multiply its input.
-		"printf":   func(format string, args ...any) (string, error) { return within(fmt.Sprintf(format, args...)) },
+		"printf":   printf,
 		"print":    bounded(fmt.Sprint),
 		"println":  bounded(fmt.Sprintln),
 		"html":     bounded(template.HTMLEscaper),
@@ -52,6 +52,16 @@ func within(result string) (string, error) {
 
 func bounded(f func(...any) string) func(...any) (string, error) {
 	return func(args ...any) (string, error) { return within(f(args...)) }
+}
+
+// printf refuses a verb that does not fit, for which Go would write %!d(string=1) into the job.
+func printf(format string, args ...any) (string, error) {
+	result := fmt.Sprintf(format, args...)
+	if strings.Contains(result, "%!") && !strings.Contains(format, "%%!") && !strings.Contains(fmt.Sprint(args...), "%") {
+		return "", &funcError{diag.Error(diag.Pos{}, diag.CheckTemplate, "the format %q does not fit its values", format).
+			Hintf("every value is text: write one %%s for each")}
+	}
+	return within(result)
 }
 
 func equal(a any, others ...any) bool {

@@ -19,7 +19,9 @@ type scope struct {
 	slot cell.Slot
 	vars *tree.Node
 	// data is what text/template takes: each name's string, boolean, list or map.
-	data     map[string]any
+	data map[string]any
+	// varData is the part of data that .vars shows.
+	varData  map[string]any
 	rendered map[string]*renderedVar
 	pins     []*pin.Pin
 	// via collects the origins of the string in hand.
@@ -35,11 +37,12 @@ type renderedVar struct {
 }
 
 func newScope(slot cell.Slot, vars *tree.Node) *scope {
-	s := &scope{slot: slot, vars: vars, data: make(map[string]any, 16), rendered: map[string]*renderedVar{}}
+	s := &scope{slot: slot, vars: vars, data: make(map[string]any, 16), varData: map[string]any{}, rendered: map[string]*renderedVar{}}
+	s.data["vars"] = s.varData
 	s.data[spec.GridKey], s.data[spec.KindKey] = slot.Grid.Name, string(slot.Kind())
 	s.data["prefix"], s.data["branch"] = slot.Kind().Prefix(), slot.Branch()
 	for i, axis := range slot.Grid.Axes {
-		s.data[axis.Name.Value] = slot.Values[i].Name.Value
+		s.data[axis.Name.Value] = single(slot.Values[i].Name.Value)
 		if entry := vars.Entry(axis.Name.Value); entry != nil && entry.Value.Kind != tree.Null {
 			s.fail(diag.Error(entry.Pos, diag.CheckTemplate, "{{.%s}} is an axis, so no var can have that name", entry.Key).Hintf("rename the var"))
 		}
@@ -109,6 +112,14 @@ func (m *Merger) renderText(n *tree.Node) *tree.Node {
 		s.fail(template.problem(n.Pos))
 		return n
 	}
+	for _, name := range template.prints {
+		// Go would write it as [a b].
+		if value := s.vars.Get(name); value.Is(tree.List) || value.Is(tree.Map) {
+			s.fail(diag.Error(n.Pos, diag.CheckTemplate, "{{.%s}} is %s, and a template gives one text", name, value.Kind).
+				Notef(value.Pos, "it is set here").Hintf("write {{range .%s}}{{.}} {{end}}, or pick one with index", name))
+			return n
+		}
+	}
 	names := template.names
 	if template.readsAll {
 		names = s.varNames()
@@ -117,23 +128,25 @@ func (m *Merger) renderText(n *tree.Node) *tree.Node {
 	for _, name := range names {
 		via = append(via, m.renderVar(name)...)
 	}
-	if template.readsAll {
-		all := map[string]any{}
-		for _, name := range names {
-			if value, ok := s.data[name]; ok {
-				all[name] = value
-			}
-		}
-		s.data["vars"] = all
-	}
 	s.via = via
 	text, err := template.execute(s.data)
+	// A name that the template works out, as in {{index . .os}}, shows only when it is missed.
+	for name := missingName(err); s.isUnread(name); name = missingName(err) {
+		via = append(via, m.renderVar(name)...)
+		s.via = via
+		text, err = template.execute(s.data)
+	}
 	if err != nil {
 		s.fail(s.explain(err, n.Pos)...)
 		return n
 	}
 	// The quotes that a template needs say nothing of its type.
 	return &tree.Node{Kind: tree.Scalar, Text: text, Pos: n.Pos, Via: s.via}
+}
+
+func (s *scope) isUnread(name string) bool {
+	written := s.vars.Get(name)
+	return written != nil && written.Kind != tree.Null && s.rendered[name] == nil
 }
 
 // renderVar puts a var in the data. Its problems wait until a template does read it.
@@ -152,34 +165,30 @@ func (m *Merger) renderVar(name string) []tree.Origin {
 	s.problems, s.failed = nil, false
 	value := m.render(written, nil)
 	if !s.failed {
-		s.data[name] = plain(value, written)
+		s.data[name] = plain(value)
+		s.varData[name] = s.data[name]
 	}
 	*v = renderedVar{append([]tree.Origin{{Name: "vars." + name, Pos: written.Pos}}, value.Via...), s.problems, true}
 	s.problems, s.failed = problems, failed
 	return v.via
 }
 
-// plain gives a var as text/template takes it. An unquoted true or false is a boolean, so that `if` works on it.
-func plain(value, written *tree.Node) any {
-	switch {
-	case value.Kind == tree.List:
-		return value.Strings()
-	case value.Kind == tree.Map:
-		texts := map[string]string{}
-		for _, entry := range value.Entries {
-			texts[entry.Key] = entry.Value.Text
-		}
-		return texts
-	case !written.Quoted && (written.Text == "true" || written.Text == "false"):
-		return written.True()
-	}
-	return value.Text
-}
-
 var (
 	missingKey    = regexp.MustCompile(`map has no entry for key "(.*)"$`)
 	libraryPrefix = regexp.MustCompile(`^template: value:[\d:]+ (executing "value" at )?`)
 )
+
+// missingName is the name that a template failed to find, or "".
+func missingName(err error) string {
+	if err == nil {
+		return ""
+	}
+	match := missingKey.FindStringSubmatch(err.Error())
+	if match == nil {
+		return ""
+	}
+	return match[1]
+}
 
 // explain turns a template's failure into problems. It gives none if the cause has been reported.
 func (s *scope) explain(err error, pos diag.Pos) []diag.Problem {
@@ -190,18 +199,21 @@ func (s *scope) explain(err error, pos diag.Pos) []diag.Problem {
 		failure.Pos = pos
 		return []diag.Problem{failure.Problem}
 	}
-	match := missingKey.FindStringSubmatch(err.Error())
-	if match == nil {
+	name := missingName(err)
+	if name == "" {
 		return []diag.Problem{diag.Error(pos, diag.CheckTemplate, "%s", libraryPrefix.ReplaceAllString(err.Error(), ""))}
 	}
-	switch name, v := match[1], s.rendered[match[1]]; {
+	switch v := s.rendered[name]; {
 	case v != nil && !v.done:
 		return []diag.Problem{diag.Error(pos, diag.CheckTemplate, "the var %s is defined in terms of itself", name).
 			Hintf("a later layer replaces a var, and cannot build on it: use two names")}
 	case v != nil && s.data[name] == nil:
 		return v.problems
+	case name == "Status" || name == "Spec": // fields of a ProwJob, which Prow's own templates read
+		return []diag.Problem{diag.Error(pos, diag.CheckTemplate, "{{.%s}} is not set", name).
+			Hintf("to leave braces for Prow to fill in, write {{`{{.Status.State}}`}}")}
 	default:
-		known := append(slices.Collect(maps.Keys(s.data)), s.varNames()...)
+		known := slices.DeleteFunc(append(slices.Collect(maps.Keys(s.data)), s.varNames()...), func(name string) bool { return name == "vars" })
 		return []diag.Problem{diag.Error(pos, diag.CheckTemplate, "{{.%s}} is not set", name).Suggest(name, known)}
 	}
 }

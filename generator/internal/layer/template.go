@@ -17,7 +17,9 @@ const MaxOutput = 128 << 10
 type compiled struct {
 	template *template.Template
 	names    []string
-	// readsAll is set if the template takes the whole scope, so that any var may be read.
+	// prints lists the names that stand alone between braces.
+	prints []string
+	// readsAll is set if the template ranges over all vars.
 	readsAll bool
 	err      error
 }
@@ -31,8 +33,19 @@ func (m *Merger) compile(text string) *compiled {
 	c.template, c.err = template.New("value").Option("missingkey=error").Funcs(m.funcs()).Parse(text)
 	if c.err == nil && c.template.Tree != nil {
 		c.inspect(c.template.Root, false)
+		c.findPrinted()
 	}
 	return c
+}
+
+func (c *compiled) findPrinted() {
+	for _, node := range c.template.Root.Nodes {
+		if action, ok := node.(*parse.ActionNode); ok {
+			if name, ok := strings.CutPrefix(action.Pipe.String(), "."); ok && slices.Contains(c.names, name) {
+				c.prints = append(c.prints, name)
+			}
+		}
+	}
 }
 
 func (c *compiled) problem(pos diag.Pos) diag.Problem {
@@ -57,6 +70,7 @@ func (c *compiled) inspect(node parse.Node, inRange bool) {
 		children = []parse.Node{n.Node}
 	case *parse.PipeNode:
 		for _, command := range n.Cmds {
+			c.inspectCommand(command)
 			children = append(children, command.Args...)
 		}
 	case *parse.IfNode:
@@ -64,28 +78,48 @@ func (c *compiled) inspect(node parse.Node, inRange bool) {
 	case *parse.WithNode:
 		children = []parse.Node{n.Pipe, n.List, n.ElseList}
 	case *parse.RangeNode:
-		if _, overVar := n.Pipe.Cmds[0].Args[0].(*parse.FieldNode); !overVar || len(n.Pipe.Cmds) > 1 || inRange {
+		over, isVar := n.Pipe.Cmds[0].Args[0].(*parse.FieldNode)
+		if !isVar || len(n.Pipe.Cmds) > 1 || inRange {
 			c.err = errors.New("range takes a var that is a list or a map, and cannot be nested")
 		}
+		c.readsAll = c.readsAll || isVar && over.String() == ".vars"
 		children, inRange = []parse.Node{n.Pipe, n.List, n.ElseList}, true
 	case *parse.TemplateNode:
 		c.err = errors.New("a value cannot call a template; share text through a var")
 	case *parse.FieldNode:
-		c.reads(n.Ident[0])
+		c.reads(n.Ident...)
 	case *parse.VariableNode:
-		c.readsAll = c.readsAll || n.Ident[0] == "$"
-	case *parse.DotNode:
-		c.readsAll = c.readsAll || !inRange
+		if n.Ident[0] == "$" {
+			c.reads(n.Ident[1:]...)
+		}
 	}
 	for _, child := range children {
 		c.inspect(child, inRange)
 	}
 }
 
-func (c *compiled) reads(name string) {
-	c.readsAll = c.readsAll || name == "vars"
-	if !slices.Contains(c.names, name) {
-		c.names = append(c.names, name)
+// inspectCommand keeps a release such as 1.30 as typed, and notes a name that index reads.
+func (c *compiled) inspectCommand(command *parse.CommandNode) {
+	args := command.Args
+	for i, arg := range args {
+		if number, ok := arg.(*parse.NumberNode); ok && strings.Contains(number.Text, ".") {
+			args[i] = &parse.StringNode{NodeType: parse.NodeString, Pos: number.Pos, Quoted: number.Text, Text: number.Text}
+		}
+	}
+	if len(args) == 3 && args[0].String() == "index" && slices.Contains([]string{".", "$", ".vars", "$.vars"}, args[1].String()) {
+		if name, ok := args[2].(*parse.StringNode); ok {
+			c.reads(name.Text)
+		}
+	}
+}
+
+// reads notes the name that a path such as .zone or .vars.zone starts with.
+func (c *compiled) reads(path ...string) {
+	if len(path) > 0 && path[0] == "vars" {
+		path = path[1:]
+	}
+	if len(path) > 0 && !slices.Contains(c.names, path[0]) {
+		c.names = append(c.names, path[0])
 	}
 }
 

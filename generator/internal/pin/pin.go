@@ -14,7 +14,7 @@ import (
 )
 
 // Dir holds a file for each release.
-const Dir = spec.MatrixDir + "/pins"
+const Dir = spec.PinsDir
 
 // File is a release's pins as they are written.
 type File struct {

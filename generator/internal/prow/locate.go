@@ -26,6 +26,8 @@ func newClue(message, field, hint string) clue {
 }
 
 var clues = []clue{
+	newClue(`cannot unmarshal number (\S+)`, `.`, "write a number that the field can hold"),
+	newClue(`container does not have name`, `^spec\.containers\[\d+\]\.name$`, "containers merge by name: to add to the unnamed one, leave name out"),
 	newClue(`name: must match`, `^name$`, "use letters, digits and dashes; slug makes any value fit"),
 	newClue(`env var duplicated in pod spec: (\S+)`, `\.env\[\d+\]\.name$`, "a preset sets it too: remove it here"),
 	newClue(`env (\S+) is reserved`, `\.env\[\d+\]\.name$`, "Prow sets it: use another name"),

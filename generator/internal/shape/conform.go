@@ -155,6 +155,8 @@ func (c Conformer) item(item *tree.Node, s *Shape, key string) *tree.Node {
 	case patch.Text != "delete":
 		c.Report(diag.Error(patch.Pos, diag.CheckSpec, "%s can only be delete", PatchKey).Hintf("write {name: NAME, %s: delete}", PatchKey))
 		return nil
+	case s.Kind == Object: // with a misspelt key, it would delete nothing
+		return c.Conform(item.Without(PatchKey), s, key).With(PatchKey, patch)
 	}
 	return item
 }

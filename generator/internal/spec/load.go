@@ -2,6 +2,8 @@ package spec
 
 import (
 	"cmp"
+	"os"
+	"path"
 	"reflect"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 // The project's folders, and the version of its files.
 const (
 	MatrixDir    = "matrix"
+	PinsDir      = MatrixDir + "/pins"
 	TemplatesDir = "templates"
 	APIVersion   = "prowgrid/v1"
 
@@ -125,7 +128,22 @@ func (l *loader) list(files source.Files, dir string) []string {
 		l.problems.Add(diag.Error(diag.Pos{File: dir}, diag.CheckSpec, "cannot read the folder: %v", err))
 	}
 	l.Files = append(l.Files, names...)
+	l.warnOfFolders(files, dir)
 	return names
+}
+
+// warnOfFolders points out YAML one folder down, whose jobs would otherwise be missing without a word.
+func (l *loader) warnOfFolders(files source.Files, dir string) {
+	entries, _ := os.ReadDir(files.Path(dir)) // list has reported a failure
+	for _, entry := range entries {
+		folder := path.Join(dir, entry.Name())
+		if !entry.IsDir() || folder == PinsDir || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if names, _ := files.YAML(folder); len(names) > 0 {
+			l.problems.Add(diag.Warning(diag.Pos{File: names[0]}, diag.CheckSpec, "files in %s are not read", folder).Hintf("move them up into %s", dir))
+		}
+	}
 }
 
 type definitions map[string]diag.Pos

@@ -216,6 +216,9 @@ func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
 			l.problems.Add(diag.Error(kind.Pos, diag.CheckSpec, "a %s needs a repo", kind.Kind).Hintf("add repo: ORG/REPO"))
 			kind.Broken = true
 		}
+		if every := kind.Every.Node; kind.Kind != KindPeriodic && every.Is(tree.Scalar) {
+			l.problems.Add(diag.Error(every.Pos, diag.CheckSpec, "a %s starts on a change, so every reaches nothing", kind.Kind).Hintf("move it under periodic"))
+		}
 	}
 	if len(grid.Kinds) == 0 {
 		l.problems.Add(diag.Error(grid.Pos, diag.CheckSpec, "the grid %s gives no kind of job", grid.Name).

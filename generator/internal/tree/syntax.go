@@ -61,6 +61,11 @@ func syntaxProblem(file string, content []byte, err error) diag.Problem {
 		switch {
 		case strings.HasPrefix(text, "<<<<<<< "):
 			return diag.Error(at(i, 0), diag.CheckYAML, "the file holds git's conflict markers").Hintf("finish the merge")
+		case strings.HasPrefix(text, "```"):
+			return diag.Error(at(i, 0), diag.CheckYAML, "the file holds a Markdown code fence").Hintf("remove the line")
+		case anchor == nil && i >= line-2 && i <= line && strings.Contains(text, ":\u00A0"):
+			before, _, _ := strings.Cut(text, ":\u00A0")
+			return diag.Error(at(i, utf8.RuneCountInString(before)+1), diag.CheckYAML, "a no-break space follows the colon").Hintf("write a plain space")
 		case anchor != nil && strings.Contains(text, "*"+anchor[1]):
 			return diag.Error(at(i, strings.Index(text, "*"+anchor[1])), diag.CheckYAML, "%s", message).
 				Hintf("define &%s above this line, or put the value in quotes", anchor[1])

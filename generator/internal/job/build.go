@@ -41,7 +41,7 @@ func Build(slots []cell.Slot, pins pin.Set, shapes Shapes, problems *diag.List) 
 					total.Add(int64(size(d.Body)))
 				}
 				for _, problem := range d.Problems {
-					problems.Add(problem.For(cmp.Or(d.Name, string(d.Kind())+" "+d.Cell.String())))
+					problems.Add(problem.For(cmp.Or(d.Name, string(d.Kind())+" "+d.String())))
 				}
 			}
 		})

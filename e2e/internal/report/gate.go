@@ -14,6 +14,9 @@ import (
 // maxBaseline is the most earlier runs that are used: past 25, benchmath's p is an approximation, and a poor one for six.
 const maxBaseline = 24
 
+// fewestRuns can give a p of 0.05. A job with fewer can raise no false alarm, so it takes no share of that chance.
+const fewestRuns = 8
+
 // GateOptions say what counts as a regression.
 type GateOptions struct {
 	// Recent is how many of a job's last runs are set against the earlier ones. It is never more than half of them.
@@ -36,12 +39,13 @@ func (j *job) measured() []artifacts.Run {
 
 func (r *Report) runGate() {
 	judged := filter(r.jobs, func(j *job) bool { return len(j.measured()) > 0 })
+	siblings := max(0, count(judged, func(j *job) bool { return len(j.measured()) >= fewestRuns })-1)
 	for _, j := range judged {
 		runs := j.measured()
 		split := len(runs) - min(r.in.Gate.Recent, len(runs)/2)
 		j.gate.earlier, j.gate.recent = thin(runs[:split], maxBaseline), runs[split:]
 		j.gate.Comparison = compare.Runs(samples(j.gate.earlier), samples(j.gate.recent),
-			compare.Options{LeastChange: r.in.Gate.LeastChange, Siblings: len(judged) - 1})
+			compare.Options{LeastChange: r.in.Gate.LeastChange, Siblings: siblings})
 	}
 }
 

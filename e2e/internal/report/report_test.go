@@ -179,6 +179,16 @@ func TestGate(t *testing.T) {
 	}
 }
 
+func TestNewJobsDoNotBluntTheGate(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	in := input(measure(series("job", strings.Repeat("p", 12), nil), random, 0, steady))
+	alone := New(in).jobs[0].gate.Threshold
+	in.Jobs = append(in.Jobs, measure(series("new", "pp", nil), random, 0, steady))
+	if got := New(in).jobs[0].gate.Threshold; got != alone {
+		t.Errorf("the threshold went from %v to %v", alone, got)
+	}
+}
+
 func TestGateSkipsWhatItCannotJudge(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	brokenOff := measure(series("broken-off", "ppppppffffff", nil), random, 0, slowerFrom(6, 2))

@@ -11,7 +11,7 @@ axes:
     configmaps:
       kubetest2:
         tester: node-density
-        testerFlags: {workload: configmap, pods-per-node: 30, startup-limit: 2500ms, hold: 2s}
+        testerFlags: {workload: configmap, pods-per-node: 30, startup-limit: 2500ms, hold: 5s}
     watches:
       kubetest2:
         tester: watch-load

@@ -9,8 +9,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e"
 )
 
-func init() { commands = append(commands, newCompareCommand) }
-
 func newCompareCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare A B",

@@ -6,8 +6,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newDiffCommand) }
-
 func newDiffCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "diff [REV]",

@@ -9,8 +9,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newExplainCommand) }
-
 func newExplainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "explain JOB",

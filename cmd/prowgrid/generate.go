@@ -8,8 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newGenerateCommand, newVerifyCommand) }
-
 func newGenerateCommand(a *app) *cobra.Command {
 	var options generator.GenerateOptions
 	cmd := &cobra.Command{

@@ -8,8 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newImportCommand) }
-
 func newImportCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",

@@ -8,8 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 func newInitCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "init",

@@ -12,8 +12,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newListCommand) }
-
 func newListCommand(a *app) *cobra.Command {
 	var withCost, eachOmitted bool
 	var by string

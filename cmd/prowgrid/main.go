@@ -22,9 +22,6 @@ type app struct {
 	stdout, stderr io.Writer
 }
 
-// A subcommand's file adds itself: func init() { commands = append(commands, newThingCommand) }.
-var commands []func(*app) *cobra.Command
-
 // errReported ends a command with status 1 once it has said why.
 var errReported = errors.New("problems found")
 
@@ -78,8 +75,16 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "the `folder` that holds matrix/, templates/ and jobs/")
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand(a))
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
 	}
+	group("Jobs", newInitCommand(a), newImportCommand(a), newGenerateCommand(a), newVerifyCommand(a),
+		newListCommand(a), newExplainCommand(a), newDiffCommand(a), newSchemaCommand(a))
+	group("Images and releases", newPinCommand(a), newReleaseCommand(a))
+	group("Results", newRunCommand(a), newCompareCommand(a), newReportCommand(a))
 	return root
 }

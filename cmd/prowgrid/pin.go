@@ -11,8 +11,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newPinCommand) }
-
 func newPinCommand(a *app) *cobra.Command {
 	return newCommandGroup("pin", "List, check and move the images that each release is pinned to",
 		newPinListCommand(a), newPinCheckCommand(a), newPinUpdateCommand(a), newPinSetCommand(a))

@@ -8,8 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newReleaseCommand) }
-
 // newCommandGroup makes a command that only holds others. Left to itself, cobra answers a misspelt one with help and status 0.
 func newCommandGroup(use, short string, members ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{

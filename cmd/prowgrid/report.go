@@ -11,8 +11,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 func newReportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report SOURCE",

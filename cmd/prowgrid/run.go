@@ -11,8 +11,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 func newRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run JOB [-- TESTER-FLAGS]",

@@ -91,6 +91,7 @@ func TestBadInput(t *testing.T) {
 func TestWhatWouldGoMissingIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	for spec, want := range map[string]string{
+		baseGrid + "    exclude: [{where: {os: cos}, reason: r}]":    "grid.yaml:3:3: warning: the grid g gives no jobs",
 		baseGrid + "-- matrix/team/more.yaml --\ngrids: {}":          "warning: files in matrix/team are not read",
 		baseGrid + "    dashboards: [node-gce]\ndashboardGroup: nod": "grid.yaml:7:17: warning: no dashboard is named nod-SOMETHING",
 	} {

@@ -33,7 +33,7 @@ type Expansion struct {
 // Expand chooses a grid's cells. A pairwise grid keeps those of locked that are still allowed.
 // room is how many jobs the limit still allows.
 func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *diag.List) *Expansion {
-	s := newSpace(grid)
+	s, before := newSpace(grid), problems.Errors()
 	e := &Expansion{Grid: grid, space: s}
 	s.checkSelectors(problems)
 	required := s.requirements(problems)
@@ -59,6 +59,10 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 		problems.Add(diag.Error(grid.Pos, diag.CheckLimit, "the grid %s has too many cells: the limit is %d jobs in a spec", grid.Name, MaxJobs).
 			Hintf("use cover: pairwise, or fewer axes in over"))
 		return &Expansion{Grid: grid, space: s}
+	}
+	if len(e.Slots) == 0 && len(grid.Exclude) > 0 && problems.Errors() == before {
+		problems.Add(diag.Warning(grid.Pos, diag.CheckSelector, "the grid %s gives no jobs: every cell is left out", grid.Name).
+			Hintf("narrow its exclude, or remove the grid"))
 	}
 	return e
 }

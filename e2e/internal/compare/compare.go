@@ -113,14 +113,21 @@ type series struct {
 // Runs compares every figure that has a worse direction, by the Mann-Whitney test with Bonferroni's correction.
 func Runs(a, b []Run, options Options) Comparison {
 	all := collect(a, b)
-	tested, reachable := 0, 0.0
+	seen, tested, reachable := 0, 0, 0.0
 	for _, s := range all {
-		if IsHeadline(s.name) && len(s.sides[0]) > 0 && len(s.sides[1]) > 0 {
+		if !IsHeadline(s.name) {
+			continue
+		}
+		if seen++; len(s.sides[0]) > 0 && len(s.sides[1]) > 0 {
 			tested++
 			reachable = max(reachable, leastP(len(s.sides[0]), len(s.sides[1])))
 		}
 	}
-	threshold := Alpha / float64(max(1, tested))
+	// While one side has no runs, RunsNeeded must still allow for the figures that it will have.
+	threshold := Alpha / float64(cmp.Or(tested, seen, 1))
+	if tested == 0 {
+		reachable = 1
+	}
 	// The margin keeps rounding from putting the least p out of reach.
 	threshold = min(threshold, max(threshold/float64(1+options.Siblings), reachable*1.001))
 

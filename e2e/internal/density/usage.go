@@ -34,6 +34,9 @@ type reading struct {
 	memoryBytes float64
 }
 
+// inUse is false of a cgroup that nothing runs in. Its zeros are a true start for a counter, as on a node with no pods yet, but no measurement.
+func (r *reading) inUse() bool { return r != nil && r.Value > 0 && r.memoryBytes > 0 }
+
 // series picks, from one component's readings, those that bound the steady state. It compares
 // the kubelet's timestamps only with each other, so that its clock need not agree with ours.
 type series struct {
@@ -143,11 +146,11 @@ func (u *usage) follow(ctx context.Context, nodeName string, all map[string]*ser
 		open = slices.DeleteFunc(open, func(component string) bool {
 			s, r := all[component], readings[component]
 			switch {
-			case r != nil:
+			case r.inUse():
 				s.add(*r)
 			case ctx.Err() != nil:
 				s.err = fmt.Errorf("%w in time: it needs two that are --hold=%s apart, within --timeout", measure.ErrStale, u.hold)
-			case err == nil && s.idle == nil && s.stale == nil:
+			case err == nil && !s.idle.inUse() && s.stale == nil && (r == nil || component != "pods"):
 				s.err = fmt.Errorf("its kubelet does not account for %q; see its --runtime-cgroups and kubeletCgroups", component)
 			case misses >= triesInARow, apierrors.IsForbidden(err), apierrors.IsNotFound(err):
 				s.err = err
@@ -184,11 +187,8 @@ func (u *usage) read(ctx context.Context, nodeName string) (map[string]*reading,
 	}
 	readings := map[string]*reading{}
 	for _, c := range summary.Node.SystemContainers {
-		// A cgroup that nothing runs in reads zero, which is no measurement.
-		if c.CPU.UsageCoreNanoSeconds > 0 && c.Memory.WorkingSetBytes > 0 {
-			cpu := measure.Reading{Value: float64(c.CPU.UsageCoreNanoSeconds) / 1e9, At: c.CPU.Time, Started: c.StartTime}
-			readings[c.Name] = &reading{cpu, float64(c.Memory.WorkingSetBytes)}
-		}
+		cpu := measure.Reading{Value: float64(c.CPU.UsageCoreNanoSeconds) / 1e9, At: c.CPU.Time, Started: c.StartTime}
+		readings[c.Name] = &reading{cpu, float64(c.Memory.WorkingSetBytes)}
 	}
 	return readings, nil
 }

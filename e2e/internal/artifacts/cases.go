@@ -54,6 +54,8 @@ func (r *Run) addCase(c testCase, stepFailures *[]Failure) {
 		return
 	}
 	r.FailedCases++
+	// The tester's own file says so too, but may be the one that was cut.
+	r.Partial = r.Partial || c.name == result.EndCase
 	list := &r.Failures
 	if slices.Contains(runnerClasses, c.class) {
 		r.FailedStep = cmp.Or(r.FailedStep, c.name)

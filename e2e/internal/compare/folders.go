@@ -154,6 +154,9 @@ func withCluster(run *result.Run) map[string]string {
 		node := run.Cluster.Nodes[0]
 		maps.Copy(facts, map[string]string{"node OS": node.OSImage, "node kernel": node.Kernel, "node architecture": node.Arch, "node runtime": node.Runtime})
 	}
+	if on, known := run.Value("apiserver_watch_cache"); known {
+		facts["watch cache"] = strconv.FormatBool(on > 0)
+	}
 	maps.Copy(facts, run.Parameters)
 	return facts
 }

@@ -134,4 +134,6 @@ func TestRealSchedulerPacksABurst(t *testing.T) {
 	spread := runOn(t, cluster, args...)
 	spread.fails(packingCase, "on 10 nodes, where 4 would do")
 	spread.has("pods_measured", 32)
+
+	runOn(t, cluster, append(args, "--startup-limit=5s")...).fails(result.EndCase, "never start on fake nodes")
 }

@@ -75,6 +75,10 @@ func (r *run) countConfigMapReads(ctx context.Context) error {
 }
 
 func (r *run) getsDuringHold(ctx context.Context) (float64, error) {
+	// A cluster that cannot say how many it has is taken to have one.
+	if servers, _ := r.session.Client.CountServers(ctx); servers > 1 {
+		return 0, fmt.Errorf("%d API servers stand behind this address, and the kubelets' reads may go to another", servers)
+	}
 	before, err := r.configMapGets(ctx)
 	if err != nil {
 		return 0, err

@@ -153,6 +153,19 @@ func TestConfigMapReads(t *testing.T) {
 	}
 }
 
+func TestConfigMapReadsCannotBeCountedOnSeveralServers(t *testing.T) {
+	t.Parallel()
+	f := newFakeAPI("a")
+	f.handlers["GET /metrics"] = func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "process_start_time_seconds 1\napiserver_request_total{resource=\"configmaps\",verb=\"GET\"} 1\n")
+	}
+	f.handlers["GET /apis/coordination.k8s.io/v1/namespaces/kube-system/leases"] = func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"apiVersion": "coordination.k8s.io/v1", "kind": "LeaseList", "items": [%s, %[1]s]}`, `{"spec": {"renewTime": "2026-01-01T00:00:00.000000Z"}}`)
+	}
+	f.run(t, "--workload=configmap", "--pods-per-node=1", "--hold=1s").fails(configMapCase, "2 API servers")
+}
+
 func TestConfigMapsWithoutMetricsFailBeforeAnyPod(t *testing.T) {
 	t.Parallel()
 	f := newFakeAPI("a")

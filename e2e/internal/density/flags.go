@@ -27,8 +27,9 @@ const (
 var workloads = []string{pause, heavy, configMap, burst}
 
 const (
-	pauseImage    = "registry.k8s.io/pause:3.10"
-	postgresImage = "mirror.gcr.io/library/postgres:17-alpine"
+	pauseImage = "registry.k8s.io/pause:3.10"
+	// The Debian build, whose files belong to postgresUser; Alpine's belong to another.
+	postgresImage = "mirror.gcr.io/library/postgres:17"
 
 	// Kubernetes publishes its start-up limit for pause pods at this rate, on nodes no fuller than this.
 	publishedLimit       = 5 * time.Second

@@ -51,6 +51,9 @@ func (r *run) chooseNodes(ctx context.Context) error {
 			r.goal = scheduled
 		}
 	}
+	if r.goal == scheduled && r.startupLimit > 0 {
+		return errors.New("--startup-limit cannot be checked, since pods never start on fake nodes: use --scheduling-limit, or --node-selector")
+	}
 	if r.total = r.pods; r.total == 0 {
 		r.total = r.podsPerNode * len(r.nodes)
 	}

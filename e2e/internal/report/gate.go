@@ -158,5 +158,12 @@ func (r *Report) unreached() error {
 			errs = append(errs, fmt.Errorf("%s: %s", found.Name, found.Problem))
 		}
 	}
+	if len(errs) == 0 && !slices.ContainsFunc(r.in.Jobs, hasReadableRun) {
+		return fmt.Errorf("no run in %s could be read", r.in.Source)
+	}
 	return errors.Join(errs...)
+}
+
+func hasReadableRun(job artifacts.Job) bool {
+	return slices.ContainsFunc(job.Runs, func(run artifacts.Run) bool { return len(run.Problems) == 0 || len(run.Figures) > 0 })
 }

@@ -206,6 +206,16 @@ func TestGateSkipsWhatItCannotJudge(t *testing.T) {
 	}
 }
 
+func TestGateFailsIfNoRunCouldBeRead(t *testing.T) {
+	denied := series("denied", "pp", nil)
+	for i := range denied.Runs {
+		denied.Runs[i].Problems = []string{"finished.json: denied"}
+	}
+	if check := New(input(denied)).Check(); check.Err == nil || !strings.Contains(check.Suite.Cases[0].Failure, "could be read") {
+		t.Errorf("got %+v", check)
+	}
+}
+
 func TestOverBudgetOlderRunsLoseTheirMessagesFirst(t *testing.T) {
 	r := New(input(measure(series("job", "ffffffr", nil), rand.New(rand.NewPCG(5, 5)), 0, steady)))
 	for budget, want := range map[int]string{1 << 20: "0 1 2 3 4 5 ", 1: "5 "} {

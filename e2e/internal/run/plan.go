@@ -79,6 +79,11 @@ func newPlan(job Job, options Options) (plan, error) {
 	return p, nil
 }
 
+// needsRoot is true if the tester's pods have only a real node to go to.
+func (p plan) needsRoot() bool {
+	return !slices.Contains(p.deployerArgs, "--control-plane-only") && flagValue(p.deployerArgs, "fake-nodes") == ""
+}
+
 // args puts ours last among the deployer's flags, so that they win.
 func (p plan) args(ours ...string) []string {
 	return slices.Concat(p.deployerArgs, ours, []string{"--test=" + p.job.Tester, "--"}, p.testerArgs)

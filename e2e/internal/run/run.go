@@ -14,6 +14,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
 )
 
 // ErrFlags marks flags that the deployer or the tester refused, before anything started.
@@ -28,6 +29,9 @@ func Run(ctx context.Context, job Job, options Options, stdout, stderr io.Writer
 	p, err := newPlan(job, options)
 	if err != nil {
 		return false, err
+	}
+	if p.needsRoot() && !parts.Privileged() {
+		return false, fmt.Errorf("%s runs real pods, and a local node needs root", job.Name)
 	}
 	programs, err := findPrograms(job.Tester)
 	if err != nil {

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/prowgrid/prowgrid/e2e/internal/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/result"
 )
@@ -21,8 +18,6 @@ const (
 
 	// Reading the server is never worth holding a run up for longer.
 	readTimeout = 30 * time.Second
-	// A server renews its lease every ten seconds, and a stopped one's stays for an hour.
-	leaseFresh = time.Minute
 )
 
 // reading is one scrape of the API server, or why there is none.
@@ -76,7 +71,7 @@ func cpuBetween(before, after reading) (seconds, cores float64, err error) {
 
 func (r *run) judgeServer(ctx context.Context, before, after reading) {
 	seconds, cores, err := cpuBetween(before, after)
-	servers, countErr := r.countServers(ctx)
+	servers, countErr := r.session.Client.CountServers(ctx)
 	figures := []result.Figure{
 		result.MeasuredUnless(err, "apiserver_cpu_seconds", "s", result.Higher, seconds),
 		result.MeasuredUnless(err, "apiserver_cpu_cores", "cores", result.Higher, cores),
@@ -92,40 +87,4 @@ func (r *run) judgeServer(ctx context.Context, before, after reading) {
 	if servers > 1 {
 		r.session.Warnf("%d API servers stand behind this address: the apiserver_ figures are those of one, which bore an unknown share of the load", servers)
 	}
-}
-
-func (r *run) countServers(ctx context.Context) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	client, err := r.session.Client.Group(coordinationv1.SchemeGroupVersion, coordinationv1.AddToScheme)
-	if err != nil {
-		return 0, err
-	}
-	var leases coordinationv1.LeaseList
-	err = client.Get().Namespace(metav1.NamespaceSystem).Resource("leases").
-		Param("labelSelector", "apiserver.kubernetes.io/identity=kube-apiserver").Do(ctx).Into(&leases)
-	if err != nil {
-		return 0, err
-	}
-	return liveServers(leases.Items)
-}
-
-// liveServers compares the leases with each other, because the tester's clock may differ from the servers'.
-func liveServers(leases []coordinationv1.Lease) (int, error) {
-	var newest time.Time
-	for _, lease := range leases {
-		if renewed := lease.Spec.RenewTime; renewed != nil && renewed.After(newest) {
-			newest = renewed.Time
-		}
-	}
-	live := 0
-	for _, lease := range leases {
-		if renewed := lease.Spec.RenewTime; renewed != nil && newest.Sub(renewed.Time) < leaseFresh {
-			live++
-		}
-	}
-	if live == 0 {
-		return 0, errors.New("no API server holds an identity lease in kube-system")
-	}
-	return live, nil
 }

@@ -105,7 +105,7 @@ func (b *bench) atMost(work string, ours figure, peer string, theirs figure, lim
 	verdict := map[bool]string{true: "met", false: "**missed**"}[ratio <= limit]
 	shown, target := fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %g", limit)
 	if limit < 0.1 {
-		shown, target = fmt.Sprintf("%.0f times as fast", 1/ratio), fmt.Sprintf("%g times", 1/limit)
+		shown, target = fmt.Sprintf("%.1f times as fast", 1/ratio), fmt.Sprintf("%g times", 1/limit)
 	}
 	b.row(work, ours.String(), peer+": "+theirs.String(), shown, target+": "+verdict)
 }

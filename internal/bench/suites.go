@@ -55,7 +55,7 @@ func (b *bench) density() error {
 
 func (b *bench) watch() error {
 	var memory []figure
-	for _, run := range []struct{ scenario, duration string }{{"by-name", "20s"}, {"by-name", "80s"}, {"by-label", "20s"}} {
+	for _, run := range []struct{ scenario, duration string }{{"by-name", "40s"}, {"by-name", "160s"}, {"by-label", "40s"}} {
 		taken, err := measure(exec.Command(b.program("kubetest2-tester-watch-load"), "--watchers=5000", "--scenario="+run.scenario, "--duration="+run.duration))
 		if err != nil {
 			return err
@@ -64,11 +64,11 @@ func (b *bench) watch() error {
 		if err != nil {
 			return err
 		}
-		if memory = append(memory, taken.memory); run.duration == "20s" {
+		if memory = append(memory, taken.memory); run.duration == "40s" {
 			b.atMost("watch-load "+run.scenario+", 5,000 watchers: CPU", figure{cpu[0], "CPU s"}, "the API server", figure{cpu[1], "CPU s"}, 0.5)
 		}
 	}
-	b.atMost("watch-load by-name for 80 s: peak memory", memory[1], "for 20 s", memory[0], 1.1)
+	b.atMost("watch-load by-name for 160 s: peak memory", memory[1], "for 40 s", memory[0], 1.1)
 	return nil
 }
 

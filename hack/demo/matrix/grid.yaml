@@ -7,11 +7,11 @@ axes:
       kubetest2:
         tester: node-density
         # A limit far below the usual 5s, so that the page has a real failure to show.
-        testerFlags: {workload: pause, pods-per-node: 30, startup-limit: 2500ms, hold: 0s}
+        testerFlags: {workload: pause, pods-per-node: 30, startup-limit: 3s, hold: 0s}
     configmaps:
       kubetest2:
         tester: node-density
-        testerFlags: {workload: configmap, pods-per-node: 30, startup-limit: 2500ms, hold: 5s}
+        testerFlags: {workload: configmap, pods-per-node: 30, startup-limit: 3s, hold: 5s}
     watches:
       kubetest2:
         tester: watch-load

@@ -87,7 +87,7 @@ func (d definitions) of(s *shape.Shape) schema {
 	case shape.String, shape.Parsed:
 		return scalar("text", "", "number", "boolean")
 	case shape.Bool:
-		return scalar("boolean", `\{\{|^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$`, "boolean")
+		return scalar("boolean", `\{\{|^(true|false|yes|no|on|off|True|False|Yes|No|On|Off)$`, "boolean")
 	case shape.Int, shape.Float:
 		return scalar("number", `\{\{|^-?[0-9.]+$`, "number")
 	case shape.Duration:

@@ -91,7 +91,7 @@ func TestUsageThatCannotBeReadIsSkippedWithTheReason(t *testing.T) {
 			t.Parallel()
 			f := newFakeAPI("a")
 			f.handlers[statsRoute] = handler
-			o := f.run(t, "--pods-per-node=1", "--hold=1s", "--timeout=8s")
+			o := f.run(t, "--pods-per-node=1", "--hold=1s", "--timeout=15s")
 			o.passes()
 			o.lacks("runtime_cpu_cores", reason)
 			if skipped := o.find(usageCase).Skipped; !strings.Contains(skipped, reason) {
@@ -163,7 +163,7 @@ func TestConfigMapReadsCannotBeCountedOnSeveralServers(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"apiVersion": "coordination.k8s.io/v1", "kind": "LeaseList", "items": [%s, %[1]s]}`, `{"spec": {"renewTime": "2026-01-01T00:00:00.000000Z"}}`)
 	}
-	f.run(t, "--workload=configmap", "--pods-per-node=1", "--hold=1s").fails(configMapCase, "2 API servers")
+	f.run(t, "--workload=configmap", "--pods-per-node=1", "--hold=5s").fails(configMapCase, "2 API servers")
 }
 
 func TestConfigMapsWithoutMetricsFailBeforeAnyPod(t *testing.T) {

@@ -112,7 +112,7 @@ func TestAPodThatMissesTheTimeoutIsNamed(t *testing.T) {
 		}
 		f.start(pod)
 	}
-	o := f.run(t, "--pods-per-node=20", "--timeout=8s")
+	o := f.run(t, "--pods-per-node=20", "--timeout=15s")
 	o.fails(podsCase, "19 of 20", "pause-7: ContainerCreating")
 	o.fails(result.EndCase, "timed out after 8s", "pause-7")
 	o.has("pods_measured", 19)

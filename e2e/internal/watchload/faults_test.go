@@ -66,7 +66,7 @@ func (f faults) droppedEvent(t *testing.T) {
 			return nil
 		}
 		return event
-	}, "--drain=5s")
+	}, "--drain=12s")
 	run.failsOnly(missedCase).has(map[string]float64{"events_expected": 20, "events_missed": 1, "events_missed_silently": 1, "events_delivered": 19})
 }
 

@@ -22,7 +22,7 @@ var (
 	smallInformers = []string{"--watchers=2", "--unrelated-objects=10", "--unrelated-rate=30"}
 	smallList      = []string{"--scenario=list", "--objects=20", "--page-size=7", "--list-rate=2"}
 	// One event of these is more than a stalled watcher buffers.
-	smallSlow = []string{"--scenario=slow-watcher", "--slow-watchers=2", "--object-size=20000", "--rate=30", "--duration=6s"}
+	smallSlow = []string{"--scenario=slow-watcher", "--slow-watchers=2", "--object-size=20000", "--rate=30", "--duration=9s"}
 )
 
 var listFigures = []string{

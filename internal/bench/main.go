@@ -97,7 +97,12 @@ type figure struct {
 	unit  string
 }
 
-func (f figure) String() string { return fmt.Sprintf("%.3g %s", f.value, f.unit) }
+func (f figure) String() string {
+	if f.value >= 100 {
+		return fmt.Sprintf("%.0f %s", f.value, f.unit)
+	}
+	return fmt.Sprintf("%.3g %s", f.value, f.unit)
+}
 
 // atMost adds a row whose target is that ours is at most limit times theirs. A small limit reads as a speed-up.
 func (b *bench) atMost(work string, ours figure, peer string, theirs figure, limit float64) {

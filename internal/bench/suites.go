@@ -39,7 +39,8 @@ func (b *bench) density() error {
 		return err
 	}
 	taken, err := medians(1, func() (usage, error) {
-		return measure(exec.Command(b.program("kubetest2-tester-node-density"), "--pods-per-node=110"))
+		// It is the tester that is measured here, not the node, and kube-burner is given no limit either.
+		return measure(exec.Command(b.program("kubetest2-tester-node-density"), "--pods-per-node=110", "--startup-limit=0"))
 	}, func() (usage, error) {
 		cmd := exec.Command(burner, "init", "--config=burner.yml", "--timeout=10m")
 		cmd.Dir = b.scratch

@@ -114,7 +114,7 @@ func TestAPodThatMissesTheTimeoutIsNamed(t *testing.T) {
 	}
 	o := f.run(t, "--pods-per-node=20", "--timeout=15s")
 	o.fails(podsCase, "19 of 20", "pause-7: ContainerCreating")
-	o.fails(result.EndCase, "timed out after 8s", "pause-7")
+	o.fails(result.EndCase, "timed out after 15s", "pause-7")
 	o.has("pods_measured", 19)
 	o.lacks("startup_p99_ms", "only 19 of 20")
 	if f.namespacesLeft() != 0 {
@@ -140,7 +140,7 @@ func TestPodsThatCannotRunFailWithTheirReason(t *testing.T) {
 		timeout string
 		says    string
 	}{
-		"no such image": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("ErrImagePull", "not found")) }, "8s", "ErrImagePull: not found"},
+		"no such image": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("ErrImagePull", "not found")) }, "15s", "ErrImagePull: not found"},
 		"bad name":      {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("InvalidImageName", "no capitals")) }, "2m", "InvalidImageName: no capitals"},
 		"exits at once": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, exited) }, "2m", "exited with status 3: Error: no config"},
 		"rejected": {func(f *fakeAPI, p *corev1.Pod) {

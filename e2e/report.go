@@ -15,10 +15,10 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/compare"
-	"github.com/prowgrid/prowgrid/e2e/internal/report"
-	"github.com/prowgrid/prowgrid/e2e/internal/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 const (

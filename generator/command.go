@@ -7,6 +7,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/shell"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // JobCommand is what a job's first container runs.
@@ -34,7 +35,7 @@ func (p *Project) Command(name string) (JobCommand, error) {
 		return JobCommand{}, fmt.Errorf("%s has no container, and so no command", j.Name)
 	}
 	command := JobCommand{Name: j.Name, Axes: j.Axes(), Argv: argv(j.Containers()[0])}
-	command.Shell = shell.Join(command.Argv)
+	command.Shell = shellword.Join(command.Argv)
 	if c := j.Command; c != nil {
 		command.Deployer, command.Tester = c.Deployer.String(), c.Tester.String()
 		command.DeployerArgs, _ = literalArgs(c.ArgsOfDeployer())

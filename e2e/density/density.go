@@ -4,8 +4,8 @@ package density
 import (
 	"io"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/density"
-	"github.com/prowgrid/prowgrid/e2e/internal/tester"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 // Main runs the tester with its arguments. It returns 0 if the run passed, 1 if not, and 2 for wrong usage.

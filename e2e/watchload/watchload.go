@@ -4,7 +4,7 @@ package watchload
 import (
 	"io"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/watchload"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload"
 )
 
 // Main runs the tester with its arguments. It returns 0 if the run passed, 1 if not, and 2 for wrong usage.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 )
 
 // Cluster is up until its test ends.

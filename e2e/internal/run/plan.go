@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
-	"github.com/prowgrid/prowgrid/e2e/internal/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 const (

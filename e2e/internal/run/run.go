@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"text/tabwriter"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/local/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 )
 
 // ErrFlags marks flags that the deployer or the tester refused, before anything started.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
-	"github.com/prowgrid/prowgrid/e2e/internal/compare"
-	"github.com/prowgrid/prowgrid/e2e/internal/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 func watchJob(testerArgs ...string) Job {

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/shell"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 func containerOf(args ...string) *tree.Node {
@@ -47,7 +48,7 @@ func FuzzScripts(f *testing.F) {
 		reader, node := NewReader(source.Files{}, Tables{}), tree.NewText(text, diag.Pos{})
 		reader.Container(containerOf("bash", "-c", text))
 		reader.Block(&job.Command{Deployer: node, Setup: []*tree.Node{node, node}, TesterArgs: []job.Word{{Node: node, Shell: true}}})
-		quoted := reader.Container(containerOf("sh", "-c", shell.EscapeForKubelet("kubetest2 a --b="+shell.Quote(text))))
+		quoted := reader.Container(containerOf("sh", "-c", shell.EscapeForKubelet("kubetest2 a --b="+shellword.Quote(text))))
 		if len(quoted.Faults) == 0 && !strings.ContainsAny(text, "\x00\r") && quoted.Runs[0].Deployer.Flag("b").Value.Text != text {
 			t.Errorf("%q is read as %q", text, quoted.Runs[0].Deployer.Flag("b").Value.Text)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/shell"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // Command is a kubetest2 command line.
@@ -216,7 +217,7 @@ func (c *Command) script(lines [][]Arg) string {
 			if arg.Shell {
 				out.WriteString(" " + arg.Prefix + `"` + arg.Text + `"`)
 			} else {
-				out.WriteString(" " + shell.Quote(arg.Prefix+arg.Text))
+				out.WriteString(" " + shellword.Quote(arg.Prefix+arg.Text))
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"text/template"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/shell"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // funcError carries a problem out through text/template. With no message, its cause has been reported already.
@@ -22,7 +22,7 @@ func (m *Merger) funcs() template.FuncMap {
 	return template.FuncMap{
 		"pin":   m.pin,
 		"slug":  func(value any) string { return slug(text(value)) },
-		"quote": func(value any) (string, error) { return within(shell.Quote(text(value))) },
+		"quote": func(value any) (string, error) { return within(shellword.Quote(text(value))) },
 		"eq":    equal,
 		"ne":    func(a, b any) bool { return !equal(a, b) },
 		"index": index,

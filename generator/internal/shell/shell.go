@@ -1,33 +1,7 @@
-// Package shell carries text unchanged through the two things that read a job's command: the kubelet, then bash.
+// Package shell carries text unchanged past the kubelet, which reads a job's command before bash does.
 package shell
 
 import "strings"
-
-// Quote makes text one word of a shell command.
-func Quote(text string) string {
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func special(r rune) bool {
-	alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
-	return !alphanumeric && !strings.ContainsRune("-_=./:,@%+", r)
-}
-
-// Join makes argv a command line that a shell splits into the same words.
-func Join(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = Quote(arg)
-	}
-	// An unquoted first word with = would be an assignment.
-	if len(words) > 0 && words[0] == argv[0] && strings.Contains(argv[0], "=") {
-		words[0] = "'" + argv[0] + "'"
-	}
-	return strings.Join(words, " ")
-}
 
 // EscapeForKubelet doubles each $ that the kubelet would act on, and leaves the rest readable.
 func EscapeForKubelet(text string) string {

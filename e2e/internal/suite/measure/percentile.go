@@ -1,0 +1,58 @@
+// Package measure turns samples and counters into figures. What cannot be measured is an error, never a zero.
+package measure
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+// ErrNoSamples is the error for a percentile of nothing.
+var ErrNoSamples = errors.New("no samples")
+
+// Distribution is Samples or a *Histogram.
+type Distribution interface {
+	Percentile(p float64) (time.Duration, error)
+}
+
+// Samples are durations kept one by one, in any order.
+type Samples []time.Duration
+
+// Percentile is the nearest-rank percentile, for p up to 100: always a sample, never an interpolation.
+func (s Samples) Percentile(p float64) (time.Duration, error) {
+	if len(s) == 0 {
+		return 0, ErrNoSamples
+	}
+	sorted := slices.Clone(s)
+	slices.Sort(sorted)
+	return sorted[rank(p, int64(len(s)))-1], nil
+}
+
+// rank is the place, from 1, of the smallest of n samples that has p percent of them at or below it.
+func rank(p float64, n int64) int64 {
+	// Without the margin, 99.9% of 1000 would round up to 1000.
+	const margin = 1e-9
+	return min(max(int64(math.Ceil(p*float64(n)/100-margin)), 1), n)
+}
+
+// Milliseconds keeps the microseconds as a fraction.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// Latency is the figure NAME_pP_ms of a distribution.
+func Latency(name string, p int, d Distribution) result.Figure {
+	value, err := d.Percentile(float64(p))
+	return result.MeasuredUnless(err, fmt.Sprintf("%s_p%d_ms", name, p), "ms", result.Higher, Milliseconds(value))
+}
+
+// Latencies gives NAME_p50_ms, NAME_p90_ms and NAME_p99_ms. A p99Limit above zero becomes the last one's limit.
+func Latencies(name string, d Distribution, p99Limit time.Duration) []result.Figure {
+	p99 := Latency(name, 99, d)
+	if p99Limit > 0 {
+		p99 = p99.WithLimit(Milliseconds(p99Limit))
+	}
+	return []result.Figure{Latency(name, 50, d), Latency(name, 90, d), p99}
+}

@@ -1,0 +1,103 @@
+package tester
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+)
+
+// Client speaks protobuf and has no rate limiter, which would sit inside every timed span.
+// It knows only the API groups asked for: a clientset would register them all, at twice the memory.
+type Client struct {
+	// Config is the source of further clients, such as ones with connections of their own.
+	Config *rest.Config
+	HTTP   *http.Client
+	// Core serves core/v1, and other paths through AbsPath. Pass options with metav1.ParameterCodec.
+	Core *rest.RESTClient
+}
+
+// NewClient makes a client. Those of one config share a connection, unless the config sets Dial.
+func NewClient(config *rest.Config) (*Client, error) {
+	c := &Client{Config: rest.CopyConfig(config)}
+	c.Config.QPS, c.Config.RateLimiter = -1, nil
+	c.Config.ContentType = runtime.ContentTypeProtobuf
+	c.Config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	var err error
+	if c.HTTP, err = rest.HTTPClientFor(c.Config); err != nil {
+		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	if c.Core, err = c.Group(corev1.SchemeGroupVersion, corev1.AddToScheme); err != nil {
+		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	return c, nil
+}
+
+// Group is a client for one more API group, on the same connection:
+// c.Group(batchv1.SchemeGroupVersion, batchv1.AddToScheme).
+func (c *Client) Group(version schema.GroupVersion, addToScheme func(*runtime.Scheme) error) (*rest.RESTClient, error) {
+	scheme := runtime.NewScheme()
+	if err := addToScheme(scheme); err != nil {
+		return nil, err
+	}
+	config := rest.CopyConfig(c.Config)
+	config.GroupVersion = &version
+	config.APIPath = "/apis"
+	if version.Group == "" {
+		config.APIPath = "/api"
+	}
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	return rest.RESTClientForConfigAndClient(config, c.HTTP)
+}
+
+// Metrics scrapes the named series from the API server.
+func (c *Client) Metrics(ctx context.Context, names ...string) (*measure.Metrics, error) {
+	body, err := c.Core.Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").Stream(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the API server's /metrics: %w", err)
+	}
+	defer body.Close()
+	return measure.ParseMetrics(body, names...)
+}
+
+// DecodeJSON reads a reply that is no API object. A refusal keeps the server's message, which Raw would lose.
+func DecodeJSON[T any](reply rest.Result, into *T) error {
+	body, err := reply.Raw()
+	if err != nil {
+		return reply.Error()
+	}
+	return json.Unmarshal(body, into)
+}
+
+// loadKubeconfig never falls back to the pod's own service account, as client-go would:
+// in a Prow job, that would put the load on the build cluster.
+func loadKubeconfig(path string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	rules.MigrationRules = nil
+	rules.WarnIfAllMissing = false
+	file, err := rules.Load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster in " + strings.Join(rules.GetLoadingPrecedence(), " or ") +
+			": set --kubeconfig or $KUBECONFIG, or run under a deployer, such as kubetest2-local --up --down")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	return config, nil
+}

@@ -1,0 +1,68 @@
+package tester
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+// An address that swallows packets should not use up the whole of --timeout.
+const firstContactTimeout = time.Minute
+
+func (s *Session) describeCluster(ctx context.Context) (result.Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, firstContactTimeout)
+	defer cancel()
+	var info version.Info
+	if err := DecodeJSON(s.Client.Core.Get().AbsPath("/version").SetHeader("Accept", "application/json").Do(ctx), &info); err != nil {
+		return result.Cluster{}, fmt.Errorf("cannot use the API server at %s: %w", s.Client.Config.Host, err)
+	}
+	cluster := result.Cluster{KubernetesVersion: info.GitVersion}
+	var nodes corev1.NodeList
+	if err := s.Client.Core.Get().Resource("nodes").Do(ctx).Into(&nodes); err != nil {
+		s.Warnf("the result does not describe the nodes: %v", err)
+	}
+	for _, node := range nodes.Items {
+		system, room := node.Status.NodeInfo, node.Status.Allocatable
+		cluster.Nodes = append(cluster.Nodes, result.Node{
+			Name:        node.Name,
+			OSImage:     system.OSImage,
+			Kernel:      system.KernelVersion,
+			Arch:        system.Architecture,
+			Runtime:     system.ContainerRuntimeVersion,
+			Kubelet:     system.KubeletVersion,
+			MilliCPU:    room.Cpu().MilliValue(),
+			MemoryBytes: room.Memory().Value(),
+			MaxPods:     room.Pods().Value(),
+		})
+	}
+	return cluster, nil
+}
+
+// metadata gives the tester's keys of metadata.json. TestGrid can show them as column headers.
+func metadata(testerVersion string, cluster result.Cluster) map[string]string {
+	keys := map[string]string{"tester-version": testerVersion, "job-version": cluster.KubernetesVersion}
+	for key, fact := range map[string]func(result.Node) string{
+		"node-os-image":     func(n result.Node) string { return n.OSImage },
+		"node-kernel":       func(n result.Node) string { return n.Kernel },
+		"container-runtime": func(n result.Node) string { return n.Runtime },
+	} {
+		var values []string
+		for _, node := range cluster.Nodes {
+			if value := fact(node); value != "" {
+				values = append(values, value)
+			}
+		}
+		if len(values) > 0 {
+			slices.Sort(values)
+			keys[key] = strings.Join(slices.Compact(values), ", ")
+		}
+	}
+	return keys
+}

@@ -1,0 +1,141 @@
+// Package tester is a tester's side of kubetest2's exec protocol: flags and the probe, signals, the
+// client, results written as the run goes, and clean-up. A suite supplies only its flags and its load.
+package tester
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/version"
+)
+
+// Suite is what differs between testers.
+type Suite struct {
+	// Name is the NAME of kubetest2-tester-NAME, and names the result files.
+	Name string
+	// Summary opens the usage text.
+	Summary string
+	// Flags holds the suite's own flags. Main adds --timeout, --cleanup-timeout, --kubeconfig,
+	// --artifacts, --version and --help. All but the last four are recorded as the run's parameters,
+	// after Validate, which may fill in defaults that depend on other flags.
+	Flags *pflag.FlagSet
+	// Timeout is the default of --timeout.
+	Timeout time.Duration
+	// Validate returns every senseless flag, joined. It runs on the probe too, so it must touch nothing.
+	Validate func(timeout time.Duration) error
+	// Needs says what the flags, once valid, ask of the cluster.
+	Needs func() suite.Needs
+	// Run applies the load and records its checks in the session. It returns an error only if it had to
+	// break off; a failed check is not one. ctx ends at --timeout or on a signal, with that as its cause.
+	Run func(ctx context.Context, s *Session) error
+	// PerfDashFile names the file of percentiles for perf-dash; the default is perfdash_NAME.json.
+	PerfDashFile string
+	// PerfDashMetrics renames metrics in that file: see result.Run.WritePerfDash.
+	PerfDashMetrics map[string]string
+}
+
+// options are the flags that every tester has.
+type options struct {
+	timeout, cleanupTimeout time.Duration
+	kubeconfig, artifacts   string
+	help, version           bool
+}
+
+// Main runs the suite as a program. It returns 0 if it passed, 1 if not, and 2 for wrong usage.
+func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
+	program := "kubetest2-tester-" + suite.Name
+	opts, err := parse(suite, args)
+	switch {
+	case err != nil:
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintf(stderr, "%s: %s\n", program, line)
+		}
+		fmt.Fprintf(stderr, "Run %s --help for the flags.\n", program)
+		return 2
+	case opts.help:
+		if err := suite.announceNeeds(); err != nil {
+			fmt.Fprintf(stderr, "%s: %v\n", program, err)
+			return 1
+		}
+		fmt.Fprintf(stdout, "%s\n\nUsage:\n  kubetest2 DEPLOYER --up --down --test=%s -- [flags]\n  %s [flags]\n\nFlags:\n%s",
+			suite.Summary, suite.Name, program, suite.Flags.FlagUsages())
+		return 0
+	case opts.version:
+		fmt.Fprintln(stdout, program, version.String())
+		return 0
+	}
+	passed, err := execute(suite, opts, stdout, stderr)
+	if err != nil {
+		fmt.Fprintf(stderr, "%s: %v\n", program, err)
+	}
+	if err != nil || !passed {
+		return 1
+	}
+	return 0
+}
+
+func (s Suite) announceNeeds() error {
+	if s.Needs == nil {
+		return nil
+	}
+	needs := s.Needs()
+	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "artifacts")
+	return needs.Announce()
+}
+
+// parse checks all the arguments even with --help, since that is how kubetest2 probes a tester.
+func parse(suite Suite, args []string) (options, error) {
+	var opts options
+	flags := suite.Flags
+	flags.Init(suite.Name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.DurationVar(&opts.timeout, "timeout", suite.Timeout, "fail the run after this long; clean-up comes on top")
+	flags.DurationVar(&opts.cleanupTimeout, "cleanup-timeout", 5*time.Minute, "how long to wait for what the run made to be gone")
+	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "the cluster to test (default $KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&opts.artifacts, "artifacts", "", "the folder for results (default $ARTIFACTS, else _artifacts)")
+	flags.BoolVar(&opts.version, "version", false, "print the version")
+	flags.BoolVarP(&opts.help, "help", "h", false, "check the other flags, and print this text")
+	if err := flags.Parse(args); err != nil {
+		return opts, err
+	}
+	var problems []error
+	if flags.NArg() > 0 {
+		problems = append(problems, fmt.Errorf("unexpected argument %q: write every flag as --name=value", flags.Arg(0)))
+	}
+	if opts.timeout <= 0 {
+		problems = append(problems, fmt.Errorf("--timeout must be above 0, not %s", opts.timeout))
+	}
+	if opts.cleanupTimeout <= 0 {
+		problems = append(problems, fmt.Errorf("--cleanup-timeout must be above 0, not %s", opts.cleanupTimeout))
+	}
+	if opts.artifacts == "" {
+		opts.artifacts = os.Getenv("ARTIFACTS")
+	}
+	if opts.artifacts == "" {
+		opts.artifacts = "_artifacts"
+	}
+	return opts, errors.Join(append(problems, suite.Validate(opts.timeout))...)
+}
+
+// parameters are the flags that shape a run. Paths are left out: they differ between like runs, and artifacts are public.
+func parameters(flags *pflag.FlagSet) map[string]string {
+	values := map[string]string{}
+	flags.VisitAll(func(f *pflag.Flag) {
+		switch f.Name {
+		case "kubeconfig", "artifacts", "version", "help":
+		default:
+			if !f.Hidden {
+				values[f.Name] = f.Value.String()
+			}
+		}
+	})
+	return values
+}

@@ -1,0 +1,123 @@
+package tester
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+// In a log, as against a terminal, progress is a new line this often.
+const logEvery = 10 * time.Second
+
+// progress is a line that a terminal redraws in place.
+type progress struct {
+	out io.Writer
+	// width is 0 unless out is a terminal.
+	width int
+	began time.Time
+
+	mu     sync.Mutex
+	drawn  bool
+	logged time.Time
+}
+
+func newProgress(out io.Writer) *progress {
+	p := &progress{out: out, began: time.Now(), logged: time.Now()}
+	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			p.width = width
+		}
+	}
+	return p
+}
+
+func (p *progress) show(line string) {
+	if line == "" {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.width > 0:
+		p.erase()
+		// A line that wraps cannot be erased.
+		fmt.Fprintf(p.out, "%.*s", p.width-1, p.stamp(line))
+		p.drawn = true
+	case time.Since(p.logged) >= logEvery:
+		fmt.Fprintln(p.out, p.stamp(line))
+		p.logged = time.Now()
+	}
+}
+
+func (p *progress) log(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	fmt.Fprintln(p.out, p.stamp(line))
+}
+
+func (p *progress) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+}
+
+func (p *progress) erase() {
+	if p.drawn {
+		fmt.Fprint(p.out, "\r\x1b[K")
+		p.drawn = false
+	}
+}
+
+func (p *progress) stamp(line string) string {
+	return fmt.Sprintf("[%4.0fs] %s", time.Since(p.began).Seconds(), line)
+}
+
+// printTable gives the figures, then the cases, then the verdict.
+func printTable(out io.Writer, run *result.Run, artifacts string) {
+	if len(run.Figures) > 0 {
+		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "\nFIGURE\tVALUE\tNOTE")
+		for _, f := range run.Figures {
+			fmt.Fprintf(table, "%s\t%s\n", f.Name, valueAndNote(f))
+		}
+		_ = table.Flush()
+	}
+	fmt.Fprintln(out)
+	for _, c := range run.Cases {
+		switch {
+		case c.Failure != "":
+			fmt.Fprintf(out, "FAIL  %s\n      %s\n", c.Name, strings.ReplaceAll(c.Failure, "\n", "\n      "))
+		case c.Skipped != "":
+			fmt.Fprintf(out, "skip  %s: %s\n", c.Name, c.Skipped)
+		default:
+			fmt.Fprintf(out, "ok    %s\n", c.Name)
+		}
+	}
+	verdict := "FAILED"
+	if run.Passed {
+		verdict = "passed"
+	}
+	fmt.Fprintf(out, "\n%s %s in %.1fs; results are in %s\n", run.Tester, verdict, run.Seconds, artifacts)
+}
+
+func valueAndNote(f result.Figure) string {
+	switch {
+	case f.Value == nil:
+		reason, _, _ := strings.Cut(f.Absent, "\n")
+		return "-\t" + reason
+	case f.Limit == nil:
+		return result.FormatValue(*f.Value) + "\t"
+	case f.Worse == result.Lower:
+		return result.FormatValue(*f.Value) + "\tat least " + result.FormatValue(*f.Limit)
+	}
+	return result.FormatValue(*f.Value) + "\tat most " + result.FormatValue(*f.Limit)
+}

@@ -1,0 +1,185 @@
+package tester
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+// Session is one run of a suite against a cluster. Its methods are safe for concurrent use.
+type Session struct {
+	Client *Client
+	// ID is random, and is the value of RunLabel on everything that the run makes.
+	ID string
+
+	suite    Suite
+	opts     options
+	began    time.Time
+	progress *progress
+
+	mu    sync.Mutex
+	run   *result.Run
+	track func(*result.Run) string
+
+	cleanupMu  sync.Mutex
+	namespaces []string
+	cleanups   []func(context.Context) error
+}
+
+// Record changes the result, which reaches the disk within a second. change must not call the session.
+func (s *Session) Record(change func(*result.Run)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(s.run)
+}
+
+// Track has update called every second, and once more when Run has returned, to put the figures so far
+// into the result and give the progress line. It replaces the last such function, and must not call the session.
+func (s *Session) Track(update func(*result.Run) (progress string)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.track = update
+}
+
+// Logf prints a line to standard error, above the progress line.
+func (s *Session) Logf(format string, args ...any) { s.progress.log(fmt.Sprintf(format, args...)) }
+
+// Warnf prints a warning, once, and keeps it in the result.
+func (s *Session) Warnf(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	s.Record(func(r *result.Run) {
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+			s.Logf("warning: %s", warning)
+		}
+	})
+}
+
+// execute runs the suite. Its error is for results that could not be written; all else is in the results.
+func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, err error) {
+	s := &Session{
+		ID:       rand.String(8),
+		suite:    suite,
+		opts:     opts,
+		began:    time.Now(),
+		progress: newProgress(stderr),
+		run:      result.New(suite.Name, parameters(suite.Flags)),
+	}
+	interrupted, abandoned, release := watchSignals(s.Logf)
+	defer release()
+	if err := os.MkdirAll(opts.artifacts, 0o755); err != nil {
+		return false, fmt.Errorf("cannot make the folder for results (--artifacts or $ARTIFACTS): %w", err)
+	}
+	if err := s.flush(); err != nil {
+		return false, err
+	}
+
+	stopFlushing := s.flushEverySecond()
+	runErr := s.load(interrupted)
+	stopFlushing()
+	// The samples are on disk before clean-up, which a deployer may not wait for.
+	s.flushOrWarn()
+	s.Track(nil)
+	if runErr != nil {
+		s.Record(func(r *result.Run) { r.Check(result.EndCase, runErr) })
+		s.flushOrWarn()
+	}
+	s.cleanUp(abandoned)
+
+	s.Record(func(r *result.Run) { r.End(cmp.Or(runErr, context.Cause(interrupted))) })
+	err = s.flush()
+	s.progress.clear()
+	printTable(stdout, s.run, opts.artifacts)
+	return s.run.Passed, err
+}
+
+func (s *Session) load(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.opts.timeout, fmt.Errorf("timed out after %s (--timeout)", s.opts.timeout))
+	defer cancel()
+	err := s.connect(ctx)
+	if err == nil {
+		err = s.suite.Run(ctx, s)
+	}
+	// "context canceled" tells nobody what happened.
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
+}
+
+func (s *Session) connect(ctx context.Context) error {
+	config, err := loadKubeconfig(s.opts.kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.UserAgent = "prowgrid-" + s.suite.Name + "/" + s.run.TesterVersion
+	config.WarningHandler = serverWarnings{s}
+	if s.Client, err = NewClient(config); err != nil {
+		return err
+	}
+	cluster, err := s.describeCluster(ctx)
+	if err != nil {
+		return err
+	}
+	s.Record(func(r *result.Run) { r.Cluster = cluster })
+	if err := result.MergeMetadata(s.opts.artifacts, metadata(s.run.TesterVersion, cluster)); err != nil {
+		s.Warnf("%v", err)
+	}
+	return nil
+}
+
+func (s *Session) flushEverySecond() (stop func()) {
+	done := make(chan struct{})
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		ticker := time.NewTicker(time.Second)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				s.flushOrWarn()
+			}
+		}
+	})
+	return func() {
+		close(done)
+		flusher.Wait()
+	}
+}
+
+// flushOrWarn lets the run go on with a full disk: there may be room by the end.
+func (s *Session) flushOrWarn() {
+	if err := s.flush(); err != nil {
+		s.progress.show(err.Error())
+	}
+}
+
+func (s *Session) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.track != nil {
+		s.progress.show(s.track(s.run))
+	}
+	s.run.Seconds = time.Since(s.began).Round(time.Millisecond).Seconds()
+	perfDash := cmp.Or(s.suite.PerfDashFile, "perfdash_"+s.suite.Name+".json")
+	return errors.Join(s.run.Write(s.opts.artifacts), s.run.WritePerfDash(s.opts.artifacts, perfDash, s.suite.PerfDashMetrics))
+}
+
+// serverWarnings passes on the API server's warnings, such as Pod Security's.
+type serverWarnings struct{ s *Session }
+
+func (w serverWarnings) HandleWarningHeader(_ int, _, text string) {
+	w.s.Warnf("the API server says: %s", text)
+}

@@ -1,0 +1,172 @@
+package watchload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/wire"
+)
+
+const (
+	outageCase = "Writes stopped and recovered"
+	retryCase  = "Retry-After was obeyed"
+	lostCase   = "No acknowledged write was lost"
+)
+
+const (
+	witnessLabel = "prowgrid/witness"
+	witnessEvery = 100 * time.Millisecond
+)
+
+// outageScenario stops etcd a third of the way through the writes, and starts it again.
+type outageScenario struct {
+	*run
+	// stopped is when the stop command ended, and starting when the start command began.
+	stopped, starting time.Time
+
+	mu        sync.Mutex
+	witnesses []witness
+}
+
+// witness is an acknowledged create. Nothing overwrites it, so its loss cannot be hidden as that of an update can.
+type witness struct {
+	version            uint64
+	sent, acknowledged time.Time
+}
+
+func (s *outageScenario) accompany(ctx context.Context) error {
+	witnessing, stopWitnessing := context.WithCancel(ctx)
+	var witnesses sync.WaitGroup
+	witnesses.Go(func() { s.createWitnesses(ctx, witnessing) })
+	defer witnesses.Wait()
+	defer stopWitnessing()
+
+	if err := measure.Sleep(ctx, s.duration/3); err != nil {
+		return err
+	}
+	if err := s.interruptEtcd(ctx); err != nil {
+		return errors.Join(context.Cause(ctx), err)
+	}
+	for {
+		if _, recovered := s.recovery(); recovered {
+			return nil
+		}
+		if time.Since(s.starting) > s.recoveryTimeout {
+			return fmt.Errorf("no write succeeded in the %s after etcd was started (--recovery-timeout)", s.recoveryTimeout)
+		}
+		if err := measure.Sleep(ctx, witnessEvery); err != nil {
+			return err
+		}
+	}
+}
+
+// interruptEtcd runs the start command whatever became of the stop command or the run.
+func (s *outageScenario) interruptEtcd(ctx context.Context) error {
+	s.session.Logf("stopping etcd for %s", s.outageDuration.Round(time.Millisecond))
+	var errs []error
+	if err := runHook(ctx, s.stopCommand, s.recoveryTimeout); err != nil {
+		errs = append(errs, fmt.Errorf("the command to stop etcd failed: %w", err))
+	} else {
+		s.stopped = time.Now()
+		// An ended run is noticed once etcd is back.
+		_ = measure.Sleep(ctx, s.outageDuration)
+	}
+	s.session.Logf("starting etcd")
+	s.starting = time.Now()
+	if err := runHook(ctx, s.startCommand, s.recoveryTimeout); err != nil {
+		errs = append(errs, fmt.Errorf("the command to start etcd failed, so it may still be stopped: %w", err))
+	}
+	return errors.Join(errs...)
+}
+
+// createWitnesses begins creates until witnessing ends, and sees the last one through.
+func (s *outageScenario) createWitnesses(ctx, witnessing context.Context) {
+	for n := 0; measure.Sleep(witnessing, witnessEvery) == nil; n++ {
+		sent := time.Now()
+		meta := metav1.ObjectMeta{Name: "witness-" + strconv.Itoa(n), Labels: map[string]string{witnessLabel: ""}}
+		if version, err := s.writer.send(ctx, s.writer.client.Post(), &corev1.ConfigMap{ObjectMeta: meta}); err == nil {
+			s.mu.Lock()
+			s.witnesses = append(s.witnesses, witness{version, sent, time.Now()})
+			s.mu.Unlock()
+		}
+	}
+}
+
+// recovery is the time from the start command's beginning to the first write acknowledged after it.
+func (s *outageScenario) recovery() (time.Duration, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.witnesses {
+		if w.acknowledged.After(s.starting) {
+			return w.acknowledged.Sub(s.starting), true
+		}
+	}
+	return 0, false
+}
+
+func (s *outageScenario) judge(ctx context.Context, seen outcome) error {
+	traffic := s.pool.Traffic()
+	traffic.Add(seen.tally.Traffic)
+	recovery, _ := s.recovery()
+	var unfelt error
+	if slices.ContainsFunc(s.witnesses, func(w witness) bool { return w.sent.After(s.stopped) && w.acknowledged.Before(s.starting) }) {
+		unfelt = errors.New("writes still succeeded after the stop command, so there was no outage")
+	}
+	s.check(outageCase, unfelt,
+		result.MeasuredUnless(unfelt, "recovery_ms", "ms", result.Higher, measure.Milliseconds(recovery)),
+		count("errors_429", result.Neither, traffic.Throttled),
+		count("errors_5xx", result.Neither, traffic.ServerErrors),
+		count("errors_unanswered", result.Neither, traffic.Unanswered))
+	if s.writer.firstFailure != nil {
+		s.session.Logf("the first error that a writer saw: %v", s.writer.firstFailure)
+	}
+
+	retries := []result.Figure{
+		count("retry_after_replies", result.Neither, traffic.AskedToWait),
+		count("retries_too_early", result.Higher, traffic.RetriedEarly).WithLimit(0),
+	}
+	if traffic.AskedToWait == 0 {
+		s.skip(retryCase, "the server sent no Retry-After", retries...)
+	} else {
+		s.checkLimits(retryCase, retries...)
+	}
+
+	lost, err := s.lostWitnesses(ctx)
+	if err != nil {
+		return err
+	}
+	s.checkLimits(lostCase,
+		count("writes_lost", result.Higher, lost+seen.stock.behind).WithLimit(0),
+		count("versions_reused", result.Higher, s.writer.wentBack).WithLimit(0))
+	return nil
+}
+
+func (s *outageScenario) lostWitnesses(ctx context.Context) (int, error) {
+	stored := map[uint64]bool{}
+	_, err := watcher.List(ctx, s.writer.client, s.writer.namespace, metav1.ListOptions{LabelSelector: witnessLabel}, func(object wire.Object) {
+		stored[object.Version] = true
+	})
+	if err != nil {
+		return 0, fmt.Errorf("listing what was written around the outage: %w", err)
+	}
+	lost := 0
+	for _, w := range s.witnesses {
+		if !stored[w.version] {
+			lost++
+		}
+		// After a roll-back, a later witness can be given the same version.
+		delete(stored, w.version)
+	}
+	return lost, nil
+}

@@ -1,0 +1,60 @@
+package artifacts
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
+)
+
+// SuiteOfResult names the suite whose result file has this name, such as "artifacts/watch-load.json".
+func SuiteOfResult(name string) (suite string, ok bool) {
+	i := slices.IndexFunc(contract.Suites, func(suite string) bool { return contract.ResultFile(suite) == path.Base(name) })
+	if i < 0 {
+		return "", false
+	}
+	return contract.Suites[i], true
+}
+
+// ReadResult reads a tester's result from disk as a report does: unpacked if Prow gzipped it, and within the limit of size.
+// Its errors leave out the file's name.
+func ReadResult(file string) (*result.Run, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	// Opening a pipe would wait for ever.
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("not a plain file")
+	}
+	if info.Size() > maxResultSize {
+		return nil, tooLarge(maxResultSize)
+	}
+	var run *result.Run
+	err = stream(context.Background(), disk{}, file, maxResultSize, func(content io.Reader) (err error) {
+		run, err = parseResult(content)
+		return err
+	})
+	return run, withoutPath(err)
+}
+
+func parseResult(content io.Reader) (*result.Run, error) {
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	return result.Parse(data)
+}
+
+func withoutPath(err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		return named.Err
+	}
+	return err
+}

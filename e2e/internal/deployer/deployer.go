@@ -5,16 +5,15 @@
 package deployer
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
-	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // Run is what one call asks for. Its paths are absolute.
@@ -25,7 +24,11 @@ type Run struct {
 	Dir             string // the run folder, which is first on the tester's PATH
 	Artifacts       string
 	Build, Up, Down bool
-	TesterArgs      []string
+	// Tester is the NAME of --test, or empty.
+	Tester     string
+	TesterArgs []string
+	// Needs is what the tester asks of the cluster. It is nil with no tester, or one that is not prowgrid's.
+	Needs *suite.Needs
 }
 
 // Deployer makes clusters of one kind.
@@ -38,7 +41,24 @@ type Deployer interface {
 	Attach(context.Context) (env []string, err error)
 	// Health is why the attached cluster is lost, or nil. It is polled while a tester runs.
 	Health() error
-	Down() error
+	// Down gets a context that no signal ends, so that an interrupted run still cleans up.
+	Down(context.Context) error
+}
+
+// A LogCollector has logs to bring into the artifacts. It is asked before Down, whether or not the steps before passed.
+type LogCollector interface {
+	CollectLogs(context.Context) error
+}
+
+// A TesterRunner runs the tester itself, beside a cluster that is on another machine. Attach is not called for it.
+type TesterRunner interface {
+	RunTester(ctx context.Context, stdout, stderr io.Writer) error
+}
+
+// An Equipper has flags that add to a cluster that is already up, such as an image to load.
+// If the call has no other step, it is attached for their sake.
+type Equipper interface {
+	HasEquipment() bool
 }
 
 // Program is a deployer as a command.
@@ -77,13 +97,19 @@ func (p Program) run(ctx context.Context, args []string) error {
 		return err
 	}
 	var tester []string
+	var needs *suite.Needs
 	if opts.tester != "" {
-		path, testerUsage, err := probe(ctx, opts.tester, testerArgs)
+		program := contract.TesterProgram(opts.tester)
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("unable to find tester %s: %w", opts.tester, err)
+		}
+		probed, err := suite.Probe(ctx, program, testerArgs)
 		if err != nil {
 			return err
 		}
-		tester = append([]string{path}, testerArgs...)
-		usage += fmt.Sprintf("\nTester flags (%s):\n%s", opts.tester, testerUsage)
+		tester = append([]string{probed.Path}, testerArgs...)
+		needs = probed.Needs
+		usage += fmt.Sprintf("\nTester flags (%s):\n%s", opts.tester, probed.Usage)
 	}
 	if len(args) == 0 || opts.help {
 		fmt.Fprint(p.Stdout, usage)
@@ -99,24 +125,9 @@ func (p Program) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	run.Needs = needs
 	if err := p.Deployer.Configure(run); err != nil {
 		return err
 	}
 	return (&steps{Program: p, options: opts, run: run, testerArgv: tester}).runAll(ctx)
-}
-
-// probe has the tester parse its flags, so that a typo is found before a cluster is made.
-func probe(ctx context.Context, name string, args []string) (path, usage string, err error) {
-	program := "kubetest2-tester-" + name
-	if path, err = exec.LookPath(program); err != nil {
-		return "", "", fmt.Errorf("unable to find tester %s: %w", name, err)
-	}
-	const patience = 2 * time.Minute
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it did not answer --help within "+patience.String()))
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	if err := RunCommand(ctx, append([]string{path, "--help"}, args...), nil, &stdout, &stderr); err != nil {
-		return "", "", fmt.Errorf("checking the arguments of %s: %w\n%s", program, err, strings.TrimSpace(stderr.String()))
-	}
-	return path, stdout.String(), nil
 }

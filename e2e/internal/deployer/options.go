@@ -51,11 +51,18 @@ func splitArgs(args []string) (deployer, tester []string) {
 
 // resolve fills in the defaults. Paths become absolute, so that they hold for a tester that changes folder.
 func (o *options) resolve(testerArgs []string) (Run, error) {
-	run := Run{ID: cmp.Or(o.runID, os.Getenv("PROW_JOB_ID"), uuid.NewString()), IDGiven: o.runID != "", Up: o.up, Down: o.down, Build: o.build}
+	run := Run{
+		ID:      cmp.Or(o.runID, os.Getenv("PROW_JOB_ID"), uuid.NewString()),
+		IDGiven: o.runID != "",
+		Build:   o.build,
+		Up:      o.up,
+		Down:    o.down,
+	}
 	if !filepath.IsLocal(run.ID) {
 		return Run{}, fmt.Errorf("the run ID %q cannot name a folder inside --rundir", run.ID)
 	}
 	if o.tester != "" {
+		run.Tester = o.tester
 		run.TesterArgs = testerArgs
 	}
 	runDirs := cmp.Or(o.runDirIn, os.Getenv("KUBETEST2_RUN_DIR"), "_rundir")
@@ -73,7 +80,9 @@ func (o *options) resolve(testerArgs []string) (Run, error) {
 func expand(items []string) []string {
 	argv := make([]string, len(items))
 	for i, item := range items {
-		if argv[i] = strings.ReplaceAll(item, `\$`, "$"); argv[i] == item {
+		if strings.Contains(item, `\$`) {
+			argv[i] = strings.ReplaceAll(item, `\$`, "$")
+		} else {
 			argv[i] = os.ExpandEnv(item)
 		}
 	}

@@ -36,7 +36,7 @@ func called(name string) error {
 func (d *fakeDeployer) Configure(run Run) error   { d.run = run; return nil }
 func (*fakeDeployer) Build(context.Context) error { return called("Build") }
 func (*fakeDeployer) Up(context.Context) error    { return called("Up") }
-func (*fakeDeployer) Down() error                 { return called("Down") }
+func (*fakeDeployer) Down(context.Context) error  { return called("Down") }
 
 func (*fakeDeployer) Attach(context.Context) ([]string, error) {
 	return []string{"KUBECONFIG=/the/kubeconfig"}, nil

@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// steps is one run through Build, Up, PreTestCmd, Test, PostTestCmd and Down.
+// steps is one run through Build, Up, PreTestCmd, Test, PostTestCmd, CollectLogs and Down.
 type steps struct {
 	Program
 	options
@@ -42,8 +40,9 @@ func (s *steps) runAll(ctx context.Context) error {
 		}
 	}
 	err := s.upAndTest(ctx)
+	err = errors.Join(err, s.collectLogs(ctx))
 	if s.down {
-		err = errors.Join(err, s.step("Down", s.Deployer.Down))
+		err = errors.Join(err, s.step("Down", func() error { return s.Deployer.Down(context.WithoutCancel(ctx)) }))
 	}
 	if err == nil {
 		return context.Cause(ctx)
@@ -51,7 +50,34 @@ func (s *steps) runAll(ctx context.Context) error {
 	return err
 }
 
+// Collecting logs must leave time for Down: Prow's grace after a signal can be as short as 15 minutes, and a person's is shorter.
+const (
+	logsPatience            = 5 * time.Minute
+	logsPatienceAfterSignal = 30 * time.Second
+)
+
+func (s *steps) collectLogs(ctx context.Context) error {
+	collector, ok := s.Deployer.(LogCollector)
+	if !ok || !s.usesCluster() {
+		return nil
+	}
+	patience := logsPatience
+	if ctx.Err() != nil {
+		patience = logsPatienceAfterSignal
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	return s.step("CollectLogs", func() error { return collector.CollectLogs(ctx) })
+}
+
+func (s *steps) usesCluster() bool {
+	return s.up || s.down || s.testerArgv != nil || len(s.preTest) > 0 || len(s.postTest) > 0
+}
+
 func (s *steps) upAndTest(ctx context.Context) error {
+	if equipper, ok := s.Deployer.(Equipper); ok && equipper.HasEquipment() && !s.usesCluster() {
+		return s.step("Equip", func() error { return s.attach(ctx) })
+	}
 	if s.up {
 		if err := s.step("Up", func() error { return s.Deployer.Up(ctx) }); err != nil {
 			return err
@@ -65,7 +91,7 @@ func (s *steps) upAndTest(ctx context.Context) error {
 	}
 	var err error
 	if s.testerArgv != nil {
-		err = s.step("Test", command(s.testerArgv))
+		err = s.step("Test", func() error { return s.runTester(ctx) })
 	}
 	// After a signal there is time for Down alone.
 	if len(s.postTest) > 0 && ctx.Err() == nil {
@@ -101,48 +127,4 @@ func (s *steps) step(name string, do func() error) error {
 func (s *steps) report() error {
 	suite := result.Suite{Name: "kubetest2", Seconds: time.Since(s.started).Seconds(), Cases: s.cases}
 	return result.WriteJUnit(filepath.Join(s.run.Artifacts, "junit_runner.xml"), suite)
-}
-
-// runInCluster runs a tester or a command around it, and stops it if the cluster is lost meanwhile.
-func (s *steps) runInCluster(ctx context.Context, argv []string) error {
-	if s.env == nil {
-		cluster, err := s.Deployer.Attach(ctx)
-		if err != nil {
-			return err
-		}
-		s.env = slices.Concat(os.Environ(), cluster, []string{
-			"PATH=" + s.run.Dir + string(filepath.ListSeparator) + os.Getenv("PATH"),
-			"ARTIFACTS=" + s.run.Artifacts,
-			"KUBETEST2_RUN_DIR=" + s.run.Dir,
-			"KUBETEST2_RUN_ID=" + s.run.ID,
-		})
-	}
-	// As for a tester's own children, a program in the run folder comes first: --pre-test-cmd=kubectl,... needs no other.
-	if own := filepath.Join(s.run.Dir, argv[0]); argv[0] != "" && !strings.Contains(argv[0], "/") {
-		if info, err := os.Stat(own); err == nil && info.Mode().IsRegular() {
-			argv = append([]string{own}, argv[1:]...)
-		}
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	watching := make(chan struct{})
-	go func() {
-		defer close(watching)
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(250 * time.Millisecond):
-				if err := s.Deployer.Health(); err != nil {
-					cancel(err)
-				}
-			}
-		}
-	}()
-	err := RunCommand(ctx, argv, s.env, s.Stdout, s.Stderr)
-	cancel(nil)
-	<-watching
-	// The loss of the cluster says more than the exit status that it caused.
-	if lost := s.Deployer.Health(); lost != nil {
-		return lost
-	}
-	return err
 }

@@ -219,7 +219,7 @@ func (d *localDeployer) Health() error {
 	return d.cluster.dir.Failure()
 }
 
-func (d *localDeployer) Down() error {
+func (d *localDeployer) Down(context.Context) error {
 	// After --up, only what it made is ours to remove, even if it failed because the run's cluster was already up.
 	if d.run.Up {
 		return d.removeCluster()

@@ -41,6 +41,7 @@ func TestPauseWaitsForASignalAndExitsZero(t *testing.T) {
 				}
 				argv = []string{emulator, argv[0]}
 			}
+			check(t, exec.CommandContext(t.Context(), argv[0], append(argv[1:], "-v")...).Run())
 			for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 				cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 				check(t, cmd.Start())

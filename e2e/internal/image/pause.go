@@ -31,6 +31,8 @@ type instructionSet struct {
 	call func(number uint32, args [4]uint32) []byte
 	// retry repeats a call for as long as it fails.
 	retry func(call []byte) []byte
+	// unlessArguments skips the code if the program was given any.
+	unlessArguments func(code []byte) []byte
 }
 
 var (
@@ -49,6 +51,10 @@ var (
 			retry: func(call []byte) []byte {
 				return append(call, 0x85, 0xc0, 0x78, byte(-len(call)-4)) // test eax, eax; js call
 			},
+			unlessArguments: func(code []byte) []byte {
+				test := []byte{0x48, 0x83, 0x3c, 0x24, 0x01, 0x0f, 0x8f} // cmp qword [rsp], 1; jg past the code
+				return append(le.AppendUint32(test, uint32(len(code))), code...)
+			},
 		},
 		"arm64": {
 			machine: elf.EM_AARCH64, sigaction: 134, sigprocmask: 135, sigtimedwait: 137, exit: 93,
@@ -62,6 +68,12 @@ var (
 			},
 			retry: func(call []byte) []byte {
 				return le.AppendUint32(call, 0xb7f80000|uint32(-len(call)/4)&0x3fff<<5) // tbnz x0, 63, call
+			},
+			unlessArguments: func(code []byte) []byte {
+				test := le.AppendUint32(nil, 0xf94003e0)                          // ldr x0, [sp]
+				test = le.AppendUint32(test, 0xf100041f)                          // cmp x0, 1
+				test = le.AppendUint32(test, 0x5400000c|uint32(len(code)/4+1)<<5) // b.gt past the code
+				return append(test, code...)
 			},
 		},
 	}
@@ -83,13 +95,14 @@ func pauseProgram(arch string) ([]byte, error) {
 		signalsAt                           = actionAt + 32
 		codeAt                              = signalsAt + sigsetSize
 	)
-	code := bytes.Join([][]byte{
+	wait := bytes.Join([][]byte{
 		// With SIGCHLD ignored, the kernel reaps the orphans of a pod that shares its process namespace.
 		cpu.call(cpu.sigaction, [4]uint32{sigchld, actionAt, 0, sigsetSize}),
 		cpu.call(cpu.sigprocmask, [4]uint32{sigBlock, signalsAt, 0, sigsetSize}),
 		cpu.retry(cpu.call(cpu.sigtimedwait, [4]uint32{signalsAt, 0, 0, sigsetSize})),
-		cpu.call(cpu.exit, [4]uint32{}),
 	}, nil)
+	// As with upstream's pause, "/pause -v" exits at once, which gives a probe something to run.
+	code := append(cpu.unlessArguments(wait), cpu.call(cpu.exit, [4]uint32{})...)
 	size := uint64(codeAt - base + len(code))
 	start, err := binary.Append(nil, le, struct {
 		Header  elf.Header64

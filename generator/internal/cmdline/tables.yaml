@@ -55,6 +55,12 @@ x-own-tester: &own-tester
   cleanup-timeout: duration
   kubeconfig: string
   artifacts: string
+  as: string
+  gate: array
+  grant: bool
+  limit: array
+  namespace: string
+  print-role: bool
 
 deployers:
   # What a deployer that a spec describes starts from.
@@ -219,6 +225,7 @@ testers:
   node-density:
     flags:
       <<: *own-tester
+      churn-cycles: int
       configmap-gets-limit: float
       configmaps-per-pod: int
       cpu-request: string
@@ -228,28 +235,35 @@ testers:
       memory-request: string
       namespaces: int
       node-selector: string
+      pod-template: string
       pods: int
       pods-per-node: int
+      probe-period: duration
       query-interval: duration
       rate: float
       scheduler-name: string
       scheduling-limit: duration
       service-links: bool
+      services: int
       startup-limit: duration
       workload: string
     values:
-      workload: [pause, heavy, configmap, burst]
+      workload: [pause, heavy, configmap, burst, template]
     defaults: {workload: pause, timeout: 30m}
     rules:
       - {unless: {workload: burst}, ignores: [pods, expect-packed]}
       - {unless: {workload: heavy}, ignores: [query-interval]}
       - {unless: {workload: configmap}, ignores: [configmaps-per-pod, configmap-gets-limit]}
       - {when: {pods: "*"}, ignores: [pods-per-node]}
+      - {when: {workload: template}, needs: [pod-template]}
+      - {when: {grant: "*"}, needs: [as]}
 
   watch-load:
     flags:
       <<: *own-tester
       allow-large: bool
+      client-command: string
+      client-timeout: duration
       connections: int
       delivery-limit: duration
       drain: duration
@@ -264,8 +278,11 @@ testers:
       rate: float
       recovery-timeout: duration
       request-timeout: duration
+      resource: string
+      retry-early: bool
       scenario: string
       slow-watchers: int
+      unrelated-namespace: string
       unrelated-objects: int
       unrelated-rate: float
       watchers: int
@@ -273,15 +290,19 @@ testers:
       worker-timeout: duration
       workers: int
     values:
-      scenario: [by-name, by-label, cluster-wide, scoped, slow-watcher, list, outage]
+      scenario: [by-name, by-label, cluster-wide, scoped, slow-watcher, list, outage, client]
+      resource: [configmaps, secrets, pods]
     defaults: {scenario: by-name, timeout: 15m}
-    expands: [etcd-stop-command, etcd-start-command]
+    expands: [etcd-stop-command, etcd-start-command, client-command]
     rules:
       - {when: {scenario: [cluster-wide, scoped]}, ignores: [connections, workers]}
-      - {unless: {scenario: [cluster-wide, scoped]}, ignores: [unrelated-objects, unrelated-rate]}
+      - {unless: {scenario: [cluster-wide, scoped, client]}, ignores: [unrelated-objects, unrelated-rate, unrelated-namespace]}
+      - {unless: {scenario: client}, ignores: [client-command, client-timeout]}
+      - {when: {scenario: client}, needs: [client-command]}
+      - {when: {grant: "*"}, needs: [as]}
       - {unless: {scenario: slow-watcher}, ignores: [slow-watchers]}
       - {unless: {scenario: list}, ignores: [list-rate, page-size]}
-      - {unless: {scenario: outage}, ignores: [etcd-stop-command, etcd-start-command, outage-duration, recovery-timeout]}
+      - {unless: {scenario: outage}, ignores: [etcd-stop-command, etcd-start-command, outage-duration, recovery-timeout, retry-early]}
       - {when: {worker-image: "*"}, needs: [workers]}
       - {when: {etcd-stop-command: "*"}, needs: [etcd-start-command]}
       - {when: {etcd-start-command: "*"}, needs: [etcd-stop-command]}

@@ -175,6 +175,72 @@ deployers:
       - {when: {control-plane-only: "*"}, ignores: [kubelet-config, kubelet-flag, load-image, postgres-image, watch-load-image]}
       - {when: {kubernetes-bin-dir: "*"}, ignores: [kubernetes-version]}
 
+  vm:
+    flags:
+      <<: *kubetest2
+      apiserver-flag: array
+      arch: string
+      boot-timeout: duration
+      boskos-acquire-timeout: duration
+      boskos-location: string
+      boskos-resource-type: string
+      cloud: string
+      compaction-interval: duration
+      control-plane-only: bool
+      controller-manager-flag: array
+      disk-gb: int
+      disk-type: string
+      download-mirror: string
+      fake-node-cpu: string
+      fake-node-memory: string
+      fake-nodes: int
+      gcp-project: string
+      gcp-zone: string
+      host: string
+      image: string
+      image-project: string
+      keep-machine: bool
+      kubelet-config: string
+      kubelet-flag: array
+      kubelet-setting: array
+      kubernetes-bin-dir: string
+      kubernetes-version: string
+      load-image: array
+      machine-type: string
+      max-lifetime: duration
+      node-ttl: int
+      prowgrid-bin-dir: string
+      reconnect-timeout: duration
+      region: string
+      repo-root: string
+      runtime: string
+      runtime-bin-dir: string
+      runtime-version: string
+      scheduler-config: string
+      scheduler-flag: array
+      scheduler-setting: array
+      security-group: string
+      ssh-key: string
+      ssh-known-hosts: string
+      ssh-port: int
+      ssh-user: string
+      up-timeout: duration
+      user-data: string
+      watch-cache: bool
+    values:
+      arch: [amd64, arm64]
+      cloud: [gce, ec2]
+    expands: *hooks
+    rules:
+      - {when: {up: "*", cloud: "*"}, needs: [image, machine-type]}
+      - {when: {up: "*", cloud: gce}, needs: [gcp-zone]}
+      - {when: {cloud: gce}, ignores: [region, security-group]}
+      - {when: {cloud: ec2}, ignores: [gcp-project, gcp-zone, boskos-location, boskos-resource-type, boskos-acquire-timeout]}
+      - {when: {cloud: "*"}, ignores: [host, ssh-key, ssh-known-hosts]}
+      - {when: {build: "*"}, ignores: [kubernetes-version, kubernetes-bin-dir]}
+      - {when: {kubernetes-bin-dir: "*"}, ignores: [kubernetes-version]}
+      - {when: {runtime-bin-dir: "*"}, ignores: [runtime-version]}
+
 testers:
   node:
     flags:

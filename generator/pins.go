@@ -31,7 +31,7 @@ type Pin struct {
 }
 
 func exportPin(p *pin.Pin) Pin {
-	return Pin{p.Name, source.Stem(p.Pos.File), p.Image.Value, p.Reason.Value, p.Pos.File, int(p.Image.Pos.Line)}
+	return Pin{p.Name, p.Release, p.Image.Value, p.Reason.Value, p.Pos.File, int(p.Image.Pos.Line)}
 }
 
 // UsedPin is a pin with the jobs that use it.
@@ -48,7 +48,8 @@ type PinListing struct {
 
 // Pins lists the pins that match any of the patterns, or all.
 func (p *Project) Pins(patterns []string) (PinListing, error) {
-	listing, releases := PinListing{[]string{}, []UsedPin{}}, newestFirst(p.plan.Pins)
+	listing := PinListing{Releases: []string{}, Pins: []UsedPin{}}
+	releases := newestFirst(p.plan.Pins)
 	pins, err := pinedit.Select(releases, patterns)
 	if err != nil {
 		return listing, err
@@ -127,7 +128,8 @@ func CheckPins(ctx context.Context, dir string, query PinQuery, allowDeprecated 
 	}
 	asking, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
-	report, problems := &PinReport{Pins: []CheckedPin{}}, &diag.List{}
+	report := &PinReport{Pins: []CheckedPin{}}
+	problems := &diag.List{}
 	for i, standing := range pinedit.Check(asking, pins) {
 		p := pins[i]
 		report.Pins = append(report.Pins, CheckedPin{exportPin(p), string(standing.Status), standing.Detail})
@@ -139,7 +141,7 @@ func CheckPins(ctx context.Context, dir string, query PinQuery, allowDeprecated 
 			problem.Message = fmt.Sprintf("could not ask about %s: %s", p.Name, standing.Detail)
 			problem.Warning = standing.Status == pinedit.NoSource
 		case pinedit.Gone, pinedit.Deprecated:
-			problem = problem.Hintf("move it with `prowgrid pin update %s --release %s`, or with pin set", p.Name, exportPin(p).Release)
+			problem = problem.Hintf("move it with `prowgrid pin update %s --release %s`, or with pin set", p.Name, p.Release)
 			problem.Warning = allowDeprecated && standing.Status == pinedit.Deprecated
 		}
 		problems.Add(problem)

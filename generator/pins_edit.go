@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -46,6 +45,8 @@ type PinUpdate struct {
 	PinQuery
 	// Family, if set, is followed from now on, each pin taking its own architecture's.
 	Family string
+	// Skip holds patterns of pins to leave where they are.
+	Skip   []string
 	DryRun bool
 }
 
@@ -53,7 +54,7 @@ type PinUpdate struct {
 func UpdatePins(ctx context.Context, dir string, update PinUpdate) (*PinChanges, error) {
 	var skipped []Pin
 	changes, err := editPins(ctx, dir, update.Release, update.DryRun, func(release *pin.Release) (map[string]pinedit.State, error) {
-		pins, err := pinedit.Select([]*pin.Release{release}, update.Patterns)
+		pins, err := update.pick(release)
 		if err != nil {
 			return nil, err
 		}
@@ -80,12 +81,23 @@ func UpdatePins(ctx context.Context, dir string, update PinUpdate) (*PinChanges,
 	return changes, err
 }
 
+// pick lists the pins that match a pattern and are not skipped.
+func (u PinUpdate) pick(release *pin.Release) ([]*pin.Pin, error) {
+	pins, err := pinedit.Select([]*pin.Release{release}, u.Patterns)
+	if err != nil || len(u.Skip) == 0 {
+		return pins, err
+	}
+	skipped, err := pinedit.Select([]*pin.Release{release}, u.Skip)
+	return slices.DeleteFunc(pins, func(p *pin.Pin) bool { return slices.Contains(skipped, p) }), err
+}
+
 // ErrNeedsReason refuses to set a pin of a frozen release without saying why.
 var ErrNeedsReason = errors.New("a release is frozen, so setting one of its pins needs a reason")
 
 // SetPin gives a pin an image. With a reason, UpdatePins leaves the pin alone from then on; only master may go without one.
 func SetPin(ctx context.Context, dir string, set Pin) (*PinChanges, error) {
-	if set.Reason = strings.TrimSpace(set.Reason); set.Reason == "" && cmp.Or(set.Release, Master) != Master {
+	set.Reason = strings.TrimSpace(set.Reason)
+	if set.Reason == "" && cmp.Or(set.Release, Master) != Master {
 		return nil, ErrNeedsReason
 	}
 	if set.Image == "" || strings.ContainsFunc(set.Image, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
@@ -93,10 +105,12 @@ func SetPin(ctx context.Context, dir string, set Pin) (*PinChanges, error) {
 	}
 	return editPins(ctx, dir, set.Release, false, func(release *pin.Release) (map[string]pinedit.State, error) {
 		if release.Pins[set.Name] == nil && !isMissingPin(dir, release.Name, set.Name) {
-			return nil, fmt.Errorf("%s has no pin %q, and no job asks for one; %s", release.File, set.Name, diag.Suggestion(set.Name, release.Names()))
+			hint := diag.Suggestion(set.Name, release.Names())
+			return nil, fmt.Errorf("%s has no pin %q, and no job asks for one; %s", release.File, set.Name, hint)
 		}
 		state := pinedit.StateOf(release.Pins[set.Name])
-		state.Image, state.Reason = set.Image, set.Reason
+		state.Image = set.Image
+		state.Reason = set.Reason
 		return map[string]pinedit.State{set.Name: state}, nil
 	})
 }
@@ -104,14 +118,17 @@ func SetPin(ctx context.Context, dir string, set Pin) (*PinChanges, error) {
 // isMissingPin tells a pin that a job lacks from a misspelt name.
 func isMissingPin(dir, release, name string) bool {
 	return slices.ContainsFunc(build.Make(source.Files{Dir: dir}, build.Options{}).Problems.Sorted(), func(p diag.Problem) bool {
-		return p.Check == diag.CheckPin && strings.Contains(p.Message, release+" has no pin "+strconv.Quote(name))
+		return p.Fault == pin.Missing(release, name)
 	})
 }
 
 func unchanged(err error) error { return fmt.Errorf("%w; nothing was changed", err) }
 
+// A pinChooser says which states a release's pins should have.
+type pinChooser func(*pin.Release) (map[string]pinedit.State, error)
+
 // editPins brings a release's pins into the states that choose gives, once the jobs that result have passed their checks.
-func editPins(ctx context.Context, dir, name string, dryRun bool, choose func(*pin.Release) (map[string]pinedit.State, error)) (*PinChanges, error) {
+func editPins(ctx context.Context, dir, name string, dryRun bool, choose pinChooser) (*PinChanges, error) {
 	unlock, err := output.Lock(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -128,7 +145,8 @@ func editPins(ctx context.Context, dir, name string, dryRun bool, choose func(*p
 		return nil, err
 	}
 	// Look-ups take a while, and an editor does not honour the lock.
-	if releases, err = loadPins(files, release.Name); err != nil {
+	releases, err = loadPins(files, release.Name)
+	if err != nil {
 		return nil, err
 	}
 	for name := range states {
@@ -145,7 +163,8 @@ func editPins(ctx context.Context, dir, name string, dryRun bool, choose func(*p
 	if len(changes.Moved) == 0 {
 		return changes, nil
 	}
-	if changes.Warnings, err = checkPinEdit(plan, release.File); err != nil {
+	changes.Warnings, err = checkPinEdit(plan, release.File)
+	if err != nil {
 		return nil, unchanged(err)
 	}
 	if dryRun {
@@ -200,7 +219,7 @@ func checkPinEdit(after *build.Plan, file string) (*Problems, error) {
 // applyInOrder writes edited input files in the order given, then generated ones, all or nothing.
 func applyInOrder(ctx context.Context, dir string, inputs map[string][]byte, order []string, generated []output.Change) error {
 	changes, err := output.Changes(dir, inputs)
-	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return unchanged(err)
 	}
 	slices.SortFunc(changes, func(a, b output.Change) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })

@@ -123,7 +123,7 @@ func TestRefusedPinCommandsChangeNothing(t *testing.T) {
 
 	// One failure keeps the other pins where they are too.
 	cloud.GCE = cloud.GCE[:3]
-	failsWhole(f, f.pinUpdate("", ""), "cannot update gce/os/arm64", "nothing was changed")
+	failsWhole(f, f.pinUpdate("", ""), "cannot update gce/os/arm64", "nothing was changed", "to move the other pins, add --skip gce/os/arm64")
 	cloud.Refuse = 403
 	failsWhole(f, f.pinUpdate("", ""), "master.yaml:10:5: cannot update tool: the registry", "Compute Engine denied access (403")
 
@@ -162,4 +162,58 @@ func TestCheckTellsGoneDeprecatedAndUnaskedApart(t *testing.T) {
 	if statuses["gce/os/arm64"] != "could-not-ask" {
 		t.Errorf("got %v", statuses)
 	}
+}
+
+func TestSkipMovesTheRestWhenAFamilyIsGone(t *testing.T) {
+	f, cloud := pinnedProject(t)
+	cloud.GCE = cloud.GCE[:3]
+	f.changesOnly(func() (*generator.PinChanges, error) {
+		update := generator.PinUpdate{PinQuery: generator.PinQuery{Timeout: 5 * time.Minute}, Skip: []string{"gce/os/arm64"}}
+		return generator.UpdatePins(t.Context(), f.dir, update)
+	}, masterPins, "os-1-a", "os-1-b", "v1-master", "v2-master")
+}
+
+func TestRuntimePinsFollowTheirProjectsTags(t *testing.T) {
+	cloud := (&cloudtest.Cloud{Tags: map[string][]string{
+		"own":      {"v2.1.9", "v2.1.10", "v2.1.11-rc.1", "v2.2.0", "v2.10.0", "api/v2.1.99"},
+		"lockstep": {"v1.36.0", "v1.36.1", "v1.37.0-beta.0"},
+	}}).Use(t)
+	f := newFixture(t, strings.ReplaceAll(`axes:
+  os: [own, lockstep]
+  release: [master]
+grids:
+  g: {use: base, periodic: {every: 8h}, vars: {note: '{{pin .os}}'}}
+-- matrix/pins/master.yaml --
+pins:
+  own: {version: 2.1.9, source: {git: {repository: "HOST/own", series: 2.1}}}
+  lockstep: {version: v1.36.0, source: {git: {repository: "HOST/lockstep", series: release}}}
+  tool: {image: "example.com/tool:v1-master"}
+`, "HOST/", cloud.Repository(""))+releaseTemplate)
+	check := func() (*generator.PinReport, error) {
+		return generator.CheckPins(t.Context(), f.dir, generator.PinQuery{Patterns: []string{"own", "lockstep"}, Timeout: 5 * time.Minute}, false)
+	}
+	f.changesOnly(f.pinUpdate("", ""), masterPins, "2.1.9", "2.1.10", "v1.36.0", "v1.36.1")
+
+	const branchPins = "matrix/pins/1.37.yaml"
+	if left := strings.Join(f.cut("1.37").Left, "\n"); !strings.Contains(left, "prowgrid pin update lockstep --release 1.37") {
+		t.Errorf("the cut does not point out the pin that lags: %s", left)
+	}
+	f.changesOnly(f.pinUpdate("1.37", ""), branchPins)
+	_, err := check()
+	f.must(err)
+
+	cloud.Tags["lockstep"] = append(cloud.Tags["lockstep"], "v1.37.0", "v1.38.0")
+	failsWhole(f, check, "1.37.yaml:3:23: lockstep: v1.36.1 is deprecated in favour of 1.37.0")
+	f.changesOnly(f.pinUpdate("1.37", ""), branchPins, "v1.36.1", "v1.37.0")
+	f.changesOnly(f.pinUpdate("", ""), masterPins, "v1.36.1", "v1.38.0")
+	f.changesOnly(f.pinUpdate("", "2.2", "own"), masterPins, "2.1.10", "2.2.0", "series: 2.1", `series: "2.2"`)
+	failsWhole(f, f.pinUpdate("", "3", "own"), "no tag is a final version of the series 3")
+	failsWhole(f, f.pinSet("1.37", "own", "2.1", "why"), "it is not a whole version")
+
+	cloud.Tags["own"] = nil
+	failsWhole(f, check, "2.2.0 is gone")
+	cloud.Refuse = 403
+	failsWhole(f, check, "could not ask about own: git cannot list the tags of")
+	f.edit(masterPins, cloud.Repository("own"), "cri-o/cri-o")
+	f.refuses(`repository cannot be "cri-o/cri-o"`)
 }

@@ -17,7 +17,11 @@ func newPinCommand(a *app) *cobra.Command {
 }
 
 func newPinListCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list [PATTERN...]", Short: "Show pins against releases, with the jobs that use each", ValidArgsFunction: a.completePins}
+	cmd := &cobra.Command{
+		Use:               "list [PATTERN...]",
+		Short:             "Show pins against releases, with the jobs that use each",
+		ValidArgsFunction: a.completePins,
+	}
 	format := formatFlag(cmd, "text", "json")
 	eachJob := cmd.Flags().Bool("jobs", false, "show each image in full, and name its jobs")
 	cmd.RunE = func(_ *cobra.Command, patterns []string) error {
@@ -45,7 +49,11 @@ func (a *app) listPins(patterns []string) (generator.PinListing, error) {
 }
 
 func newPinCheckCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "check [PATTERN...]", Short: "Ask the providers which pinned images are gone or deprecated", ValidArgsFunction: a.completePins}
+	cmd := &cobra.Command{
+		Use:               "check [PATTERN...]",
+		Short:             "Ask the providers which pinned images are gone or deprecated",
+		ValidArgsFunction: a.completePins,
+	}
 	var query generator.PinQuery
 	a.releaseFlag(cmd, &query.Release, "", "check this `release` alone")
 	lookupTimeoutFlag(cmd, &query.Timeout)
@@ -78,6 +86,7 @@ func newPinUpdateCommand(a *app) *cobra.Command {
 	lookupTimeoutFlag(cmd, &update.Timeout)
 	format := formatFlag(cmd, "markdown", "json")
 	cmd.Flags().BoolVar(&update.DryRun, "dry-run", false, "show old and new, and change nothing")
+	cmd.Flags().StringArrayVar(&update.Skip, "skip", nil, "leave the pins that match this `pattern` where they are; repeatable")
 	cmd.Flags().StringVar(&update.Family, "family", "", "follow this `family` from now on, each pin for its own architecture")
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		if cmd.Flags().Changed("family") && (update.Family == "" || len(patterns) == 0) {
@@ -107,9 +116,11 @@ func newPinSetCommand(a *app) *cobra.Command {
 	}
 	var set generator.Pin
 	a.releaseFlag(cmd, &set.Release, generator.Master, "the `release` whose pin changes")
-	cmd.Flags().StringVar(&set.Reason, "reason", "", "why; it is stored, and pin update then leaves the pin alone (needed for any release but master)")
+	cmd.Flags().StringVar(&set.Reason, "reason", "",
+		"why; it is stored, and pin update then leaves the pin alone (needed for any release but master)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		set.Name, set.Image = args[0], args[1]
+		set.Name = args[0]
+		set.Image = args[1]
 		changes, err := generator.SetPin(cmd.Context(), a.dir, set)
 		if errors.Is(err, generator.ErrNeedsReason) {
 			return usagef("%w: add --reason", err)

@@ -14,16 +14,19 @@ func printPinTable(w io.Writer, listing generator.PinListing) error {
 	fmt.Fprintf(table, "PIN (JOBS)\t%s\n", strings.Join(listing.Releases, "\t"))
 	var notes []string
 	for _, name := range pinNames(listing) {
-		cells, left := []string{name}, ""
+		cells := []string{name}
+		left := ""
 		var unused []string
 		for _, release := range listing.Releases {
 			i := slices.IndexFunc(listing.Pins, func(p generator.UsedPin) bool { return p.Name == name && p.Release == release })
 			if i < 0 {
-				cells, left = append(cells, "-"), ""
+				cells = append(cells, "-")
+				left = ""
 				continue
 			}
 			pin := listing.Pins[i]
-			cells, left = append(cells, fmt.Sprintf("%s (%d)", shortenAfter(left, pin.Image), len(pin.Jobs))), pin.Image
+			cells = append(cells, fmt.Sprintf("%s (%d)", shortenAfter(left, pin.Image), len(pin.Jobs)))
+			left = pin.Image
 			if len(pin.Jobs) == 0 {
 				unused = append(unused, release)
 			}
@@ -36,7 +39,8 @@ func printPinTable(w io.Writer, listing generator.PinListing) error {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	if slices.Sort(notes); len(notes) > 0 {
+	slices.Sort(notes)
+	if len(notes) > 0 {
 		fmt.Fprintf(table, "\n%s\n", strings.Join(notes, "\n"))
 	}
 	return table.Flush()
@@ -119,7 +123,8 @@ func printPinMoves(w io.Writer, changes *generator.PinChanges) error {
 
 // codeSpan keeps text from being read as Markdown.
 func codeSpan(text string) string {
-	fence, text := "`", oneLine(text)
+	text = oneLine(text)
+	fence := "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

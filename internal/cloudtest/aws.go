@@ -54,7 +54,8 @@ func (c *Cloud) getParameter(w http.ResponseWriter, r *http.Request, inRegion bo
 	case status >= http.StatusInternalServerError:
 		fail(status, "InternalServerError")
 	case status != 0:
-		fail(http.StatusBadRequest, map[int]string{401: "UnrecognizedClientException", 403: "AccessDeniedException", 429: "ThrottlingException"}[status])
+		codes := map[int]string{401: "UnrecognizedClientException", 403: "AccessDeniedException", 429: "ThrottlingException"}
+		fail(http.StatusBadRequest, codes[status])
 	case err != nil:
 		fail(http.StatusBadRequest, "ValidationException")
 	case !found || !inRegion:
@@ -75,7 +76,8 @@ func (c *Cloud) describeImages(w http.ResponseWriter, r *http.Request, inRegion 
 			status = http.StatusServiceUnavailable
 		}
 		w.WriteHeader(status)
-		fmt.Fprintf(w, "<Response><Errors><Error><Code>%s</Code><Message>refused</Message></Error></Errors><RequestID>1</RequestID></Response>", cmp.Or(code, "InternalError"))
+		const reply = "<Response><Errors><Error><Code>%s</Code><Message>refused</Message></Error></Errors><RequestID>1</RequestID></Response>"
+		fmt.Fprintf(w, reply, cmp.Or(code, "InternalError"))
 		return
 	}
 	var reply struct {
@@ -84,7 +86,8 @@ func (c *Cloud) describeImages(w http.ResponseWriter, r *http.Request, inRegion 
 		NextToken string   `xml:"nextToken,omitempty"`
 	}
 	for _, image := range c.AMIs {
-		if image.State = cmp.Or(image.State, "available"); inRegion && image.matches(r) {
+		image.State = cmp.Or(image.State, "available")
+		if inRegion && image.matches(r) {
 			reply.Images = append(reply.Images, image)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package cloudtest stands in, on loopback, for the parts of Compute Engine, SSM and EC2 that pins use, with replies in
-// each provider's documented shape. Its container registry is go-containerregistry's own.
+// Package cloudtest stands in, on loopback, for the parts of Compute Engine, SSM, EC2 and a git host that pins use,
+// with replies in each provider's documented shape. Its container registry is go-containerregistry's own.
 package cloudtest
 
 import (
@@ -36,6 +36,8 @@ type Cloud struct {
 	// Parameters maps an SSM path to its value.
 	Parameters map[string]string
 	AMIs       []AMI
+	// Tags maps the name of a git repository to its tags.
+	Tags map[string][]string
 	// Refuse, if not 0, is the HTTP status whose meaning each provider answers with, in its own way.
 	Refuse int
 	// RefuseFirst, if not 0, limits Refuse to that many requests.
@@ -52,6 +54,7 @@ func (c *Cloud) Start(t testing.TB) *Cloud {
 	mux.HandleFunc("GET /compute/v1/projects/{project}/global/images", c.gce(c.listImages))
 	mux.HandleFunc("GET /compute/v1/projects/{project}/global/images/{name}", c.gce(c.getImage))
 	mux.HandleFunc("GET /compute/v1/projects/{project}/global/images/family/{family}", c.gce(c.getImage))
+	mux.HandleFunc("GET /git/{repository}/info/refs", c.listRefs)
 	mux.HandleFunc("POST /{$}", c.aws)
 	mux.HandleFunc("/v2/", func(w http.ResponseWriter, r *http.Request) { c.registry(images, w, r) })
 	c.server = httptest.NewServer(mux)
@@ -94,6 +97,8 @@ func (c *Cloud) Env(t testing.TB) map[string]string {
 		"AWS_DEFAULT_REGION":             "",
 		"AWS_PROFILE":                    "",
 		"AWS_WEB_IDENTITY_TOKEN_FILE":    "",
+		"GIT_CONFIG_GLOBAL":              os.DevNull,
+		"GIT_CONFIG_NOSYSTEM":            "1",
 		"DOCKER_CONFIG":                  nothing,
 
 		"AWS_CONTAINER_CREDENTIALS_FULL_URI":     "",

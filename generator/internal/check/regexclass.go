@@ -5,7 +5,6 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/shape"
 )
 
 const regexClass = "regex-class"
@@ -29,14 +28,11 @@ func startRegexClasses(*project) func(*subject) {
 			}
 		}
 		for _, pin := range s.Pins {
-			var patterns []shape.Text
-			if source := pin.Source; source != nil && source.GCE != nil {
-				patterns = []shape.Text{source.GCE.Filter, source.GCE.Exclude}
-			} else if source != nil && source.Registry != nil {
-				patterns = []shape.Text{source.Registry.Tag}
-			}
-			for _, pattern := range patterns {
-				look(cmdline.Word{Text: pattern.Value, Pos: pattern.Pos}, "write the word without brackets; a gce source leaves names out with exclude")
+			for _, field := range pin.Source.Fields() {
+				if field.IsPattern {
+					pattern := cmdline.Word{Text: field.Text.Value, Pos: field.Text.Pos}
+					look(pattern, "write the word without brackets; a gce source leaves names out with exclude")
+				}
 			}
 		}
 	}

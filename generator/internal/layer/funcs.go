@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
@@ -100,6 +101,7 @@ func (m *Merger) pin(parts ...any) (string, error) {
 	}
 	if pins == nil || pins.Pins[name] == nil {
 		problem := diag.Error(diag.Pos{}, diag.CheckPin, "release %s has no pin %q", release, name).Hintf("add it to %s", m.pins.Path(release))
+		problem = problem.As(pin.Missing(release, name))
 		if nearest, ok := diag.Nearest(name, pins.Names()); ok {
 			problem.Hint += fmt.Sprintf("; the nearest there is %q", nearest)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/pin/provider"
 	"github.com/prowgrid/prowgrid/generator/internal/shape"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
@@ -22,51 +23,32 @@ type File struct {
 	Pins       shape.Ordered[*Pin] `json:"pins" doc:"Pins by name. A template's {{pin \"a\" \"b\"}} reads the pin a/b."`
 }
 
-// Pin holds one image.
+// Pin holds one image, or one version of a program.
 type Pin struct {
-	Pos    diag.Pos
-	Name   string
-	Image  shape.Text `json:"image" doc:"An exact image: one that never comes to mean another."`
-	Source *Source    `json:"source" doc:"Where pin update looks for a newer image."`
-	Reason shape.Text `json:"reason" doc:"Why the image was set by hand. pin update leaves such a pin alone."`
+	Pos           diag.Pos
+	Name, Release string
+	// Image also holds the value of a pin that is written with version.
+	Image   shape.Text       `json:"image" doc:"An exact image: one that never comes to mean another."`
+	Version shape.Text       `json:"version" doc:"An exact version, such as a runtime's. It stands in place of image."`
+	Source  *provider.Source `json:"source" doc:"Where pin update looks for a newer image."`
+	Reason  shape.Text       `json:"reason" doc:"Why the image was set by hand. pin update leaves such a pin alone."`
 }
 
-// Source says where newer images come from. Exactly one of its fields is set.
-type Source struct {
-	Pos      diag.Pos
-	GCE      *GCE      `json:"gce" doc:"The newest image of a GCE family."`
-	SSM      *SSM      `json:"ssm" doc:"What an AWS SSM parameter points to."`
-	AMI      *AMI      `json:"ami" doc:"The newest AMI with a matching name."`
-	Registry *Registry `json:"registry" doc:"The newest matching tag of a container image."`
+// ValueKey is the key that holds the pin's value. A nil pin is one that is yet to be written.
+func (p *Pin) ValueKey() string {
+	if p != nil && p.Version.Value != "" {
+		return "version"
+	}
+	return "image"
 }
 
-// GCE is an image family.
-type GCE struct {
-	Project shape.Text `json:"project" doc:"Such as cos-cloud."`
-	Family  shape.Text `json:"family" doc:"Such as cos-129-lts."`
-	Filter  shape.Text `json:"filter" doc:"A regular expression that the name must match."`
-	Exclude shape.Text `json:"exclude" doc:"A regular expression that the name must not match."`
+// Pinned is what a provider is told of the pin.
+func (p *Pin) Pinned() provider.Pinned {
+	return provider.Pinned{Image: p.Image.Value, Release: p.Release}
 }
 
-// SSM is a parameter whose value is an AMI id.
-type SSM struct {
-	Parameter shape.Text `json:"parameter" doc:"The parameter's path."`
-	Region    shape.Text `json:"region" doc:"Such as us-east-1."`
-}
-
-// AMI is a search by name and owner.
-type AMI struct {
-	Name         shape.Text `json:"name" doc:"A name, in which * and ? are wildcards."`
-	Owner        shape.Text `json:"owner" doc:"The owner's account id."`
-	Region       shape.Text `json:"region" doc:"Such as us-east-1."`
-	Architecture shape.Text `json:"architecture" doc:"x86_64 or arm64."`
-}
-
-// Registry is a container repository.
-type Registry struct {
-	Repository shape.Text `json:"repository" doc:"Host and path, with no tag."`
-	Tag        shape.Text `json:"tag" doc:"A regular expression that the tag must match."`
-}
+// Missing is the Fault of the problem that a job reads a pin which its release lacks.
+func Missing(release, name string) string { return "missing pin " + release + " " + name }
 
 // Release is the pins of one release.
 type Release struct {
@@ -101,11 +83,13 @@ func Load(files source.Files, problems *diag.List) Set {
 	if err != nil {
 		problems.Add(diag.Error(diag.Pos{File: Dir}, diag.CheckPin, "cannot read the folder: %v", err))
 	}
-	set, shapes := Set{}, &shape.Builder{}
+	set := Set{}
+	shapes := &shape.Builder{}
 	for _, name := range names {
 		release := &Release{Name: source.Stem(name), File: name, Pins: map[string]*Pin{}}
 		if other := set[release.Name]; other != nil {
-			problems.Add(diag.Error(diag.Pos{File: name}, diag.CheckPin, "%s also holds the pins of %s", other.File, release.Name).Hintf("keep one of the two"))
+			problems.Add(diag.Error(diag.Pos{File: name}, diag.CheckPin, "%s also holds the pins of %s", other.File, release.Name).
+				Hintf("keep one of the two"))
 			continue
 		}
 		var file File
@@ -113,13 +97,27 @@ func Load(files source.Files, problems *diag.List) Set {
 		for _, entry := range file.Pins {
 			pin := entry.Value
 			pin.Name = entry.Name.Value
+			pin.Release = release.Name
+			pin.settle(problems)
 			release.Pins[pin.Name] = pin
-			if strings.TrimSpace(pin.Image.Value) == "" {
-				problems.Add(diag.Error(pin.Pos, diag.CheckPin, "the pin %s has no image", pin.Name).Hintf("add image: NAME"))
-			}
-			pin.checkSource(problems)
 		}
 		set[release.Name] = release
 	}
 	return set
+}
+
+// settle fills in Image, and reports what is wrong with the way that the pin is written.
+func (p *Pin) settle(problems *diag.List) {
+	if p.Version.Value != "" {
+		if p.Image.Value != "" {
+			problems.Add(diag.Error(p.Version.Pos, diag.CheckPin, "the pin %s has both an image and a version", p.Name).Hintf("keep one of the two"))
+		}
+		p.Image = p.Version
+	}
+	if strings.TrimSpace(p.Image.Value) == "" {
+		problems.Add(diag.Error(p.Pos, diag.CheckPin, "the pin %s has no image", p.Name).Hintf("add image: NAME, or version: NUMBER"))
+	}
+	if p.Source != nil {
+		p.Source.Validate(p.Name, problems)
+	}
 }

@@ -3,35 +3,31 @@ package pinedit
 import (
 	"context"
 	"errors"
-	"sync"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
-	"github.com/prowgrid/prowgrid/generator/internal/pin/lookup"
+	"github.com/prowgrid/prowgrid/generator/internal/pin/provider"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // Few enough to stay under the providers' rate limits.
 const lookupsAtOnce = 8
 
-// sourceOf gives where a pin's images come from, following this family. It is nil if the pin has no source.
-func sourceOf(p *pin.Pin, family string) lookup.Source {
-	switch s := p.Source; {
-	case s == nil:
-	case s.GCE != nil:
-		return lookup.GCE{Project: s.GCE.Project.Value, Family: family, Filter: s.GCE.Filter.Value, Exclude: s.GCE.Exclude.Value}
-	case s.SSM != nil:
-		return lookup.SSM{Parameter: family, Region: s.SSM.Region.Value}
-	case s.AMI != nil:
-		return lookup.AMI{Name: family, Owner: s.AMI.Owner.Value, Region: s.AMI.Region.Value, Architecture: s.AMI.Architecture.Value}
-	case s.Registry != nil:
-		return lookup.Registry{Repository: s.Registry.Repository.Value, Tag: family}
-	}
-	return nil
+// A question is about one pin. One with no kind gets the zero answer.
+type question struct {
+	kind provider.Kind
+	pin  provider.Pinned
 }
 
-type question struct {
-	source lookup.Source
-	image  string
+// identity is the same for questions that have the same answer.
+func (q question) identity() [3]string {
+	if q.kind.FollowsRelease() {
+		return [3]string{provider.Identity(q.kind), q.pin.Image, q.pin.Release}
+	}
+	return [3]string{provider.Identity(q.kind), q.pin.Image}
 }
 
 type answer struct {
@@ -39,25 +35,30 @@ type answer struct {
 	err   error
 }
 
-// askAll answers questions side by side, each once however many pins ask it. One with no source gets the zero answer.
-func askAll(ctx context.Context, questions []question, ask func(*lookup.Client, question) answer) map[question]*answer {
-	client, answers := lookup.NewClient(ctx), map[question]*answer{}
-	turns := make(chan struct{}, lookupsAtOnce)
-	var asking sync.WaitGroup
-	for _, q := range questions {
-		if answers[q] != nil {
-			continue
-		}
-		a := &answer{}
-		if answers[q] = a; q.source != nil {
-			turns <- struct{}{}
-			asking.Go(func() {
-				*a = ask(client, q)
-				<-turns
+// askAll answers questions side by side, each once however many pins ask it.
+func askAll(ctx context.Context, questions []question, ask func(*provider.Client, question) answer) []*answer {
+	client := provider.NewClient(ctx)
+	answers := make([]*answer, len(questions))
+	asked := map[[3]string]*answer{}
+	var asking errgroup.Group
+	asking.SetLimit(lookupsAtOnce)
+	for i, q := range questions {
+		switch {
+		case q.kind == nil:
+			answers[i] = &answer{}
+		case asked[q.identity()] != nil:
+			answers[i] = asked[q.identity()]
+		default:
+			answers[i] = &answer{}
+			asked[q.identity()] = answers[i]
+			asking.Go(func() error {
+				*answers[i] = ask(client, q)
+				return nil
 			})
 		}
 	}
-	asking.Wait()
+	// Each failure is in its answer.
+	_ = asking.Wait()
 	return answers
 }
 
@@ -69,30 +70,51 @@ func Newest(ctx context.Context, pins []*pin.Pin, family string, problems *diag.
 			return nil, err
 		}
 	}
-	states, questions := map[string]State{}, make([]question, len(pins))
-	for i, p := range pins {
-		if state := StateOf(p); state.Reason == "" && p.Source != nil {
-			if family != "" {
-				state.Family = familyFor(state.Family, family)
-			}
-			states[p.Name], questions[i] = state, question{sourceOf(p, state.Family), state.Image}
+	pins = slices.DeleteFunc(slices.Clone(pins), func(p *pin.Pin) bool { return p.Reason.Value != "" || p.Source == nil })
+	states := map[string]State{}
+	var questions []question
+	for _, p := range pins {
+		state := StateOf(p)
+		if family != "" {
+			state.Family = familyFor(state.Family, family)
 		}
+		states[p.Name] = state
+		questions = append(questions, question{p.Source.Kind().Following(state.Family), p.Pinned()})
 	}
-	answers := askAll(ctx, questions, func(client *lookup.Client, q question) (a answer) {
-		a.image, a.err = q.source.Newest(ctx, client, q.image)
-		return a
+	answers := askAll(ctx, questions, func(client *provider.Client, q question) answer {
+		image, err := q.kind.Newest(ctx, client, q.pin)
+		return answer{image, err}
 	})
 	for i, p := range pins {
-		if state, asked := states[p.Name]; asked {
-			a := answers[questions[i]]
-			if a.err != nil {
-				problems.Add(diag.Error(p.Source.Pos, diag.CheckPin, "cannot update %s: %v", p.Name, a.err))
-			}
-			state.Image = a.image
-			states[p.Name] = state
+		state := states[p.Name]
+		state.Image = answers[i].image
+		states[p.Name] = state
+	}
+	reportFailures(pins, answers, problems)
+	return states, nil
+}
+
+// reportFailures also says how to move the pins whose look-ups worked, if any did.
+func reportFailures(pins []*pin.Pin, answers []*answer, problems *diag.List) {
+	skips := ""
+	anyWorked := false
+	for i, p := range pins {
+		if answers[i].err == nil {
+			anyWorked = true
+		} else {
+			skips += " --skip " + shellword.Quote(p.Name)
 		}
 	}
-	return states, nil
+	for i, p := range pins {
+		if answers[i].err == nil {
+			continue
+		}
+		problem := diag.Error(p.Source.Pos, diag.CheckPin, "cannot update %s: %v", p.Name, answers[i].err)
+		if anyWorked {
+			problem = problem.Hintf("to move the other pins, add%s", skips)
+		}
+		problems.Add(problem)
+	}
 }
 
 // A Status is what is known of a pin's image.
@@ -117,24 +139,25 @@ type Standing struct {
 func Check(ctx context.Context, pins []*pin.Pin) []Standing {
 	questions := make([]question, len(pins))
 	for i, p := range pins {
-		questions[i] = question{sourceOf(p, StateOf(p).Family), p.Image.Value}
+		questions[i] = question{p.Source.Kind(), p.Pinned()}
 		if p.Source == nil {
-			questions[i].source = lookup.Guess(p.Image.Value)
+			questions[i].kind = provider.Guess(p.Image.Value)
 		}
 	}
-	answers := askAll(ctx, questions, func(client *lookup.Client, q question) answer {
-		return answer{err: q.source.Check(ctx, client, q.image)}
+	answers := askAll(ctx, questions, func(client *provider.Client, q question) answer {
+		return answer{err: q.kind.Check(ctx, client, q.pin)}
 	})
 	standings := make([]Standing, len(pins))
 	for i, q := range questions {
-		switch err := answers[q].err; {
-		case q.source == nil:
+		err := answers[i].err
+		switch {
+		case q.kind == nil:
 			standings[i] = Standing{NoSource, "it has no source, and its form does not say where it lives"}
 		case err == nil:
 			standings[i] = Standing{Status: OK}
-		case errors.Is(err, lookup.ErrGone):
+		case errors.Is(err, provider.ErrGone):
 			standings[i] = Standing{Gone, err.Error()}
-		case errors.Is(err, lookup.ErrDeprecated):
+		case errors.Is(err, provider.ErrDeprecated):
 			standings[i] = Standing{Deprecated, err.Error()}
 		default:
 			standings[i] = Standing{Unasked, err.Error()}

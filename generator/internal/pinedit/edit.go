@@ -4,12 +4,12 @@ package pinedit
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/pin/provider"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/yamledit"
 )
@@ -17,7 +17,7 @@ import (
 // State is what a command can change of a pin.
 type State struct {
 	Image, Reason string
-	// Family is the part of the source that names a line of images: a family, parameter, name pattern or tag pattern.
+	// Family is the part of the source that names a line of images: a family, parameter, name pattern, tag pattern or series.
 	Family string
 }
 
@@ -26,37 +26,20 @@ func StateOf(p *pin.Pin) State {
 	if p == nil {
 		return State{}
 	}
-	_, family := familyOf(p)
-	return State{Image: p.Image.Value, Reason: p.Reason.Value, Family: family}
-}
-
-// familyOf gives a pin's State.Family, and the keys under source that hold it.
-func familyOf(p *pin.Pin) (keys [2]string, family string) {
-	switch s := p.Source; {
-	case s == nil:
-	case s.GCE != nil:
-		return [2]string{"gce", "family"}, s.GCE.Family.Value
-	case s.SSM != nil:
-		return [2]string{"ssm", "parameter"}, s.SSM.Parameter.Value
-	case s.AMI != nil:
-		return [2]string{"ami", "name"}, s.AMI.Name.Value
-	case s.Registry != nil:
-		return [2]string{"registry", "tag"}, s.Registry.Tag.Value
-	}
-	return keys, ""
+	return State{Image: p.Image.Value, Reason: p.Reason.Value, Family: p.Source.Family().Text.Value}
 }
 
 // Rewrite returns a release's file with the named pins in their wanted states, and the others as they were.
 func Rewrite(files source.Files, release *pin.Release, wanted map[string]State) ([]byte, error) {
 	document := yamledit.Open(files, release.File)
 	for name, state := range wanted {
-		was := StateOf(release.Pins[name])
+		p := release.Pins[name]
+		was := StateOf(p)
 		if state.Image != was.Image {
-			document.Set(state.Image, "pins", name, "image")
+			document.Set(state.Image, "pins", name, p.ValueKey())
 		}
 		if state.Family != was.Family {
-			keys, _ := familyOf(release.Pins[name])
-			document.Set(state.Family, "pins", name, "source", keys[0], keys[1])
+			document.Set(state.Family, "pins", name, "source", p.Source.Kind().Key(), p.Source.Family().Key)
 		}
 		if state.Reason == "" && was.Reason != "" {
 			document.Unset("pins", name, "reason")
@@ -76,8 +59,8 @@ func Rewrite(files source.Files, release *pin.Release, wanted map[string]State) 
 			want = StateOf(release.Pins[name])
 		}
 		if StateOf(result.Pins[name]) != want {
-			return nil, fmt.Errorf("%s: the pin %s shares a value with another through a YAML anchor, and they would now differ; write each out in full",
-				result.Pins[name].Pos, name)
+			return nil, fmt.Errorf("%s: the pin %s shares a value with another through a YAML anchor, and they would now differ; "+
+				"write each out in full", result.Pins[name].Pos, name)
 		}
 	}
 	return content, nil
@@ -90,7 +73,8 @@ func Select(releases []*pin.Release, patterns []string) ([]*pin.Pin, error) {
 	var names []string
 	for _, release := range releases {
 		for _, name := range release.Names() {
-			all, names = append(all, release.Pins[name]), append(names, name)
+			all = append(all, release.Pins[name])
+			names = append(names, name)
 		}
 	}
 	for _, pattern := range patterns {
@@ -113,28 +97,31 @@ func matches(pattern, name string) bool {
 	return matched
 }
 
-var (
-	masterWord = regexp.MustCompile(`-master\b`)
-	// A digest decides the image whatever its tag says, so a reference with one is left alone.
-	taggedImage = regexp.MustCompile(`^([^@]+:)([\w.-]+)$`)
-)
-
 // Fork gives the pins of master that must differ in a release cut from it: a tag's -master becomes -RELEASE, in the source too.
 func Fork(master *pin.Release, release string) map[string]State {
 	forked := map[string]State{}
 	for name, p := range master.Pins {
-		state, fromRegistry := StateOf(p), p.Source != nil && p.Source.Registry != nil
-		if parts := taggedImage.FindStringSubmatch(state.Image); parts != nil {
-			state.Image = parts[1] + masterWord.ReplaceAllLiteralString(parts[2], "-"+release)
-		} else if fromRegistry && !strings.ContainsAny(state.Image, "/@") {
-			state.Image = masterWord.ReplaceAllLiteralString(state.Image, "-"+release)
-		}
-		if fromRegistry {
-			state.Family = masterWord.ReplaceAllLiteralString(state.Family, "-"+regexp.QuoteMeta(release))
+		state := StateOf(p)
+		state.Image = provider.ForkTag(state.Image, release)
+		if kind := p.Source.Kind(); kind != nil {
+			state.Image, state.Family = kind.Fork(state.Image, state.Family, release)
 		}
 		if state != StateOf(p) {
 			forked[name] = state
 		}
 	}
 	return forked
+}
+
+// Lagging lists master's pins that follow the release's number, and are not at this release's yet.
+func Lagging(master *pin.Release, release string) []*pin.Pin {
+	var lagging []*pin.Pin
+	for _, name := range master.Names() {
+		p := master.Pins[name]
+		kind := p.Source.Kind()
+		if kind != nil && kind.FollowsRelease() && !strings.HasPrefix(strings.TrimPrefix(p.Image.Value, "v"), release+".") {
+			lagging = append(lagging, p)
+		}
+	}
+	return lagging
 }

@@ -17,7 +17,8 @@ func isArm(word string) bool { return strings.Contains(word, "arm") || strings.C
 
 // familyFor spells a family for the architecture of an old one. A family that names none is taken to be amd64's.
 func familyFor(old, family string) string {
-	oldWord, word := architecture.FindString(old), architecture.FindString(family)
+	oldWord := architecture.FindString(old)
+	word := architecture.FindString(family)
 	switch {
 	case word != "" && isArm(word) == isArm(oldWord), word == "" && oldWord == "":
 		return family
@@ -38,16 +39,19 @@ func familyFor(old, family string) string {
 
 // checkOneFamily refuses to give one family to pins of different systems, which a loose pattern would otherwise do.
 func checkOneFamily(pins []*pin.Pin) error {
-	firstKeys, firstFamily := familyOf(pins[0])
+	first := pins[0]
+	firstFamily := StateOf(first).Family
 	for _, p := range pins {
-		switch keys, family := familyOf(p); {
+		family := StateOf(p).Family
+		switch {
 		case family == "":
 			return fmt.Errorf("%s: the pin %s has no source whose family could change; add one, or narrow the pattern", p.Pos, p.Name)
 		case p.Reason.Value != "":
-			return fmt.Errorf("%s: the pin %s was set by hand (%s), and would be left behind; remove its reason, or narrow the pattern", p.Reason.Pos, p.Name, p.Reason.Value)
-		case keys != firstKeys || withoutArchitecture(family) != withoutArchitecture(firstFamily):
+			return fmt.Errorf("%s: the pin %s was set by hand (%s), and would be left behind; remove its reason, or narrow the pattern",
+				p.Reason.Pos, p.Name, p.Reason.Value)
+		case p.Source.Kind().Key() != first.Source.Kind().Key() || withoutArchitecture(family) != withoutArchitecture(firstFamily):
 			return fmt.Errorf("%s follows %s and %s follows %s, which differ in more than the architecture; move them one at a time",
-				pins[0].Name, firstFamily, p.Name, family)
+				first.Name, firstFamily, p.Name, family)
 		}
 	}
 	return nil

@@ -177,5 +177,11 @@ func (c *cut) copyPins(files source.Files, pins pin.Set) error {
 		pos.File = name
 		note(&c.Done, pos, "%s is %s", pinName, state.Image)
 	}
+	for _, lagging := range pinedit.Lagging(master, c.release) {
+		pos := lagging.Image.Pos
+		pos.File = name
+		note(&c.Left, pos, "%s is still %s; once it has a version %s, run `prowgrid pin update %[1]s --release %[3]s`",
+			lagging.Name, lagging.Image.Value, c.release)
+	}
 	return nil
 }

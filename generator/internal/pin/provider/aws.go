@@ -1,4 +1,4 @@
-package lookup
+package provider
 
 import (
 	"cmp"
@@ -30,13 +30,20 @@ const (
 	byParameter
 )
 
-var amiID = regexp.MustCompile(`^ami-[0-9a-f]{8,17}$`)
+// resolvePrefix is how EC2 itself takes a parameter in place of an id.
+const resolvePrefix = "resolve:ssm:"
+
+var (
+	amiID = regexp.MustCompile(`^ami-[0-9a-f]{8,17}$`)
+	// PATH:VERSION never changes its value, but SSM keeps only the last 100 versions of a parameter.
+	parameterVersion = regexp.MustCompile(`^(` + resolvePrefix + `)?/.*:\d+$`)
+)
 
 func formOf(image string) form {
 	switch {
 	case amiID.MatchString(image):
 		return byID
-	case strings.HasPrefix(image, "/"):
+	case strings.HasPrefix(image, "/"), strings.HasPrefix(image, resolvePrefix+"/"):
 		return byParameter
 	}
 	return byName
@@ -58,7 +65,8 @@ type region struct{ aws.Config }
 
 func (c *Client) region(name string) (region, error) {
 	cfg, err := c.aws()
-	if cfg.Region = cmp.Or(name, cfg.Region); err == nil && cfg.Region == "" {
+	cfg.Region = cmp.Or(name, cfg.Region)
+	if err == nil && cfg.Region == "" {
 		err = errors.New("no AWS region: give the pin a source with one, or set AWS_REGION")
 	}
 	return region{cfg}, err
@@ -87,7 +95,8 @@ func (r region) failure(service string, err error) error {
 // parameter reads the AMI id that a parameter holds. The id is "" if there is no such parameter.
 func (r region) parameter(ctx context.Context, name string) (id string, version int64, err error) {
 	reply, err := ssm.NewFromConfig(r.Config).GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
-	if cause, ok := errors.AsType[smithy.APIError](err); ok && slices.Contains([]string{"ParameterNotFound", "ParameterVersionNotFound"}, cause.ErrorCode()) {
+	cause, refused := errors.AsType[smithy.APIError](err)
+	if refused && slices.Contains([]string{"ParameterNotFound", "ParameterVersionNotFound"}, cause.ErrorCode()) {
 		return "", 0, nil
 	}
 	if err != nil {
@@ -112,18 +121,21 @@ func (r region) images(ctx context.Context, owner string, filters ...string) ([]
 	}
 	var images []types.Image
 	// The SDK's paginator takes the client as an interface, which would link in every call that EC2 has.
-	for client := ec2.NewFromConfig(r.Config); ; {
+	client := ec2.NewFromConfig(r.Config)
+	for {
 		page, err := client.DescribeImages(ctx, query)
 		if err != nil {
 			return nil, r.failure("EC2", err)
 		}
 		images = append(images, page.Images...)
-		if query.NextToken = page.NextToken; aws.ToString(page.NextToken) == "" {
+		query.NextToken = page.NextToken
+		if aws.ToString(page.NextToken) == "" {
 			break
 		}
 	}
 	slices.SortFunc(images, func(a, b types.Image) int {
-		return cmp.Or(compareTimes(aws.ToString(b.CreationDate), aws.ToString(a.CreationDate)), cmp.Compare(aws.ToString(b.Name), aws.ToString(a.Name)))
+		byDate := compareTimes(aws.ToString(b.CreationDate), aws.ToString(a.CreationDate))
+		return cmp.Or(byDate, cmp.Compare(aws.ToString(b.Name), aws.ToString(a.Name)))
 	})
 	return images, nil
 }
@@ -135,9 +147,12 @@ func (r region) check(ctx context.Context, image, owner string) error {
 	case byName:
 		key = "name"
 	case byParameter:
-		id, _, err := r.parameter(ctx, image)
+		id, _, err := r.parameter(ctx, strings.TrimPrefix(image, resolvePrefix))
 		if err != nil {
 			return err
+		}
+		if id == "" && parameterVersion.MatchString(image) {
+			return fmt.Errorf("%s %w: %s has no such version, and SSM keeps only a parameter's last 100", image, ErrGone, r.Region)
 		}
 		if id == "" {
 			return fmt.Errorf("%s %w: %s has no such parameter", image, ErrGone, r.Region)
@@ -163,110 +178,4 @@ func amiStanding(name string, image types.Image) error {
 		return fmt.Errorf("%s %w, since %s", name, ErrDeprecated, since.Format(time.DateOnly))
 	}
 	return nil
-}
-
-// AMI is the images of one owner whose names match a wildcard pattern.
-type AMI struct{ Name, Owner, Region, Architecture string }
-
-// Newest implements Source.
-func (a AMI) Newest(ctx context.Context, c *Client, like string) (string, error) {
-	if formOf(like) == byParameter {
-		return "", errors.New("the pin is an SSM path, which only an ssm source can give")
-	}
-	r, err := c.region(a.Region)
-	if err != nil {
-		return "", err
-	}
-	images, err := r.images(ctx, a.Owner, "name", a.Name, "architecture", strings.Replace(a.Architecture, "amd64", "x86_64", 1))
-	if err != nil {
-		return "", err
-	}
-	for _, image := range images {
-		if amiStanding("", image) != nil {
-			continue
-		}
-		if formOf(like) == byID {
-			return aws.ToString(image.ImageId), nil
-		}
-		return aws.ToString(image.Name), nil
-	}
-	return "", fmt.Errorf("in %s, the owner %s %w named %s that is available and not deprecated", r.Region, a.Owner, ErrEmpty, a.Name)
-}
-
-// Check implements Source.
-func (a AMI) Check(ctx context.Context, c *Client, image string) error {
-	r, err := c.region(a.Region)
-	if err != nil {
-		return err
-	}
-	return r.check(ctx, image, a.Owner)
-}
-
-// SSM is a parameter that always holds the id of the newest AMI.
-type SSM struct{ Parameter, Region string }
-
-func (s SSM) current(ctx context.Context, r region) (image types.Image, version int64, err error) {
-	id, version, err := r.parameter(ctx, s.Parameter)
-	if err != nil {
-		return image, 0, err
-	}
-	if id == "" {
-		return image, 0, fmt.Errorf("the parameter %s %w: it does not exist in %s", s.Parameter, ErrEmpty, r.Region)
-	}
-	found, err := r.images(ctx, "", "image-id", id)
-	if err != nil {
-		return image, 0, err
-	}
-	if len(found) == 0 {
-		return image, 0, fmt.Errorf("the parameter %s %w: it names %s, which %s does not have", s.Parameter, ErrEmpty, id, r.Region)
-	}
-	return found[0], version, nil
-}
-
-// Newest implements Source. A path becomes Canonical's dated path if the parameter has /current/ in it,
-// and otherwise PARAMETER:VERSION, which SSM also resolves to one value for good.
-func (s SSM) Newest(ctx context.Context, c *Client, like string) (string, error) {
-	r, err := c.region(s.Region)
-	if err != nil {
-		return "", err
-	}
-	image, version, err := s.current(ctx, r)
-	if err != nil {
-		return "", err
-	}
-	id, name := aws.ToString(image.ImageId), aws.ToString(image.Name)
-	if err := amiStanding("the newest image, "+name+",", image); err != nil {
-		return "", err
-	}
-	switch {
-	case formOf(like) == byID:
-		return id, nil
-	case formOf(like) == byName:
-		return name, nil
-	case !strings.Contains(s.Parameter, "/current/"):
-		return fmt.Sprintf("%s:%d", s.Parameter, version), nil
-	}
-	serial := name[strings.LastIndex(name, "-")+1:]
-	dated := strings.Replace(s.Parameter, "/current/", "/"+serial+"/", 1)
-	datedID, _, err := r.parameter(ctx, dated)
-	if err == nil && datedID != id {
-		err = fmt.Errorf("%s holds %s (%s), but %s does not: pin its id or name instead of a path", s.Parameter, id, name, dated)
-	}
-	return dated, err
-}
-
-// Check implements Source.
-func (s SSM) Check(ctx context.Context, c *Client, image string) error {
-	r, err := c.region(s.Region)
-	if err != nil {
-		return err
-	}
-	if formOf(image) != byName {
-		return r.check(ctx, image, "")
-	}
-	newest, _, err := s.current(ctx, r)
-	if err != nil {
-		return fmt.Errorf("cannot tell who publishes %s: %w", image, err)
-	}
-	return r.check(ctx, image, aws.ToString(newest.OwnerId))
 }

@@ -1,4 +1,4 @@
-package lookup
+package provider
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prowgrid/prowgrid/generator/internal/shape"
 	"github.com/prowgrid/prowgrid/internal/cloudtest"
 )
 
@@ -19,6 +20,8 @@ const (
 	ubuntuOld     = "/canonical/ubuntu/stable/20200101/amd64/ami-id"
 	ubuntuNew     = "/canonical/ubuntu/stable/20200102.1/amd64/ami-id"
 )
+
+func text(value string) shape.Text { return shape.Text{Value: value} }
 
 func day(n int) time.Time { return time.Date(2020, 1, n, 0, 0, 0, 0, time.UTC) }
 
@@ -58,61 +61,78 @@ func TestNewest(t *testing.T) {
 	}
 	digest := cloud.Push(t, "team/other:v2", day(1))
 	tool, other := cloud.Host()+"/team/tool", cloud.Host()+"/team/other"
-	linux := AMI{Name: "linux-*", Owner: "2", Architecture: "amd64"}
+	linux := AMI{Name: text("linux-*"), Owner: text("2"), Architecture: text("amd64")}
+	os2 := GCE{Project: text("p"), Family: text("os-2")}
 	for _, tc := range []struct {
-		source          Source
+		source          Kind
 		like, want, err string
 	}{
-		{source: GCE{Project: "p", Family: "os-1"}, want: "os-1-c-cgroupsv1"},
-		{source: GCE{Project: "p", Family: "os-1", Exclude: "-cgroupsv1$"}, want: "os-1-b"},
-		{source: GCE{Project: "p", Filter: "-[az]$"}, like: "projects/p/global/images/x", want: "projects/p/global/images/os-2-a"},
-		{source: GCE{Project: "p", Family: "os-0"}, err: "the family os-0 of p has no image: it is empty or does not exist (404"},
-		{source: GCE{Project: "p", Family: "os-1", Filter: "none"}, err: "has no image that passes the filter"},
-		{source: GCE{Project: "q", Filter: "."}, err: "'projects/q' was not found"},
+		{source: GCE{Project: text("p"), Family: text("os-1")}, want: "os-1-c-cgroupsv1"},
+		{source: GCE{Project: text("p"), Family: text("os-1"), Exclude: text("-cgroupsv1$")}, want: "os-1-b"},
+		{source: GCE{Project: text("p"), Filter: text("-[az]$")}, like: "projects/p/global/images/x", want: "projects/p/global/images/os-2-a"},
+		{source: GCE{Project: text("p"), Family: text("os-0")}, err: "the family os-0 of p has no image: it is empty or does not exist (404"},
+		{source: GCE{Project: text("p"), Family: text("os-1"), Filter: text("none")}, err: "has no image that passes the filter"},
+		{source: GCE{Project: text("q"), Filter: text(".")}, err: "'projects/q' was not found"},
+		{source: os2, like: "projects/p/global/images/family/os-1", want: "projects/p/global/images/os-2-a"},
+		{source: os2, like: "https://host/v1/projects/q/global/images/x", want: "https://host/v1/projects/p/global/images/os-2-a"},
+		{source: os2, like: "global/images/family/os-1", want: "global/images/os-2-a"},
+		{source: os2, like: "family/os-1", want: "os-2-a"},
+		{source: os2, like: "q/os-1-a", want: "p/os-2-a"},
 
-		{source: SSM{Parameter: ubuntuCurrent}, like: ubuntuOld, want: ubuntuNew},
-		{source: SSM{Parameter: ubuntuCurrent}, like: "ami-00000001", want: "ami-00000002"},
-		{source: SSM{Parameter: ubuntuCurrent}, like: "ubuntu-20200101", want: "ubuntu-20200102.1"},
-		{source: SSM{Parameter: "/linux-latest"}, like: "/linux-latest:6", want: "/linux-latest:7"},
-		{source: SSM{Parameter: "/undated/current/id"}, like: "/x", err: "but /undated/2/id does not"},
-		{source: SSM{Parameter: ubuntuCurrent, Region: "eu-west-1"}, err: "does not exist in eu-west-1"},
-		{source: SSM{Parameter: ubuntuOld}, err: "is deprecated"},
-		{source: SSM{Parameter: "/dangling"}, err: "it names ami-000000ff"},
-		{source: SSM{Parameter: "/json"}, err: "does not hold an AMI id"},
+		{source: SSM{Parameter: text(ubuntuCurrent)}, like: resolvePrefix + ubuntuOld, want: resolvePrefix + ubuntuNew},
+		{source: SSM{Parameter: text(ubuntuCurrent)}, like: ubuntuOld, want: ubuntuNew},
+		{source: SSM{Parameter: text(ubuntuCurrent)}, like: "ami-00000001", want: "ami-00000002"},
+		{source: SSM{Parameter: text(ubuntuCurrent)}, like: "ubuntu-20200101", want: "ubuntu-20200102.1"},
+		{source: SSM{Parameter: text("/linux-latest")}, like: "/linux-latest:6", want: "/linux-latest:7"},
+		{source: SSM{Parameter: text("/undated/current/id")}, like: "/x", err: "but /undated/2/id does not"},
+		{source: SSM{Parameter: text(ubuntuCurrent), Region: text("eu-west-1")}, err: "does not exist in eu-west-1"},
+		{source: SSM{Parameter: text(ubuntuOld)}, err: "is deprecated"},
+		{source: SSM{Parameter: text("/dangling")}, err: "it names ami-000000ff"},
+		{source: SSM{Parameter: text("/json")}, err: "does not hold an AMI id"},
 
 		{source: linux, like: "linux-1", want: "linux-2"},
 		{source: linux, like: "ami-0000000a", want: "ami-0000000c"},
 		{source: linux, like: "/path", err: "only an ssm source"},
-		{source: AMI{Name: "bsd-*", Owner: "2"}, err: "has no image named bsd-*"},
+		{source: AMI{Name: text("bsd-*"), Owner: text("2")}, err: "has no image named bsd-*"},
 
-		{source: Registry{tool, "-master$"}, like: tool + ":old", want: tool + ":v20200102-111-master"},
-		{source: Registry{tool, `^v1\.`}, like: "v1.9.0", want: "v1.10.0"},
-		{source: Registry{other, ""}, like: other + ":v1@sha256:0", want: other + ":v2@" + digest},
-		{source: Registry{tool, "-1.38$"}, err: "has no image whose tag matches"},
-		{source: Registry{tool + "s", ""}, err: "does not exist (404)"},
+		{source: Registry{Repository: text(tool), Tag: text("-master$")}, like: tool + ":old", want: tool + ":v20200102-111-master"},
+		{source: Registry{Repository: text(tool), Tag: text(`^v1\.`)}, like: "v1.9.0", want: "v1.10.0"},
+		{source: Registry{Repository: text(other), Tag: text("v")}, like: "other", want: other + ":v2"},
+		{source: Registry{Repository: text(other), Tag: text("")}, like: other + ":v1@sha256:0", want: other + ":v2@" + digest},
+		{source: Registry{Repository: text(tool), Tag: text("-1.38$")}, err: "has no image whose tag matches"},
+		{source: Registry{Repository: text(tool + "s"), Tag: text("")}, err: "does not exist (404)"},
 	} {
-		got, err := tc.source.Newest(t.Context(), NewClient(t.Context()), tc.like)
+		got, err := tc.source.Newest(t.Context(), NewClient(t.Context()), Pinned{Image: tc.like})
 		if tc.err == "" && (err != nil || got != tc.want) || tc.err != "" && !mentions(err, tc.err) {
 			t.Errorf("%#v like %q: got %q, %v; want %s%s", tc.source, tc.like, got, err, tc.want, tc.err)
 		}
 	}
 }
 
-func mentions(err error, text string) bool { return err != nil && strings.Contains(err.Error(), text) }
+func mentions(err error, words string) bool {
+	return err != nil && strings.Contains(err.Error(), words)
+}
 
 func TestCheck(t *testing.T) {
 	cloud := newCloud(t)
 	digest := cloud.Push(t, "team/tool:v1", day(1))
 	tool := cloud.Host() + "/team/tool"
 	for _, tc := range []struct {
-		source Source
+		source Kind
 		image  string
 		want   error
 	}{
-		{GCE{Project: "p"}, "os-1-b", nil},
-		{GCE{Project: "p"}, "os-1-d", ErrDeprecated},
-		{GCE{Project: "p"}, "os-1-a", ErrGone},
-		{GCE{Project: "p"}, "os-1-q", ErrGone},
+		{GCE{Project: text("p")}, "os-1-b", nil},
+		{GCE{Project: text("p")}, "os-1-d", ErrDeprecated},
+		{GCE{Project: text("p")}, "os-1-a", ErrGone},
+		{GCE{Project: text("p")}, "os-1-q", ErrGone},
+		{GCE{Project: text("p")}, "projects/no-such-project/global/images/os-1-b", ErrGone},
+		{GCE{Project: text("q")}, "p/os-1-b", nil},
+		{nil, "projects/p/global/images/os-1-b", nil},
+		{nil, "projects/p/global/images/family/os-1", nil},
+		{nil, "projects/p/global/images/family/os-1-b", ErrGone},
+		{nil, resolvePrefix + ubuntuNew, nil},
+		{nil, "/linux-latest:1", ErrGone},
 		{nil, ubuntuNew, nil},
 		{nil, "/linux-latest:7", nil},
 		{nil, ubuntuOld, ErrDeprecated},
@@ -120,20 +140,20 @@ func TestCheck(t *testing.T) {
 		{nil, "/dangling", ErrGone},
 		{nil, "ami-0000000a", nil},
 		{nil, "ami-0000000b", ErrGone},
-		{SSM{Parameter: "/linux-latest"}, "linux-1", nil},
-		{SSM{Parameter: "/linux-latest"}, "linux-9", ErrGone},
-		{AMI{Owner: "2"}, "linux-1", nil},
-		{AMI{Owner: "2"}, "linux-9", ErrGone},
-		{AMI{Owner: "2", Region: "eu-west-1"}, "linux-1", ErrGone},
+		{SSM{Parameter: text("/linux-latest")}, "linux-1", nil},
+		{SSM{Parameter: text("/linux-latest")}, "linux-9", ErrGone},
+		{AMI{Owner: text("2")}, "linux-1", nil},
+		{AMI{Owner: text("2")}, "linux-9", ErrGone},
+		{AMI{Owner: text("2"), Region: text("eu-west-1")}, "linux-1", ErrGone},
 		{nil, tool + ":v1", nil},
 		{nil, tool + "@" + digest, nil},
 		{nil, tool + ":v2", ErrGone},
-		{Registry{Repository: tool}, "v1", nil},
+		{Registry{Repository: text(tool)}, "v1", nil},
 	} {
 		if tc.source == nil {
 			tc.source = Guess(tc.image)
 		}
-		if err := tc.source.Check(t.Context(), NewClient(t.Context()), tc.image); !errors.Is(err, tc.want) {
+		if err := tc.source.Check(t.Context(), NewClient(t.Context()), Pinned{Image: tc.image}); !errors.Is(err, tc.want) {
 			t.Errorf("%s in %#v: got %v, want %v", tc.image, tc.source, err, tc.want)
 		}
 	}
@@ -145,13 +165,16 @@ func TestCheck(t *testing.T) {
 }
 
 // askEach checks one image with each kind of source, side by side.
-func askEach(ctx context.Context, host string) map[Source]error {
-	client, errs := NewClient(ctx), map[Source]error{}
+func askEach(ctx context.Context, host string) map[Kind]error {
+	client, errs := NewClient(ctx), map[Kind]error{}
 	var mu sync.Mutex
 	var asking sync.WaitGroup
-	for source, image := range map[Source]string{GCE{Project: "p"}: "os-1-b", SSM{}: ubuntuNew, AMI{Owner: "2"}: "linux-1", Registry{}: host + "/team/tool:v1"} {
+	images := map[Kind]string{
+		GCE{Project: text("p")}: "os-1-b", SSM{}: ubuntuNew, AMI{Owner: text("2")}: "linux-1", Registry{}: host + "/team/tool:v1",
+	}
+	for source, image := range images {
 		asking.Go(func() {
-			err := source.Check(ctx, client, image)
+			err := source.Check(ctx, client, Pinned{Image: image})
 			mu.Lock()
 			defer mu.Unlock()
 			errs[source] = err
@@ -161,20 +184,20 @@ func askEach(ctx context.Context, host string) map[Source]error {
 	return errs
 }
 
-func wantUnasked(t *testing.T, errs map[Source]error, text string) {
+func wantUnasked(t *testing.T, errs map[Kind]error, words string) {
 	t.Helper()
 	for source, err := range errs {
-		if !mentions(err, text) || errors.Is(err, ErrGone) || errors.Is(err, ErrDeprecated) {
-			t.Errorf("%T: got %v, want %q", source, err, text)
+		if !mentions(err, words) || errors.Is(err, ErrGone) || errors.Is(err, ErrDeprecated) {
+			t.Errorf("%T: got %v, want %q", source, err, words)
 		}
 	}
 }
 
 func TestRefusalsAreNamed(t *testing.T) {
-	for status, text := range map[int]string{401: "wants valid credentials", 403: "denied access", 429: "limiting the rate", 500: "answered with an error (500"} {
+	for status, words := range map[int]string{401: "wants valid credentials", 403: "denied access", 429: "limiting the rate", 500: "answered with an error (500"} {
 		cloud := newCloud(t)
 		cloud.Refuse = status
-		wantUnasked(t, askEach(t.Context(), cloud.Host()), text)
+		wantUnasked(t, askEach(t.Context(), cloud.Host()), words)
 		// Two tries are set for each AWS service; the others make three.
 		if want := map[bool]int{false: 4, true: 10}[status >= 429]; cloud.Requests() != want {
 			t.Errorf("%d: %d requests, want %d", status, cloud.Requests(), want)
@@ -185,7 +208,7 @@ func TestRefusalsAreNamed(t *testing.T) {
 func TestAPassingFaultIsRetried(t *testing.T) {
 	cloud := newCloud(t)
 	cloud.Refuse, cloud.RefuseFirst = http.StatusServiceUnavailable, 1
-	if err := (GCE{Project: "p"}).Check(t.Context(), NewClient(t.Context()), "os-1-b"); err != nil || cloud.Requests() != 2 {
+	if err := (GCE{Project: text("p")}).Check(t.Context(), NewClient(t.Context()), Pinned{Image: "os-1-b"}); err != nil || cloud.Requests() != 2 {
 		t.Errorf("got %v after %d requests", err, cloud.Requests())
 	}
 }
@@ -213,7 +236,7 @@ func TestNoCredentials(t *testing.T) {
 	t.Setenv(gceTokenVariable, "")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	errs := askEach(t.Context(), cloud.Host())
-	if !mentions(errs[GCE{Project: "p"}], "no Google Cloud credentials") || !mentions(errs[SSM{}], "no AWS credentials") {
+	if !mentions(errs[GCE{Project: text("p")}], "no Google Cloud credentials") || !mentions(errs[SSM{}], "no AWS credentials") {
 		t.Errorf("got %v", errs)
 	}
 }

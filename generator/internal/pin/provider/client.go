@@ -1,6 +1,4 @@
-// Package lookup asks clouds and registries about images, through their own SDKs and usual credentials.
-// No other part of the generator uses the network.
-package lookup
+package provider
 
 import (
 	"context"
@@ -11,17 +9,10 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 )
-
-// A Source is a place where images are published. Sources are comparable, so that a question can be asked once.
-type Source interface {
-	// Newest returns the newest image, in the same form as like: a name for a name, an id for an id.
-	Newest(ctx context.Context, c *Client, like string) (string, error)
-	// Check returns nil if the image is there and in good standing.
-	Check(ctx context.Context, c *Client, image string) error
-}
 
 // What a provider can answer. Any other error means that it could not be asked.
 var (
@@ -42,17 +33,6 @@ func NewClient(ctx context.Context) *Client {
 		google: sync.OnceValues(func() (*http.Client, error) { return googleClient(ctx) }),
 		aws:    sync.OnceValues(func() (aws.Config, error) { return awsConfig(ctx) }),
 	}
-}
-
-// Guess gives the source that can check an image whose form says where it lives, or nil.
-func Guess(image string) Source {
-	if formOf(image) != byName {
-		return SSM{}
-	}
-	if host, _, ok := strings.Cut(image, "/"); ok && strings.ContainsAny(host, ".:") && strings.ContainsAny(image[len(host):], ":@") {
-		return Registry{}
-	}
-	return nil
 }
 
 // refusal words a reply that is an error. status is its HTTP status, or the one that means the same.
@@ -96,4 +76,11 @@ func oneLine(text string) string {
 		return string(runes[:longest]) + "..."
 	}
 	return string(runes)
+}
+
+// compareTimes orders RFC 3339 times, whose zones may differ. One that cannot be read is the oldest.
+func compareTimes(a, b string) int {
+	x, _ := time.Parse(time.RFC3339, a)
+	y, _ := time.Parse(time.RFC3339, b)
+	return x.Compare(y)
 }

@@ -206,7 +206,7 @@ pins:
 	failsWhole(f, check, "1.37.yaml:3:23: lockstep: v1.36.1 is deprecated in favour of 1.37.0")
 	f.changesOnly(f.pinUpdate("1.37", ""), branchPins, "v1.36.1", "v1.37.0")
 	f.changesOnly(f.pinUpdate("", ""), masterPins, "v1.36.1", "v1.38.0")
-	f.changesOnly(f.pinUpdate("", "2.2", "own"), masterPins, "2.1.10", "2.2.0", "series: 2.1", `series: "2.2"`)
+	f.changesOnly(f.pinUpdate("", "2.2", "own"), masterPins, "2.1.10", "2.2.0", "series: 2.1", "series: 2.2")
 	failsWhole(f, f.pinUpdate("", "3", "own"), "no tag is a final version of the series 3")
 	failsWhole(f, f.pinSet("1.37", "own", "2.1", "why"), "it is not a whole version")
 

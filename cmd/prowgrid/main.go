@@ -87,7 +87,7 @@ func newRootCommand(a *app) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Jobs", newInitCommand(a), newImportCommand(a), newGenerateCommand(a), newVerifyCommand(a),
+	group("Jobs", newInitCommand(a), newImportCommand(a), newOverlapCommand(a), newGenerateCommand(a), newVerifyCommand(a),
 		newListCommand(a), newExplainCommand(a), newDiffCommand(a), newSchemaCommand(a))
 	group("Images and releases", newPinCommand(a), newReleaseCommand(a))
 	group("Results", newRunCommand(a), newCompareCommand(a), newReportCommand(a))

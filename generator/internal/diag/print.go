@@ -25,25 +25,25 @@ func Print(w io.Writer, problems []Problem, text func(file string) string) {
 		if p.Warning {
 			severity = "warning: "
 		}
-		fmt.Fprintf(w, "%s: %s%s [%s]\n", p.Pos, severity, printable(p.Message), p.Check)
+		fmt.Fprintf(w, "%s: %s%s [%s]\n", p.Pos, severity, Printable(p.Message), p.Check)
 		excerpt(p.Pos)
 		switch {
 		case p.Jobs() == 1:
-			fmt.Fprintf(w, "  in %s\n", printable(p.Job))
+			fmt.Fprintf(w, "  in %s\n", Printable(p.Job))
 		case p.Jobs() > 1:
-			fmt.Fprintf(w, "  in %d jobs, such as %s\n", p.Jobs(), printable(p.Job))
+			fmt.Fprintf(w, "  in %d jobs, such as %s\n", p.Jobs(), Printable(p.Job))
 		}
 		for _, note := range p.Notes {
-			fmt.Fprintf(w, "  see %s: %s\n", note.Pos, printable(note.Message))
+			fmt.Fprintf(w, "  see %s: %s\n", note.Pos, Printable(note.Message))
 		}
 		if p.Hint != "" {
-			fmt.Fprintf(w, "  hint: %s\n", printable(p.Hint))
+			fmt.Fprintf(w, "  hint: %s\n", Printable(p.Hint))
 		}
 	}
 }
 
 func printExcerpt(w io.Writer, source string, pos Pos) {
-	line := []rune(printable(strings.TrimRight(source, "\r ")))
+	line := []rune(Printable(strings.TrimRight(source, "\r ")))
 	if len(line) == 0 {
 		return
 	}
@@ -55,8 +55,8 @@ func printExcerpt(w io.Writer, source string, pos Pos) {
 	fmt.Fprintf(w, "%5d | %s\n      | %s^\n", pos.Line, string(line), strings.Repeat(" ", col))
 }
 
-// printable keeps a user's control characters from steering the terminal.
-func printable(text string) string {
+// Printable keeps a user's control characters from steering the terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -1,0 +1,92 @@
+package overlap
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prowgrid/prowgrid/generator/internal/cost"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// warn says what would change, beside the tests, if the spec's work took the place of the old.
+func warn(old *work, by []*work) []string {
+	var warnings []string
+	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	was := old.job.Body
+	for _, w := range by {
+		is := w.job.Body
+		if old.job.Kind == spec.KindPeriodic && runsPerWeek(was) > runsPerWeek(is) {
+			add("it runs more often: %s times a week, and the spec's job %s", cost.Figure(runsPerWeek(was)), cost.Figure(runsPerWeek(is)))
+		}
+		if when := trigger(old.job); when != onRequest && trigger(w.job) != always && trigger(w.job) != when {
+			add("it runs more often: %s, and the spec's job %s", when, trigger(w.job))
+		}
+		if blocksMerges(old.job) && !blocksMerges(w.job) {
+			add("it blocks merges, and the spec's job does not")
+		}
+		for _, dashboard := range dashboards(was) {
+			if strings.HasSuffix(dashboard, "-blocking") && old.job.Kind != spec.KindPresubmit && !slices.Contains(dashboards(is), dashboard) {
+				add("it blocks a release: it is on %s, and the spec's job is not", dashboard)
+			}
+			if strings.HasSuffix(dashboard, "-informing") && !slices.Contains(dashboards(is), dashboard) {
+				add("it informs a release: it is on %s, and the spec's job is not", dashboard)
+			}
+		}
+		if was.Get("annotations", "fork-per-release").True() {
+			add("config-forker copies it to each new release branch; see that the spec has it there too")
+		}
+		if len(by) == 1 && timeLimit(w) < timeLimit(old) {
+			add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(w)))
+		}
+		for _, key := range slices.Sorted(maps.Keys(union(old.noted, w.noted))) {
+			if old.noted[key] != w.noted[key] {
+				add("%s: %s, and in the spec %s", key, cmp.Or(old.noted[key], "not given"), cmp.Or(w.noted[key], "not given"))
+			}
+		}
+	}
+	return warnings
+}
+
+func runsPerWeek(body *tree.Node) float64 { return cost.OfBody(body, 0).Rounded().RunsPerWeek }
+
+const (
+	always    = "on every change"
+	onRequest = "only on request"
+)
+
+// trigger says when a presubmit or a postsubmit starts.
+func trigger(j *Written) string {
+	alwaysRun := j.Body.Get("always_run")
+	switch {
+	case j.Body.Get("run_if_changed").String() != "":
+		return "on changes to " + j.Body.Get("run_if_changed").Text
+	case j.Body.Get("skip_if_only_changed").String() != "":
+		return "on changes outside " + j.Body.Get("skip_if_only_changed").Text
+	case alwaysRun.True(), j.Kind == spec.KindPostsubmit && alwaysRun == nil:
+		return always
+	}
+	return onRequest
+}
+
+func blocksMerges(j *Written) bool {
+	starts := trigger(j) != onRequest || j.Body.Get("run_before_merge").True()
+	return j.Kind == spec.KindPresubmit && starts && !j.Body.Get("optional").True() && !j.Body.Get("skip_report").True()
+}
+
+func dashboards(body *tree.Node) []string {
+	return strings.Fields(strings.ReplaceAll(body.Get("annotations", job.DashboardsAnnotation).String(), ",", " "))
+}
+
+// timeLimit is the suite's timeout or the job's, whichever ends first.
+func timeLimit(w *work) time.Duration {
+	const prowsDefault = 2 * time.Hour
+	own, _ := time.ParseDuration(w.job.Body.Get("decoration_config", "timeout").String()) // none is 0
+	ofJob := cmp.Or(own, prowsDefault)
+	return min(ofJob, cmp.Or(w.timeout, ofJob))
+}

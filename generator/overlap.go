@@ -1,0 +1,82 @@
+package generator
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/overlap"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+)
+
+// Overlap sorts hand-written jobs by whether the spec's jobs replace them.
+type Overlap struct {
+	Covered   []OverlapJob `json:"covered"`
+	Near      []OverlapJob `json:"near"`
+	Uncovered []string     `json:"uncovered"`
+}
+
+// OverlapJob is a hand-written job that is covered, or nearly.
+type OverlapJob struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	// By names the spec's jobs that cover it together, or that come nearest.
+	By []string `json:"by"`
+	// Differs says what keeps a near job from being covered.
+	Differs []string `json:"differs,omitempty"`
+	// Warnings say what else would change if a covered job were deleted.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Overlap compares the jobs in files and folders with the spec's. Repos maps ORG/NAME to a checkout that holds image-config files.
+func (p *Project) Overlap(paths []string, repos map[string]string) (*Overlap, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("name the job files to compare")
+	}
+	var problems diag.List
+	written := overlap.Read(paths, &problems)
+	if _, err := outcome(source.Files{}, &problems); err != nil {
+		return nil, err
+	}
+	found := &Overlap{Covered: []OverlapJob{}, Near: []OverlapJob{}, Uncovered: []string{}}
+	for i, verdict := range overlap.Find(overlap.Input{Spec: p.plan.Jobs, Written: written, Repos: repos}) {
+		j := OverlapJob{Name: verdict.Name, File: written[i].Pos.File, By: verdict.By, Differs: verdict.Differs, Warnings: verdict.Warnings}
+		switch verdict.Status {
+		case overlap.Covered:
+			found.Covered = append(found.Covered, j)
+		case overlap.Near:
+			found.Near = append(found.Near, j)
+		case overlap.Uncovered:
+			found.Uncovered = append(found.Uncovered, j.Name)
+		}
+	}
+	return found, nil
+}
+
+// Print writes each job with what was found, and then the counts.
+func (o *Overlap) Print(w io.Writer) {
+	line := func(format, text string) { fmt.Fprintf(w, format+"\n", diag.Printable(text)) }
+	warned := 0
+	for _, job := range o.Covered {
+		line("covered    %s", job.Name)
+		line("    by %s", strings.Join(job.By, ", "))
+		for _, warning := range job.Warnings {
+			line("    warning: %s", warning)
+		}
+		warned += min(1, len(job.Warnings))
+	}
+	for _, job := range o.Near {
+		line("near       %s", job.Name)
+		line("    to %s", strings.Join(job.By, ", "))
+		for _, difference := range job.Differs {
+			line("    %s", difference)
+		}
+	}
+	for _, name := range o.Uncovered {
+		line("uncovered  %s", name)
+	}
+	fmt.Fprintf(w, "Hand-written jobs: %d. Covered: %d (%d with warnings). Near: %d. Uncovered: %d.\n",
+		len(o.Covered)+len(o.Near)+len(o.Uncovered), len(o.Covered), warned, len(o.Near), len(o.Uncovered))
+}

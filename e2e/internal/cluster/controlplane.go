@@ -5,27 +5,23 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"strconv"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 )
 
 // healthy checks a component's health page.
-func (s *supervisor) healthy(ctx context.Context, port int, path string) error {
+func (s *supervisor) healthy(ctx context.Context, address, path string) error {
 	client, err := rest.HTTPClientFor(s.admin)
 	if err != nil {
 		return err
 	}
-	return request(ctx, client, http.MethodGet, fmt.Sprintf("https://127.0.0.1:%d%s", port, path))
+	return request(ctx, client, http.MethodGet, address+path, nil)
 }
 
 // serving adds the flags by which a component serves on loopback.
@@ -60,31 +56,34 @@ func (s *supervisor) startEtcdAndAPIServer(ctx context.Context) error {
 		"kubelet-preferred-address-types":  "InternalIP",
 	})
 	if s.hasNode() {
-		flags["bind-address"], flags["advertise-address"] = "0.0.0.0", nodeAddress
+		// Not every address: under systemd, one of them is the VM's public one.
+		flags["bind-address"] = nodeAddress
+		flags["advertise-address"] = nodeAddress
 	} else {
 		// An endpoint may not be a loopback address, and with no pods nothing needs one.
-		flags["advertise-address"], flags["endpoint-reconciler-type"] = "127.0.0.1", "none"
+		flags["advertise-address"] = "127.0.0.1"
+		flags["endpoint-reconciler-type"] = "none"
 	}
-	return s.run(ctx, "kube-apiserver", s.command("kube-apiserver", s.APIServerFlags.over(flags)...), func(ctx context.Context) error {
-		return s.healthy(ctx, s.apiPort(), "/readyz")
+	cmd := s.command("kube-apiserver", s.mergeFlags("kube-apiserver", flags, s.APIServerFlags)...)
+	return s.run(ctx, "kube-apiserver", cmd, func(ctx context.Context) error {
+		return s.healthy(ctx, s.apiURL(), "/readyz")
 	})
 }
 
 // runController starts the controller manager or the scheduler.
 // Neither elects a leader: each would exit on losing its lease while etcd is stopped.
-func (s *supervisor) runController(ctx context.Context, name string, ours map[string]string, theirs Flags) error {
+func (s *supervisor) runController(ctx context.Context, name string, port int, ours map[string]string, theirs componentFlags) error {
+	ours["leader-elect"] = "false"
+	cmd := s.command(name, s.mergeFlags(name, s.serving(port, ours), theirs)...)
+	return s.run(ctx, name, cmd, func(ctx context.Context) error { return s.healthy(ctx, loopbackURL(port), "/healthz") })
+}
+
+func (s *supervisor) startControllerManager(ctx context.Context) error {
 	reserved, port, err := process.ReservePort(0)
 	if err != nil {
 		return err
 	}
 	defer reserved.Close()
-	ours["leader-elect"] = "false"
-	return s.run(ctx, name, s.command(name, theirs.over(s.serving(port, ours))...), func(ctx context.Context) error {
-		return s.healthy(ctx, port, "/healthz")
-	})
-}
-
-func (s *supervisor) startControllerManager(ctx context.Context) error {
 	flags := map[string]string{
 		"kubeconfig":                       s.dir.Path("controller-manager.conf"),
 		"root-ca-file":                     s.dir.Path("ca.crt"),
@@ -100,7 +99,7 @@ func (s *supervisor) startControllerManager(ctx context.Context) error {
 	if s.NodeTTL != nil {
 		flags["controllers"] = "*,-ttl"
 	}
-	if err := s.runController(ctx, "kube-controller-manager", flags, s.ControllerManagerFlags); err != nil {
+	if err := s.runController(ctx, "kube-controller-manager", port, flags, s.ControllerManagerFlags); err != nil {
 		return err
 	}
 	// No pod is admitted, or can mount its token, before these exist.
@@ -123,18 +122,11 @@ func (s *supervisor) startScheduler(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.runController(ctx, "kube-scheduler", map[string]string{"config": config}, s.SchedulerFlags)
-}
-
-// writeConfig lays the user's settings over ours, as a JSON merge patch.
-func (s *supervisor) writeConfig(name, ours string, theirs []byte) (path string, err error) {
-	config, err := yaml.YAMLToJSON([]byte(ours))
-	if err == nil && theirs != nil {
-		config, err = jsonpatch.MergePatch(config, theirs)
+	port := s.SchedulerPort
+	if s.sandboxed() {
+		port = innerSchedulerPort
 	}
-	if err != nil {
-		return "", fmt.Errorf("merging the settings of %s: %w", name, err)
-	}
-	path = s.dir.Path(name + ".json")
-	return path, os.WriteFile(path, config, 0o600)
+	// With the authority, the administrator's certificate can fetch the scheduler's profiles.
+	flags := map[string]string{"config": config, "client-ca-file": s.dir.Path("ca.crt")}
+	return s.runController(ctx, "kube-scheduler", port, flags, s.SchedulerFlags)
 }

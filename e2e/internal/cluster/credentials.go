@@ -24,6 +24,24 @@ func (s *supervisor) apiPort() int {
 	return s.Port
 }
 
+func loopbackURL(port int) string { return fmt.Sprintf("https://127.0.0.1:%d", port) }
+
+// apiURL is how the components reach the API server.
+func (s *supervisor) apiURL() string {
+	if s.hasNode() {
+		return fmt.Sprintf("https://%s:%d", nodeAddress, innerAPIPort)
+	}
+	return loopbackURL(s.Port)
+}
+
+// hostAPIURL is how a tester reaches it. Only a sandbox needs the relay.
+func (s *supervisor) hostAPIURL() string {
+	if s.sandboxed() {
+		return loopbackURL(s.Port)
+	}
+	return s.apiURL()
+}
+
 // writeCredentials makes every key and kubeconfig, and the supervisor's own clients.
 func (s *supervisor) writeCredentials() error {
 	ca, err := pki.NewAuthority()
@@ -32,14 +50,16 @@ func (s *supervisor) writeCredentials() error {
 	}
 	save := func(name string) func(pki.Pair, error) error {
 		return func(pair pki.Pair, err error) error {
-			return errors.Join(err, os.WriteFile(s.dir.Path(name+".crt"), pair.Cert, 0o600), os.WriteFile(s.dir.Path(name+".key"), pair.Key, 0o600))
+			return errors.Join(err,
+				os.WriteFile(s.dir.Path(name+".crt"), pair.Cert, 0o600),
+				os.WriteFile(s.dir.Path(name+".key"), pair.Key, 0o600))
 		}
 	}
-	kubeconfig := func(path string, port int, user string, groups ...string) error {
+	kubeconfig := func(path, server, user string, groups ...string) error {
 		const name = "kubetest2-local"
 		pair, err := ca.Client(user, groups...)
 		return errors.Join(err, clientcmd.WriteToFile(api.Config{
-			Clusters:       map[string]*api.Cluster{name: {Server: fmt.Sprintf("https://127.0.0.1:%d", port), CertificateAuthorityData: ca.Cert}},
+			Clusters:       map[string]*api.Cluster{name: {Server: server, CertificateAuthorityData: ca.Cert}},
 			AuthInfos:      map[string]*api.AuthInfo{name: {ClientCertificateData: pair.Cert, ClientKeyData: pair.Key}},
 			Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
 			CurrentContext: name,
@@ -52,22 +72,25 @@ func (s *supervisor) writeCredentials() error {
 			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")),
 		save("kubelet-client")(ca.Client("kube-apiserver", masters)),
 		save("service-accounts")(ca.Client("service-accounts")),
-		kubeconfig(s.dir.Kubeconfig(), s.Port, "admin", masters),
-		kubeconfig(s.dir.Path("supervisor.conf"), s.apiPort(), "kubetest2-local", masters),
+		kubeconfig(s.dir.Kubeconfig(), s.hostAPIURL(), "admin", masters),
+		kubeconfig(s.dir.Path("supervisor.conf"), s.apiURL(), "kubetest2-local", masters),
 		// One identity for all controllers saves the seconds that it takes to make a service account for each.
-		kubeconfig(s.dir.Path("controller-manager.conf"), s.apiPort(), "system:kube-controller-manager", masters),
-		kubeconfig(s.dir.Path("scheduler.conf"), s.apiPort(), "system:kube-scheduler"),
-		kubeconfig(s.dir.Path("kubelet.conf"), s.apiPort(), "system:node:"+nodeName, "system:nodes"),
-		kubeconfig(s.dir.Path("kube-proxy.conf"), s.apiPort(), "system:kube-proxy"),
+		kubeconfig(s.dir.Path("controller-manager.conf"), s.apiURL(), "system:kube-controller-manager", masters),
+		kubeconfig(s.dir.Path("scheduler.conf"), s.apiURL(), "system:kube-scheduler"),
+		kubeconfig(s.dir.Path("kubelet.conf"), s.apiURL(), "system:node:"+nodeName, "system:nodes"),
+		kubeconfig(s.dir.Path("kube-proxy.conf"), s.apiURL(), "system:kube-proxy"),
 	)
 	if err != nil {
 		return err
 	}
-	if s.admin, err = clientcmd.BuildConfigFromFlags("", s.dir.Path("supervisor.conf")); err != nil {
+	s.admin, err = clientcmd.BuildConfigFromFlags("", s.dir.Path("supervisor.conf"))
+	if err != nil {
 		return err
 	}
-	s.admin.QPS, s.admin.ContentType = -1, runtime.ContentTypeProtobuf
-	if s.core, err = corev1.NewForConfig(s.admin); err != nil {
+	s.admin.QPS = -1
+	s.admin.ContentType = runtime.ContentTypeProtobuf
+	s.core, err = corev1.NewForConfig(s.admin)
+	if err != nil {
 		return err
 	}
 	s.leases, err = coordinationv1.NewForConfig(s.admin)

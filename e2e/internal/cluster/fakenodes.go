@@ -28,9 +28,6 @@ const (
 	fakeLabel  = "prowgrid/fake-node"
 )
 
-// NodeSize is what each fake node offers the scheduler.
-type NodeSize struct{ CPU, Memory resource.Quantity }
-
 // startFakeNodes adds nodes that have no kubelet, and stands in for one where the control plane would miss it.
 func (s *supervisor) startFakeNodes(starting, running context.Context) error {
 	err := s.eachFakeNode(func(name string) error {
@@ -61,7 +58,7 @@ func (s *supervisor) eachFakeNode(do func(name string) error) error {
 }
 
 func (s *supervisor) fakeNode(name string) *v1.Node {
-	room := v1.ResourceList{v1.ResourceCPU: s.FakeSize.CPU, v1.ResourceMemory: s.FakeSize.Memory, v1.ResourcePods: resource.MustParse("110")}
+	room := v1.ResourceList{v1.ResourceCPU: s.FakeCPU, v1.ResourceMemory: s.FakeMemory, v1.ResourcePods: resource.MustParse("110")}
 	node := &v1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			fakeLabel: "true", v1.LabelHostname: name, v1.LabelOSStable: "linux", v1.LabelArchStable: runtime.GOARCH,

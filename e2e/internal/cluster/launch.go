@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,18 +18,26 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/systemd"
 )
 
 // RoleCommand is the first argument with which the deployer runs itself as a part of a cluster.
 const RoleCommand = "cluster-role"
 
-// portFD is the descriptor on which the supervisor gets the API's port on the host.
-const portFD = 3
+// The descriptors on which the supervisor gets its ports on the host.
+const (
+	apiPortFD       = 3
+	schedulerPortFD = 4
+)
 
-// Launch starts a cluster's supervisor, in a sandbox if there is a node, and does not wait for the cluster.
+// Launch starts a cluster's supervisor, and does not wait for the cluster.
 // Unless dir is kept by then, the cluster ends when the lifeline closes, as it does if this process is killed.
-func Launch(dir Dir, spec *Spec, port *os.File) (supervisor process.ID, lifeline *os.File, err error) {
+func Launch(dir Dir, spec *Spec, apiPort, schedulerPort *os.File) (supervisor process.ID, lifeline *os.File, err error) {
 	if err := errors.Join(dir.writeSpec(spec), os.MkdirAll(spec.LogDir, 0o755)); err != nil {
+		return process.ID{}, nil, err
+	}
+	cmd, err := supervisorCommand(dir, spec)
+	if err != nil {
 		return process.ID{}, nil, err
 	}
 	log, err := newLog(spec.LogDir, "supervisor")
@@ -42,15 +51,12 @@ func Launch(dir Dir, spec *Spec, port *os.File) (supervisor process.ID, lifeline
 	}
 	defer farEnd.Close()
 
-	cmd := process.Self(RoleCommand, "supervisor", string(dir))
-	// In a session of its own, so that a ^C reaches the deployer alone, which decides what to stop.
-	attributes := &syscall.SysProcAttr{Setsid: true}
-	if spec.hasNode() {
-		cmd = process.Self(RoleCommand, "init", string(dir))
-		attributes.Cloneflags = sandbox.CloneFlags
-	}
-	cmd.SysProcAttr, cmd.Dir, cmd.Env = attributes, "/", environment(spec)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = farEnd, log, log, []*os.File{port}
+	cmd.Dir = "/"
+	cmd.Env = environment(spec)
+	cmd.Stdin = farEnd
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{apiPort, schedulerPort}
 	if err := cmd.Start(); err != nil {
 		lifeline.Close()
 		return process.ID{}, nil, fmt.Errorf("starting the cluster's supervisor: %w", err)
@@ -58,6 +64,33 @@ func Launch(dir Dir, spec *Spec, port *os.File) (supervisor process.ID, lifeline
 	supervisor = process.Identify(cmd.Process.Pid)
 	go func() { _ = cmd.Wait() }() // It reports through its folder.
 	return supervisor, lifeline, nil
+}
+
+func supervisorCommand(dir Dir, spec *Spec) (*exec.Cmd, error) {
+	cmd := process.Self(RoleCommand, "supervisor", string(dir))
+	// In a session of its own, so that a Ctrl-C reaches the deployer alone, which decides what to stop.
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	switch {
+	case spec.sandboxed():
+		cmd = process.Self(RoleCommand, "init", string(dir))
+		attributes.Cloneflags = sandbox.CloneFlags
+	case spec.Systemd:
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		cmd = systemd.InScope(self, RoleCommand, "supervisor", string(dir))
+	}
+	cmd.SysProcAttr = attributes
+	return cmd, nil
+}
+
+// ClearMachine removes what a node under systemd has left running and mounted. Its supervisor must have ended.
+func ClearMachine(ctx context.Context, dir Dir) error {
+	if err := systemd.Clear(ctx, podBridge, string(dir), runtimeRunDir); err != nil {
+		return err
+	}
+	return os.RemoveAll(runtimeRunDir)
 }
 
 // newLog makes a new file rather than truncating one to which another cluster may still write.
@@ -79,7 +112,8 @@ func programDirs(spec *Spec) []string {
 
 // environment leaves out what would point a component at a proxy, or at the cluster that a CI job itself runs in.
 func environment(spec *Spec) []string {
-	env := []string{"PATH=" + strings.Join(slices.Concat([]string{os.Getenv("PATH")}, programDirs(spec), []string{"/usr/sbin:/usr/bin:/sbin:/bin"}), ":")}
+	path := slices.Concat([]string{os.Getenv("PATH")}, programDirs(spec), []string{"/usr/sbin:/usr/bin:/sbin:/bin"})
+	env := []string{"PATH=" + strings.Join(path, ":")}
 	for _, entry := range os.Environ() {
 		if strings.HasPrefix(entry, "GO") || strings.HasPrefix(entry, "KUBE_") {
 			env = append(env, entry)
@@ -93,7 +127,9 @@ func RunRole(ctx context.Context, args []string) error {
 	if len(args) < 2 {
 		return fmt.Errorf("%s is for the deployer's own use", RoleCommand)
 	}
-	role, dir, args := args[0], Dir(args[1]), args[2:]
+	role := args[0]
+	dir := Dir(args[1])
+	args = args[2:]
 	spec, err := dir.readSpec()
 	if err != nil {
 		return err
@@ -119,7 +155,7 @@ func RunRole(ctx context.Context, args []string) error {
 func runInit(ctx context.Context, dir Dir, spec *Spec) error {
 	supervisor := process.Self(RoleCommand, "supervisor", string(dir))
 	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = os.Stdin, os.Stdout, os.Stderr
-	supervisor.ExtraFiles = []*os.File{os.NewFile(portFD, "port")}
+	supervisor.ExtraFiles = []*os.File{os.NewFile(apiPortFD, "API port"), os.NewFile(schedulerPortFD, "scheduler port")}
 	ended := make(chan error)
 	go func() {
 		ended <- sandbox.Init(sandbox.Spec{

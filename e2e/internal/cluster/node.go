@@ -23,9 +23,10 @@ kind: KubeletConfiguration
 authentication: {x509: {clientCAFile: ca.crt}}
 tlsCertFile: serving.crt
 tlsPrivateKeyFile: serving.key
-volumePluginDir: /var/lib/kubelet/volume-plugins
-cgroupDriver: cgroupfs
-kubeletCgroups: /kubelet
+volumePluginDir: volume-plugins
+address: %s
+cgroupDriver: %s
+kubeletCgroups: %s
 oomScoreAdj: 0
 resolvConf: ""
 makeIPTablesUtilChains: false
@@ -39,18 +40,28 @@ imageGCHighThresholdPercent: 100
 `
 
 func (s *supervisor) startKubelet(ctx context.Context) error {
-	config, err := s.writeConfig("kubelet", kubeletConfig, s.KubeletConfig)
+	ours := fmt.Sprintf(kubeletConfig, nodeAddress, s.runtimeNode().CgroupDriver(), s.cgroupOf(kubeletDaemon))
+	config, err := s.writeConfig("kubelet", ours, s.KubeletConfig)
 	if err != nil {
 		return err
 	}
-	args := s.KubeletFlags.over(map[string]string{
+	flags := map[string]string{
 		"config":                     config,
 		"kubeconfig":                 s.dir.Path("kubelet.conf"),
-		"container-runtime-endpoint": "unix:///run/containerd/containerd.sock",
-		"runtime-cgroups":            "/runtime",
+		"container-runtime-endpoint": "unix://" + s.runtime().Socket(),
+		"runtime-cgroups":            s.cgroupOf(runtimeDaemon),
 		"node-ip":                    nodeAddress,
-	})
-	err = s.run(ctx, "kubelet", s.commandIn("kubelet", "kubelet", args...), func(ctx context.Context) error {
+	}
+	if s.Systemd {
+		// The machine's /var/lib may forbid programs, as on COS, and this folder goes with the cluster.
+		flags["root-dir"] = s.dir.Path("kubelet")
+		flags["cert-dir"] = s.dir.Path("kubelet-pki")
+	}
+	cmd, err := s.nodeCommand(kubeletDaemon, "kubelet", s.mergeFlags("kubelet", flags, s.KubeletFlags), nil)
+	if err != nil {
+		return err
+	}
+	err = s.run(ctx, "kubelet", cmd, func(ctx context.Context) error {
 		node, err := s.core.Nodes().Get(ctx, nodeName, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -90,7 +101,7 @@ func (s *supervisor) refuseUnknownSettings() error {
 	for _, match := range unknownField.FindAllSubmatch(start, -1) {
 		// That one is ours, and new in 1.31.
 		if field := string(match[1]); field != "failCgroupV1" {
-			return fmt.Errorf("--kubelet-config: this kubelet has no setting %q", field)
+			return fmt.Errorf("this kubelet has no setting %q: see --kubelet-config and --kubelet-setting", field)
 		}
 	}
 	return nil
@@ -111,7 +122,7 @@ func (s *supervisor) startKubeProxy(ctx context.Context) error {
 		"--oom-score-adj=0",
 	)
 	return s.run(ctx, "kube-proxy", cmd, func(ctx context.Context) error {
-		return request(ctx, http.DefaultClient, http.MethodGet, "http://127.0.0.1:10256/healthz")
+		return request(ctx, http.DefaultClient, http.MethodGet, "http://127.0.0.1:10256/healthz", nil)
 	})
 }
 

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -14,13 +15,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startRelay joins the host to the sandbox. The listening socket was made on the host's loopback, and stays there;
+// startRelays joins the host to the sandbox. The listening sockets were made on the host's loopback, and stay there;
 // what this process dials is inside. TLS passes through untouched.
-func (s *supervisor) startRelay(context.Context) error {
-	if err := unix.Listen(portFD, unix.SOMAXCONN); err != nil {
-		return fmt.Errorf("listening on 127.0.0.1:%d: %w", s.Port, err)
+func (s *supervisor) startRelays(context.Context) error {
+	return errors.Join(
+		startRelay(apiPortFD, &net.TCPAddr{IP: net.ParseIP(nodeAddress), Port: innerAPIPort}),
+		startRelay(schedulerPortFD, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: innerSchedulerPort}),
+	)
+}
+
+func startRelay(fd int, target *net.TCPAddr) error {
+	if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
+		return fmt.Errorf("listening on the host for %s: %w", target, err)
 	}
-	port := os.NewFile(portFD, "port")
+	port := os.NewFile(uintptr(fd), "port")
 	defer port.Close()
 	listener, err := net.FileListener(port)
 	if err != nil {
@@ -35,15 +43,15 @@ func (s *supervisor) startRelay(context.Context) error {
 				time.Sleep(100 * time.Millisecond)
 				continue
 			}
-			go relay(outer.(*net.TCPConn))
+			go relay(outer.(*net.TCPConn), target)
 		}
 	}()
 	return nil
 }
 
-func relay(outer *net.TCPConn) {
+func relay(outer *net.TCPConn, target *net.TCPAddr) {
 	defer outer.Close()
-	inner, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: innerAPIPort})
+	inner, err := net.DialTCP("tcp", nil, target)
 	if err != nil {
 		log.Printf("relay: %v", err)
 		return

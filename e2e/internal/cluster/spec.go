@@ -7,65 +7,54 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// The node's network exists only inside its sandbox, so every cluster can use the same addresses.
+// The node's network exists only inside its sandbox, or on a machine that it has to itself, so every cluster can use the same addresses.
 const (
 	nodeName     = "local-node"
 	nodeAddress  = "10.200.0.1"
 	podRange     = "10.244.0.0/20"
 	serviceRange = "10.96.0.0/16"
 	apiService   = "10.96.0.1"
-	innerAPIPort = 6443
+	podBridge    = "cni0"
+
+	innerAPIPort       = 6443
+	innerSchedulerPort = 10259
 )
+
+// runtimeRunDir holds the runtime's state and its pods' namespaces.
+const runtimeRunDir = "/run/prowgrid-runtime"
 
 // Spec is the cluster to run.
 type Spec struct {
 	Parts   parts.Set
 	LogDir  string
-	Port    int // of the API, on the host's loopback
 	Timeout time.Duration
+	// The ports of the API server and the scheduler on the host's loopback.
+	Port, SchedulerPort int
 
-	// Cgroups are those of the real node. There are none if the control plane runs alone.
-	Cgroups   sandbox.Cgroups
+	// Runtime is that of the real node. It is empty if the control plane runs alone.
+	Runtime string
+	// A real node either has the machine to itself, under systemd, or runs in a sandbox with these cgroups.
+	Systemd bool
+	Cgroups sandbox.Cgroups
+
 	FakeNodes int
-	FakeSize  NodeSize
-	NodeTTL   *int
-
-	// The user's settings, which go over ours. The configs are JSON.
-	KubeletConfig, SchedulerConfig                                       []byte
-	APIServerFlags, ControllerManagerFlags, SchedulerFlags, KubeletFlags Flags
+	// Settings are the user's, which go over ours.
+	clusterflags.Settings
 }
 
-func (s *Spec) hasNode() bool { return len(s.Cgroups) > 0 }
+func (s *Spec) hasNode() bool { return s.Runtime != "" }
 
-// Flags are a component's flags, without dashes. A name has several values if it is repeated.
-type Flags map[string][]string
-
-// over gives the arguments for ours, with these in place of any of the same name.
-func (f Flags) over(ours map[string]string) []string {
-	all := Flags{}
-	for name, value := range ours {
-		all[name] = []string{value}
-	}
-	maps.Copy(all, f)
-	var args []string
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		for _, value := range all[name] {
-			args = append(args, "--"+name+"="+value)
-		}
-	}
-	return args
-}
+func (s *Spec) sandboxed() bool { return len(s.Cgroups) > 0 }
 
 // Dir is a cluster's private folder: its keys, data and sockets, and the files through which its supervisor reports.
 type Dir string
@@ -76,12 +65,15 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // Kubeconfig is the administrator's, for use on the host.
 func (d Dir) Kubeconfig() string { return d.Path("kubeconfig") }
 
-func (d Dir) containerdSocket() string { return d.Path("cri.sock") }
+// Description is the file in which the cluster is described to testers.
+func (d Dir) Description() string { return d.Path("cluster.json") }
+
+func (d Dir) controlSocket() string { return d.Path("control") }
 
 // CheckLength refuses a folder whose sockets could not be named.
 func (d Dir) CheckLength() error {
-	const longest = 104 // containerd's limit, a little under the kernel's
-	if over := len(d.containerdSocket()+".ttrpc") - longest; over > 0 {
+	const longest = 107 // the kernel's limit
+	if over := len(d.Path(etcdPeerSocket)) - longest; over > 0 {
 		return fmt.Errorf("%s is %d bytes too long to hold Unix sockets", d, over)
 	}
 	return nil

@@ -15,11 +15,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
+	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
@@ -34,20 +36,34 @@ type supervisor struct {
 	core   *corev1.CoreV1Client
 	leases *coordinationv1.CoordinationV1Client
 
+	registry *image.Registry
+	cri      *grpc.ClientConn
+
 	mu       sync.Mutex
+	settings map[string]map[string]string // of each component, for the description
 	children map[string]*process.Child
 	logs     map[string]*os.File
 	etcdTurn sync.Mutex // held through a whole stop or start of etcd
 }
 
+const pollPeriod = 50 * time.Millisecond
+
 var errStopped = errors.New("the cluster was stopped, by --down or a signal")
 
 func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	log.SetFlags(log.Ltime | log.Lmicroseconds)
-	syscall.CloseOnExec(portFD)
+	syscall.CloseOnExec(apiPortFD)
+	syscall.CloseOnExec(schedulerPortFD)
 	ctx, abort := context.WithCancelCause(context.Background())
 	defer abort(nil)
-	s := &supervisor{Spec: spec, dir: dir, abort: abort, children: map[string]*process.Child{}, logs: map[string]*os.File{}}
+	s := &supervisor{
+		Spec:     spec,
+		dir:      dir,
+		abort:    abort,
+		settings: map[string]map[string]string{},
+		children: map[string]*process.Child{},
+		logs:     map[string]*os.File{},
+	}
 	defer s.killAll()
 	context.AfterFunc(signalled, func() { abort(errStopped) })
 	go func() {
@@ -77,17 +93,7 @@ func (s *supervisor) startAll(ctx context.Context) error {
 	}
 	starting, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	first := []func(context.Context) error{s.startEtcdAndAPIServer}
-	// These would each wait out a back-off if they found no API server.
-	second := []func(context.Context) error{s.startControllerManager, s.startScheduler}
-	if s.hasNode() {
-		first = append(first, s.startRelay, s.startContainerd)
-		second = append(second, s.startKubelet, s.startKubeProxy)
-	}
-	if s.FakeNodes > 0 {
-		second = append(second, func(starting context.Context) error { return s.startFakeNodes(starting, ctx) })
-	}
-	for _, stage := range [][]func(context.Context) error{first, second, {s.awaitNodes}} {
+	for _, stage := range s.stages(ctx) {
 		group, ctx := errgroup.WithContext(starting)
 		for _, step := range stage {
 			group.Go(func() error { return step(ctx) })
@@ -99,14 +105,35 @@ func (s *supervisor) startAll(ctx context.Context) error {
 	return result.WriteFile(s.dir.Path("ready"), nil)
 }
 
+type step func(context.Context) error
+
+// stages lists the steps of a start in order. Those of one stage run side by side.
+func (s *supervisor) stages(lifetime context.Context) [][]step {
+	var machine []step
+	servers := []step{s.startEtcdAndAPIServer}
+	// These would each wait out a back-off if they found no API server.
+	clients := []step{s.startControllerManager, s.startScheduler}
+	checks := []step{s.awaitNodes, s.describe}
+	if s.Systemd {
+		machine = append(machine, s.prepareMachine)
+	}
+	if s.sandboxed() {
+		servers = append(servers, s.startRelays)
+	}
+	if s.hasNode() {
+		servers = append(servers, s.startRuntime)
+		clients = append(clients, s.startKubelet, s.startKubeProxy)
+		checks = append(checks, s.runFirstPod)
+	}
+	if s.FakeNodes > 0 {
+		clients = append(clients, func(starting context.Context) error { return s.startFakeNodes(starting, lifetime) })
+	}
+	return [][]step{machine, servers, clients, checks}
+}
+
 // command runs one of the cluster's parts.
 func (s *supervisor) command(name string, args ...string) *exec.Cmd {
 	return exec.Command(s.Parts.Programs[name], args...)
-}
-
-// commandIn runs one of the node's parts in a cgroup, in which the kubelet measures it.
-func (s *supervisor) commandIn(cgroup, name string, args ...string) *exec.Cmd {
-	return process.Self(append([]string{RoleCommand, "in-cgroup", string(s.dir), cgroup, s.Parts.Programs[name]}, args...)...)
 }
 
 // run starts a component and waits until ready returns nil. From then on its death ends the cluster.
@@ -121,7 +148,8 @@ func (s *supervisor) start(name string, cmd *exec.Cmd) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.logs[name] == nil {
-		if s.logs[name], err = newLog(s.LogDir, name); err != nil {
+		s.logs[name], err = newLog(s.LogDir, name)
+		if err != nil {
 			return err
 		}
 	}
@@ -157,7 +185,7 @@ func (s *supervisor) await(ctx context.Context, name string, ready func(context.
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			return process.WithLog(fmt.Errorf("%s was not ready within --up-timeout=%s: %w", name, s.Timeout, last), s.logs[name])
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(pollPeriod):
 		}
 	}
 }

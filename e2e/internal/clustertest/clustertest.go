@@ -83,13 +83,20 @@ func requireParts(t testing.TB, node bool, deployerFlags []string) {
 	if runtime.GOOS != "linux" {
 		unavailable(t, "the local cluster needs Linux")
 	}
-	need := parts.Need{Version: parts.DefaultVersion, Node: node}
+	need := parts.Need{Version: parts.DefaultVersion}
+	if node {
+		need.Runtime = "containerd"
+	}
 	for _, flag := range deployerFlags {
 		switch name, value, _ := strings.Cut(flag, "="); name {
 		case "--kubernetes-version":
 			need.Version = strings.TrimPrefix(value, "v")
 		case "--kubernetes-bin-dir":
 			need.BinDir = value
+		case "--runtime":
+			need.Runtime = value
+		case "--runtime-bin-dir":
+			need.RuntimeBinDir = value
 		}
 	}
 	if _, err := parts.Find(need); err != nil {

@@ -159,14 +159,20 @@ deployers:
       fake-nodes: int
       kubelet-config: string
       kubelet-flag: array
+      kubelet-setting: array
       kubernetes-bin-dir: string
       kubernetes-version: string
       load-image: array
       node-ttl: int
       postgres-image: bool
       repo-root: string
+      runtime: string
+      runtime-bin-dir: string
+      runtime-version: string
       scheduler-config: string
       scheduler-flag: array
+      scheduler-setting: array
+      systemd: bool
       up-timeout: duration
       watch-cache: bool
       watch-load-image: bool

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -19,17 +18,6 @@ var (
 	controlPlanePrograms = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
 	nodePrograms         = []string{"kubelet", "kube-proxy"}
 
-	// systemPrograms are what a node needs of the machine, each with its Debian package.
-	systemPrograms = []struct{ name, debian string }{
-		{"containerd", "containerd"},
-		{"containerd-shim-runc-v2", "containerd"},
-		{"ctr", "containerd"},
-		{"runc", "runc"},
-		{"iptables", "iptables"},
-	}
-	cniDirs    = []string{"/usr/lib/cni", "/opt/cni/bin", "/usr/libexec/cni"}
-	cniPlugins = []string{"bridge", "host-local", "loopback"}
-
 	versionPattern = regexp.MustCompile(`^1\.\d+\.\d+$`)
 )
 
@@ -37,12 +25,15 @@ var (
 type Need struct {
 	Version string // of the installed set; BinDir overrides it
 	BinDir  string
-	Node    bool
+	// Runtime is that of the real node, or empty if there is none.
+	Runtime string
+	// RuntimeBinDir is searched for the runtime's programs and the CNI plugins before the machine is.
+	RuntimeBinDir string
 }
 
 // Set is where the parts are.
 type Set struct {
-	Programs map[string]string // absolute paths, by name
+	Programs map[string]string // absolute paths, by name or by role
 	CNIDir   string
 }
 
@@ -80,62 +71,39 @@ func KubernetesPrograms(node bool) []string {
 // Find locates every part, or names all that are missing and how to get them.
 func Find(need Need) (Set, error) {
 	set := Set{Programs: map[string]string{}}
-	dir, remedy := need.BinDir, "build them there, or leave out --kubernetes-bin-dir"
+	dir := need.BinDir
+	remedy := "build them there, or leave out --kubernetes-bin-dir"
 	if dir == "" {
 		prefix, err := installDir(need.Version)
 		if err != nil {
 			return Set{}, err
 		}
-		dir, remedy = filepath.Join(prefix, "bin"), "run `kubetest2-local setup --kubernetes-version="+need.Version+"`"
+		dir = filepath.Join(prefix, "bin")
+		remedy = "run `kubetest2-local setup --kubernetes-version=" + need.Version + "`"
 	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Set{}, err
 	}
 	var problems []string
-	names := KubernetesPrograms(need.Node)
+	names := KubernetesPrograms(need.Runtime != "")
 	if missing := missingFrom(dir, names); len(missing) > 0 {
 		problems = append(problems, fmt.Sprintf("%s not found in %s: %s", strings.Join(missing, ", "), dir, remedy))
 	}
 	for _, name := range names {
 		set.Programs[name] = filepath.Join(dir, name)
 	}
-	if need.Node {
-		if missing, _ := set.findSystem(); len(missing) > 0 {
-			problems = append(problems, strings.Join(missing, ", ")+" not found: run `kubetest2-local setup` as root, or pass --control-plane-only")
+	if need.Runtime != "" {
+		missing, err := set.findSystem(need.Runtime, need.RuntimeBinDir)
+		if err != nil {
+			return Set{}, err
 		}
+		problems = append(problems, explainMissing(missing)...)
 	}
 	if len(problems) > 0 {
 		return Set{}, fmt.Errorf("missing programs: %s", strings.Join(problems, "; "))
 	}
 	return set, nil
-}
-
-// findSystem adds the machine's own programs, and gives those it lacks with their Debian packages.
-func (s *Set) findSystem() (missing, packages []string) {
-	for _, program := range systemPrograms {
-		if path, ok := lookSystem(program.name); ok {
-			s.Programs[program.name] = path
-		} else {
-			missing, packages = append(missing, program.name), append(packages, program.debian)
-		}
-	}
-	if i := slices.IndexFunc(cniDirs, func(dir string) bool { return len(missingFrom(dir, cniPlugins)) == 0 }); i >= 0 {
-		s.CNIDir = cniDirs[i]
-	} else {
-		missing, packages = append(missing, "the CNI plugins"), append(packages, "containernetworking-plugins")
-	}
-	return missing, slices.Compact(packages)
-}
-
-// lookSystem also tries the sbin folders, which cron and some sudo settings leave off PATH.
-func lookSystem(name string) (string, bool) {
-	for _, candidate := range []string{name, "/usr/sbin/" + name, "/sbin/" + name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path, true
-		}
-	}
-	return "", false
 }
 
 func missingFrom(dir string, names []string) []string {
@@ -155,25 +123,10 @@ func PostgresDir() (string, error) {
 	}
 	for _, server := range servers {
 		path, err := filepath.EvalSymlinks(server)
-		if dir := filepath.Dir(path); err == nil && len(missingFrom(dir, []string{"initdb", "psql", "pg_isready", "pg_config"})) == 0 {
+		dir := filepath.Dir(path)
+		if err == nil && len(missingFrom(dir, []string{"initdb", "psql", "pg_isready", "pg_config"})) == 0 {
 			return dir, nil
 		}
 	}
 	return "", fmt.Errorf("missing programs: PostgreSQL's server and client not found: run `kubetest2-local setup` as root")
-}
-
-// Privileged says whether this process may make namespaces and mounts, as a node must. Root in an ordinary container may not.
-func Privileged() bool {
-	const capSysAdmin = 21
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil || os.Geteuid() != 0 {
-		return false
-	}
-	for line := range strings.Lines(string(status)) {
-		if mask, ok := strings.CutPrefix(line, "CapEff:"); ok {
-			caps, err := strconv.ParseUint(strings.TrimSpace(mask), 16, 64)
-			return err == nil && caps&(1<<capSysAdmin) != 0
-		}
-	}
-	return false
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +17,11 @@ import (
 
 // Setup installs what is missing: Kubernetes from conda-forge into the user's cache, and a node's programs from Debian's packages.
 type Setup struct {
-	Versions   []string
-	Node       bool
+	Versions []string
+	// ContainerdVersion, if set, is built from its Go module.
+	ContainerdVersion string
+	// Runtime is that of the real node, or empty for the control plane alone.
+	Runtime    string
 	Privileged bool // as Privileged says; without it no node can run, so its programs are skipped
 	DryRun     bool
 	Log        io.Writer
@@ -35,9 +39,15 @@ func (s Setup) Run(ctx context.Context) error {
 	var problems []error
 	for _, version := range s.Versions {
 		more, err := s.planKubernetes(version)
-		tasks, problems = append(tasks, more...), append(problems, err)
+		tasks = append(tasks, more...)
+		problems = append(problems, err)
 	}
-	if s.Node {
+	if s.ContainerdVersion != "" {
+		more, err := s.planContainerd()
+		tasks = append(tasks, more...)
+		problems = append(problems, err)
+	}
+	if s.Runtime != "" {
 		tasks = append(tasks, s.planSystem()...)
 	}
 	for _, t := range tasks {
@@ -68,7 +78,8 @@ func (s Setup) planKubernetes(version string) ([]task, error) {
 			}}, nil
 		}
 	}
-	return nil, fmt.Errorf(`cannot install Kubernetes %s: it comes from conda-forge, and none of micromamba, mamba and conda is on PATH. Do one of these:
+	return nil, fmt.Errorf(`cannot install Kubernetes %s: it comes from conda-forge, and none of micromamba, mamba and conda is on PATH.
+Do one of these:
   - install micromamba, a single program (https://mamba.readthedocs.io), and run this again
   - put the programs of a release (https://kubernetes.io/releases/download/) in %s: %s
   - pass --kubernetes-bin-dir=DIR to each run`, version, filepath.Join(prefix, "bin"), strings.Join(KubernetesPrograms(true), ", "))
@@ -112,19 +123,30 @@ func (s Setup) installKubernetes(ctx context.Context, conda, version, prefix str
 
 func (s Setup) planSystem() []task {
 	if !s.Privileged {
-		fmt.Fprintln(s.Log, "setup: skipping containerd and the rest of a real node, which needs root; the control plane runs without")
+		fmt.Fprintln(s.Log, "setup: skipping", s.Runtime, "and the rest of a real node, which needs root; the control plane runs without")
 		return nil
 	}
 	set := Set{Programs: map[string]string{}}
-	missing, packages := set.findSystem()
+	lacking, _ := set.findSystem(s.Runtime, "") // Only a folder can be wrong.
 	if _, err := PostgresDir(); err != nil {
-		missing, packages = append(missing, "PostgreSQL"), append(packages, "postgresql")
+		lacking = append(lacking, missingPart{"PostgreSQL", "postgresql"})
 	}
+	var missing, packages []string
+	for _, part := range lacking {
+		if part.debian == "" {
+			fmt.Fprintf(s.Log, "setup: skipping %s, which Debian does not have: %s\n", part.name, supplyRuntime)
+			continue
+		}
+		missing = append(missing, part.name)
+		packages = append(packages, part.debian)
+	}
+	packages = slices.Compact(packages)
 	if len(missing) == 0 {
 		return nil
 	}
 	if _, err := exec.LookPath("apt-get"); err != nil {
-		fmt.Fprintf(s.Log, "setup: skipping %s, as there is no apt-get: install them with this system's package manager\n", strings.Join(missing, ", "))
+		fmt.Fprintf(s.Log, "setup: skipping %s, as there is no apt-get: install them with this system's package manager\n",
+			strings.Join(missing, ", "))
 		return nil
 	}
 	return []task{{

@@ -51,7 +51,7 @@ func read(file string) string {
 
 func TestSetupInstallsKubernetesOnce(t *testing.T) {
 	calls := machine(t, map[string]string{"conda": workingConda, "apt-get": ""})
-	setup := Setup{Versions: []string{"1.2.3"}, Node: true, DryRun: true}
+	setup := Setup{Versions: []string{"1.2.3"}, Runtime: "containerd", DryRun: true}
 	expect(t, setup, false, "will install Kubernetes 1.2.3", "with conda", "skipping containerd")
 	if read(calls) != "" {
 		t.Fatalf("a dry run ran %s", read(calls))
@@ -77,7 +77,7 @@ func TestAFailedInstallDoesNotLookComplete(t *testing.T) {
 
 func TestSetupWithoutCondaSaysWhatToDoAndDoesTheRest(t *testing.T) {
 	calls := machine(t, map[string]string{"apt-get": ""})
-	expect(t, Setup{Versions: []string{"1.2.3"}, Node: true, Privileged: true}, true,
+	expect(t, Setup{Versions: []string{"1.2.3"}, Runtime: "containerd", Privileged: true}, true,
 		"will install the system packages containerd", "install micromamba", "--kubernetes-bin-dir")
 	if got := read(calls); !strings.Contains(got, "apt-get install") || !strings.Contains(got, " containerd") {
 		t.Errorf("ran:\n%s", got)
@@ -86,5 +86,5 @@ func TestSetupWithoutCondaSaysWhatToDoAndDoesTheRest(t *testing.T) {
 
 func TestSetupWithoutAptSaysWhatItSkips(t *testing.T) {
 	machine(t, nil)
-	expect(t, Setup{Node: true, Privileged: true}, false, "skipping containerd", "no apt-get")
+	expect(t, Setup{Runtime: "containerd", Privileged: true}, false, "skipping containerd", "no apt-get")
 }

@@ -8,9 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
+
+// RuntimeDataDir is where, inside, a runtime can keep its images.
+const RuntimeDataDir = "/var/lib/runtime"
 
 // replaced are the folders in which a node's programs write under fixed names.
 var replaced = []string{"/run", "/var/lib", "/var/log"}
@@ -47,6 +51,7 @@ func (s Spec) mountAll() error {
 		s.Cgroups.mount,
 		s.replaceFolders,
 		shieldSysctls,
+		s.hideUnmountedHugetlb,
 		// The kubelet's volumes need shared mounts. These are new peer groups, which the host is not in.
 		func() error { return mount("", "/", "", unix.MS_REC|unix.MS_SHARED, "") },
 	)
@@ -100,16 +105,17 @@ func (s Spec) replaceFolders() error {
 		return err
 	}
 	for _, b := range bindings {
-		if err := errors.Join(os.MkdirAll(b.target, 0o755), bind(fmt.Sprintf("/proc/self/fd/%d", b.source.Fd()), b.target)); err != nil {
+		source := fmt.Sprintf("/proc/self/fd/%d", b.source.Fd())
+		if err := errors.Join(os.MkdirAll(b.target, 0o755), bind(source, b.target)); err != nil {
 			return err
 		}
 	}
-	// containerd's overlays cannot be built on an overlay, which is what a container's own disk is.
+	// A runtime's overlays cannot be built on an overlay, which is what a container's own disk is.
 	var disk unix.Statfs_t
 	if err := unix.Statfs("/var/lib", &disk); err != nil || disk.Type != unix.OVERLAYFS_SUPER_MAGIC {
 		return err
 	}
-	return errors.Join(os.MkdirAll("/var/lib/containerd", 0o711), mount("tmpfs", "/var/lib/containerd", "tmpfs", 0, ""))
+	return errors.Join(os.MkdirAll(RuntimeDataDir, 0o711), mount("tmpfs", RuntimeDataDir, "tmpfs", 0, ""))
 }
 
 // shieldSysctls keeps the machine's settings as they are, whatever flags the node's programs are given.
@@ -121,10 +127,31 @@ func shieldSysctls() error {
 	}
 	for name, value := range kubeletSysctls {
 		file := filepath.Join("/run/sysctl", name)
-		err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(value+"\n"), 0o644), bind(file, "/proc/sys/"+name))
+		err := errors.Join(
+			os.MkdirAll(filepath.Dir(file), 0o755),
+			os.WriteFile(file, []byte(value+"\n"), 0o644),
+			bind(file, "/proc/sys/"+name),
+		)
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// hideUnmountedHugetlb is for CRI-O, which sets a hugetlb limit on every container if /proc/cgroups lists that controller.
+// On cgroup v1 without its hierarchy, the node would be Ready and no container would start.
+func (s Spec) hideUnmountedHugetlb() error {
+	const listing, filtered = "/proc/cgroups", "/run/cgroups"
+	mounted := slices.ContainsFunc(s.Cgroups, func(group Cgroup) bool { return strings.Contains(group.Controllers, "hugetlb") })
+	if mounted || s.Cgroups.Unified() {
+		return nil
+	}
+	content, err := os.ReadFile(listing)
+	if err != nil {
+		return err
+	}
+	lines := slices.Collect(strings.Lines(string(content)))
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "hugetlb") })
+	return errors.Join(os.WriteFile(filtered, []byte(strings.Join(lines, "")), 0o444), bind(filtered, listing))
 }

@@ -40,7 +40,7 @@ func Init(spec Spec, main *exec.Cmd) error {
 		func() error { return spec.Cgroups.Join("control-plane") },
 		spec.Cgroups.handDown,
 		func() error { return os.NewSyscallError("sethostname", unix.Sethostname([]byte(spec.Hostname))) },
-		spec.raiseNetwork,
+		func() error { return AddAddress(spec.Address) },
 		main.Start,
 	)
 	if err != nil {
@@ -73,8 +73,8 @@ func (s Spec) enterCgroups() error {
 	return os.NewSyscallError("unshare", unix.Unshare(unix.CLONE_NEWCGROUP))
 }
 
-// raiseNetwork puts the node's address on loopback. With no link to the host, node, pod and Service addresses exist only inside.
-func (s Spec) raiseNetwork() error {
+// AddAddress raises loopback and puts the node's address on it, so that no other machine can reach the node.
+func AddAddress(address net.IP) error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return os.NewSyscallError("socket", err)
@@ -91,7 +91,9 @@ func (s Spec) raiseNetwork() error {
 	}
 	return os.NewSyscallError("configuring loopback", errors.Join(
 		unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback),
-		alias.SetInet4Addr(s.Address.To4()), unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias),
-		alias.SetInet4Addr(net.CIDRMask(32, 32)), unix.IoctlIfreq(socket, unix.SIOCSIFNETMASK, alias),
+		alias.SetInet4Addr(address.To4()),
+		unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias),
+		alias.SetInet4Addr(net.CIDRMask(32, 32)),
+		unix.IoctlIfreq(socket, unix.SIOCSIFNETMASK, alias),
 	))
 }

@@ -4,6 +4,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +19,11 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/systemd"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 type localDeployer struct {
@@ -41,84 +44,76 @@ func (d *localDeployer) say(format string, args ...any) {
 
 func (d *localDeployer) Configure(run deployer.Run) (err error) {
 	d.run = run
-	d.postgresImage = d.postgresImage || testerFlag(run.TesterArgs, "workload") == "heavy"
-	d.watchLoadImage = d.watchLoadImage || !slices.Contains([]string{"", "0"}, testerFlag(run.TesterArgs, "workers"))
 	if run.Build && (d.binDir != "" || d.flags.Changed("kubernetes-version")) {
 		return errors.New("--build runs what it builds: leave out --kubernetes-version and --kubernetes-bin-dir")
 	}
-	if d.spec, err = d.settings.spec(); err != nil {
+	d.spec, err = d.settings.spec()
+	if err != nil {
 		return err
 	}
-	if d.store, err = openStore(); err != nil {
-		return err
+	if ignored := d.shape.NeedingUp(); len(ignored) > 0 && !run.Up && !run.Down && !run.Build {
+		d.say("warning: ignoring %s, which only --up can apply", strings.Join(ignored, ", "))
 	}
-	if inside, err := filepath.Rel(run.Artifacts, string(d.store)); err == nil && filepath.IsLocal(inside) {
-		return fmt.Errorf("the cluster's keys would be in the artifacts: set PROWGRID_STATE_DIR to a folder outside %s", run.Artifacts)
-	}
-	return nil
+	dir, err := run.StateDir()
+	d.store = store(dir)
+	return err
 }
 
-func (d *localDeployer) wantsNode() bool { return !d.controlPlaneOnly && parts.Privileged() }
+func (d *localDeployer) wantsNode() bool { return !d.shape.ControlPlaneOnly && parts.Privileged() }
 
 func (d *localDeployer) Up(ctx context.Context) error {
 	started := time.Now()
-	if _, err := d.sweep(); err != nil {
+	if _, err := d.sweep(ctx); err != nil {
 		d.say("warning: %v", err)
 	}
 	if err := d.up(ctx); err != nil {
-		return errors.Join(err, d.removeCluster())
+		return errors.Join(err, d.removeCluster(context.WithoutCancel(ctx)))
 	}
 	what := "the control plane"
 	switch {
+	case d.cluster.Systemd:
+		what += " and a node (systemd units)"
 	case d.cluster.Cgroups.Unified():
 		what += " and a node (cgroup v2)"
 	case d.cluster.hasNode():
 		what += " and a node (cgroup v1)"
 	}
-	if d.fakeNodes > 0 {
-		what += fmt.Sprintf(", with %d fake nodes,", d.fakeNodes)
+	if d.shape.FakeNodes > 0 {
+		what += fmt.Sprintf(", with %d fake nodes,", d.shape.FakeNodes)
 	}
 	d.say("started %s in %.1f s; logs are in %s", what, time.Since(started).Seconds(), d.spec.LogDir)
 	if !d.run.Down {
 		d.say("use it with:\n  export KUBECONFIG=%s PATH=%s:\"$PATH\"\nand remove it with:\n  kubetest2-local --down --run-id=%s",
-			shellQuote(d.cluster.dir.Kubeconfig()), shellQuote(d.run.Dir), shellQuote(d.run.ID))
+			shellword.Quote(d.cluster.dir.Kubeconfig()), shellword.Quote(d.run.Dir), shellword.Quote(d.run.ID))
 	}
 	return nil
 }
 
 func (d *localDeployer) up(ctx context.Context) (err error) {
-	if !d.wantsNode() {
-		if !d.controlPlaneOnly {
+	if d.wantsNode() {
+		d.spec.Runtime = d.shape.Runtime
+		d.spec.Systemd = d.systemd
+	} else {
+		if !d.shape.ControlPlaneOnly {
 			d.say("a real node needs root, with the right to make namespaces: starting the control plane alone")
 		}
 		if err := d.refuseNodeFlags(); err != nil {
 			return err
 		}
 	}
-	if d.spec.Parts, err = parts.Find(parts.Need{Version: d.version, BinDir: d.binDir, Node: d.wantsNode()}); err != nil {
-		return err
+	if d.spec.Systemd {
+		if err := systemd.Check(ctx); err != nil {
+			return err
+		}
 	}
-	port, number, err := process.ReservePort(d.port)
+	d.spec.Parts, err = d.findParts(d.spec.Runtime)
 	if err != nil {
-		return fmt.Errorf("kube-apiserver: %w; leave out --apiserver-port to take any free port", err)
-	}
-	defer port.Close()
-	d.spec.Port, d.spec.LogDir = number, filepath.Join(d.run.Artifacts, "cluster-logs")
-
-	if err := d.claim(); err != nil {
 		return err
 	}
-	r := d.cluster
-	if err := r.Cgroups.Create(); err != nil {
+	if err := d.launch(); err != nil {
 		return err
 	}
-	if r.Supervisor, d.lifeline, err = cluster.Launch(r.dir, d.spec, port); err != nil {
-		return err
-	}
-	if err := r.save(); err != nil {
-		return err
-	}
-	for !r.dir.Ready() {
+	for !d.cluster.dir.Ready() {
 		if err := d.Health(); err != nil {
 			return err
 		}
@@ -131,7 +126,36 @@ func (d *localDeployer) up(ctx context.Context) (err error) {
 	if err := d.equip(ctx); err != nil || d.run.Down {
 		return err
 	}
-	return r.dir.Keep()
+	return d.cluster.dir.Keep()
+}
+
+// launch starts the supervisor, and does not wait for the cluster.
+func (d *localDeployer) launch() error {
+	apiSocket, apiPort, err := process.ReservePort(d.port)
+	if err != nil {
+		return fmt.Errorf("kube-apiserver: %w; leave out --apiserver-port to take any free port", err)
+	}
+	defer apiSocket.Close()
+	schedulerSocket, schedulerPort, err := process.ReservePort(0)
+	if err != nil {
+		return err
+	}
+	defer schedulerSocket.Close()
+	d.spec.Port = apiPort
+	d.spec.SchedulerPort = schedulerPort
+	d.spec.LogDir = filepath.Join(d.run.Artifacts, "cluster-logs")
+
+	if err := d.claim(); err != nil {
+		return err
+	}
+	if err := d.cluster.Cgroups.Create(); err != nil {
+		return err
+	}
+	d.cluster.Supervisor, d.lifeline, err = cluster.Launch(d.cluster.dir, d.spec, apiSocket, schedulerSocket)
+	if err != nil {
+		return err
+	}
+	return d.cluster.save()
 }
 
 // claim puts the new cluster on record.
@@ -140,14 +164,21 @@ func (d *localDeployer) claim() (err error) {
 	if err := dir.CheckLength(); err != nil {
 		return fmt.Errorf("%w: set PROWGRID_STATE_DIR to a shorter path", err)
 	}
-	if d.wantsNode() {
-		if d.spec.Cgroups, err = sandbox.PlanCgroups(fmt.Sprintf("prowgrid-%s-%d", filepath.Base(string(dir)), os.Getpid())); err != nil {
+	if d.wantsNode() && !d.systemd {
+		d.spec.Cgroups, err = sandbox.PlanCgroups(fmt.Sprintf("prowgrid-%s-%d", filepath.Base(string(dir)), os.Getpid()))
+		if err != nil {
 			return err
 		}
 	}
 	r := &record{
-		Version: recordVersion, RunID: d.run.ID, Home: d.run.Home, Deployer: process.Identify(os.Getpid()), dir: dir,
-		Cgroups: d.spec.Cgroups, Kubectl: d.spec.Parts.Programs["kubectl"], Ctr: d.spec.Parts.Programs["ctr"],
+		Version:  recordVersion,
+		RunID:    d.run.ID,
+		Home:     d.run.Home,
+		Deployer: process.Identify(os.Getpid()),
+		Cgroups:  d.spec.Cgroups,
+		Systemd:  d.spec.Systemd,
+		Kubectl:  d.spec.Parts.Programs["kubectl"],
+		dir:      dir,
 	}
 	if err := d.store.create(r); err != nil {
 		return err
@@ -157,12 +188,18 @@ func (d *localDeployer) claim() (err error) {
 }
 
 func (d *localDeployer) refuseNodeFlags() error {
-	if flags := d.needNode(); len(flags) > 0 {
-		return fmt.Errorf("%s needs a real node, which takes root and no --control-plane-only "+
-			"(a tester's --workload=heavy and --workers ask for an image too)", strings.Join(flags, ", "))
+	const remedy = "needs a real node, which takes root and no --control-plane-only"
+	if flags := d.shape.NeedingNode(); len(flags) > 0 {
+		return fmt.Errorf("%s %s", strings.Join(flags, ", "), remedy)
+	}
+	if needs := d.run.Needs; needs != nil && len(needs.Images) > 0 {
+		return fmt.Errorf("with these flags %s %s", d.run.Tester, remedy)
 	}
 	return nil
 }
+
+// HasEquipment implements deployer.Equipper.
+func (d *localDeployer) HasEquipment() bool { return d.shape.LoadsImages() }
 
 // equip gives this run its kubectl and its images.
 func (d *localDeployer) equip(ctx context.Context) error {
@@ -185,7 +222,8 @@ func (d *localDeployer) Attach(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.cluster, err = choose(records, d.run); err != nil {
+		d.cluster, err = choose(records, d.run)
+		if err != nil {
 			return nil, err
 		}
 		if d.cluster == nil {
@@ -200,15 +238,16 @@ func (d *localDeployer) Attach(ctx context.Context) ([]string, error) {
 	}
 	self, err := os.Executable()
 	hook := func(verb string) string {
-		return fmt.Sprintf("%s etcd %s %s", shellQuote(self), verb, shellQuote(string(d.cluster.dir)))
+		return fmt.Sprintf("%s etcd %s %s", shellword.Quote(self), verb, shellword.Quote(string(d.cluster.dir)))
 	}
 	return []string{
 		"KUBECONFIG=" + d.cluster.dir.Kubeconfig(),
-		"PROWGRID_ETCD_STOP=" + hook("stop"),
-		"PROWGRID_ETCD_START=" + hook("start"),
-		"PROWGRID_PAUSE_IMAGE=" + image.PauseName,
-		"PROWGRID_POSTGRES_IMAGE=" + image.PostgresName,
-		"PROWGRID_WATCH_LOAD_IMAGE=" + image.WatchLoadName,
+		contract.ClusterFileVariable + "=" + d.cluster.dir.Description(),
+		contract.EtcdStopVariable + "=" + hook("stop"),
+		contract.EtcdStartVariable + "=" + hook("start"),
+		contract.PauseImageVariable + "=" + image.PauseName,
+		contract.PostgresImageVariable + "=" + cmp.Or(suppliedPostgres(), image.PostgresName),
+		contract.WatchLoadImageVariable + "=" + image.WatchLoadName,
 	}, err
 }
 
@@ -219,84 +258,30 @@ func (d *localDeployer) Health() error {
 	return d.cluster.dir.Failure()
 }
 
-func (d *localDeployer) Down(context.Context) error {
+func (d *localDeployer) Down(ctx context.Context) error {
 	// After --up, only what it made is ours to remove, even if it failed because the run's cluster was already up.
 	if d.run.Up {
-		return d.removeCluster()
+		return d.removeCluster(ctx)
 	}
-	records, sweepErr := d.sweep()
+	records, sweepErr := d.sweep(ctx)
 	r, err := choose(records, d.run)
 	if r == nil && err == nil {
 		d.say("no cluster is up for this run%s", others(records))
 	}
 	d.cluster = r
-	return errors.Join(sweepErr, err, d.removeCluster())
+	return errors.Join(sweepErr, err, d.removeCluster(ctx))
 }
 
-func (d *localDeployer) removeCluster() error {
+func (d *localDeployer) removeCluster(ctx context.Context) error {
 	if d.cluster == nil {
 		return nil
 	}
-	started, r := time.Now(), d.cluster
+	started := time.Now()
+	r := d.cluster
 	d.cluster = nil
-	if err := d.store.remove(r); err != nil {
+	if err := d.store.remove(ctx, r); err != nil {
 		return err
 	}
 	d.say("removed the cluster in %.1f s", time.Since(started).Seconds())
 	return nil
 }
-
-// sweep removes what killed deployers and dead clusters have left, and gives the clusters that remain.
-func (d *localDeployer) sweep() (remaining []*record, err error) {
-	records, err := d.store.list(func(err error) { d.say("warning: %v", err) })
-	for _, r := range records {
-		if !r.abandoned() {
-			remaining = append(remaining, r)
-			continue
-		}
-		if r.dir.Kept() {
-			d.say("the cluster of run %q had died: %v", r.RunID, r.dir.Failure())
-		}
-		d.say("clearing what run %q left", r.RunID)
-		err = errors.Join(err, d.store.remove(r))
-	}
-	return remaining, err
-}
-
-// choose finds the cluster that a call without --up means, or nil. Unless --run-id is given, each call has a new ID,
-// so it is the one that was left up from the same --rundir.
-func choose(records []*record, run deployer.Run) (*record, error) {
-	var matches []*record
-	for _, r := range records {
-		switch {
-		case r.RunID == run.ID && r.Home == run.Home:
-			return r, nil
-		case !r.dir.Kept():
-		case run.IDGiven && r.RunID == run.ID, !run.IDGiven && r.Home == run.Home:
-			matches = append(matches, r)
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return nil, nil
-	case 1:
-		return matches[0], nil
-	}
-	return nil, fmt.Errorf("%d clusters could be meant%s", len(matches), others(matches))
-}
-
-// others lists clusters by the flags that choose them.
-func others(records []*record) string {
-	var list strings.Builder
-	for _, r := range records {
-		if r.dir.Kept() {
-			fmt.Fprintf(&list, "\n  --run-id=%s --rundir=%s", shellQuote(r.RunID), shellQuote(r.Home))
-		}
-	}
-	if list.Len() == 0 {
-		return ""
-	}
-	return "; to choose one that is up, pass:" + list.String()
-}
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

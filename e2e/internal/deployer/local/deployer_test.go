@@ -47,15 +47,18 @@ func TestRefusals(t *testing.T) {
 	d.write("partial/kube-apiserver", "#!/bin/sh\n")
 
 	for args, want := range map[string]string{
-		"--kubernetes-bin-dir=partial":          "kube-controller-manager, kube-scheduler, kubectl not found in " + d.path("partial"),
-		"--kubernetes-version=1.2.3":            "run `kubetest2-local setup --kubernetes-version=1.2.3`",
-		hanging + " --apiserver-port=" + port:   "kube-apiserver: cannot use 127.0.0.1:" + port + ": address already in use",
-		"--kubelet-flag=v=2":                    "--kubelet-flag needs a real node",
-		"--test=t -- --workload heavy":          "--postgres-image needs a real node",
-		"--test=t -- --workers=2":               "--watch-load-image needs a real node",
-		"--artifacts=.":                         "keys would be in the artifacts",
-		"--build":                               "is not a checkout of Kubernetes",
-		hanging + " --kubernetes-version=1.2.3": "pass one of them",
+		"--kubernetes-bin-dir=partial":            "kube-controller-manager, kube-scheduler, kubectl not found in " + d.path("partial"),
+		"--kubernetes-version=1.2.3":              "run `kubetest2-local setup --kubernetes-version=1.2.3`",
+		hanging + " --apiserver-port=" + port:     "kube-apiserver: cannot use 127.0.0.1:" + port + ": address already in use",
+		"--kubelet-flag=v=2":                      "--kubelet-flag needs a real node",
+		`--test=t -- {"images":["any"]}`:          "with these flags t needs a real node",
+		"--runtime=docker":                        "use containerd or crio",
+		"--kubelet-setting=maxPods":               "a top-level key and its value",
+		"--scheduler-setting=profiles=[":          "--scheduler-setting=profiles=[: yaml:",
+		"--runtime=crio --runtime-version=1.34.0": "only containerd installs by version",
+		"--artifacts=.":                           "keys would be in the artifacts",
+		"--build":                                 "is not a checkout of Kubernetes",
+		hanging + " --kubernetes-version=1.2.3":   "pass one of them",
 	} {
 		d.start(strings.Fields("--up --control-plane-only "+args)...).exits(1, want)
 	}

@@ -43,7 +43,7 @@ func newDesk(t *testing.T) *desk {
 	t.Cleanup(func() {
 		for _, r := range d.records() {
 			t.Errorf("the cluster of run %q is left", r.RunID)
-			d.check(d.store().remove(r))
+			d.check(d.store().remove(context.Background(), r))
 		}
 		d.nothingLeft()
 		d.check(os.RemoveAll(dir))
@@ -76,9 +76,13 @@ func (d *desk) read(name string) string {
 }
 
 // tester installs a shell script as a tester. In it, `eventually COMMAND` retries for two minutes.
+// An argument that is JSON is what the tester says it needs.
 func (d *desk) tester(name, body string) {
 	d.write("kubetest2-tester-"+name, `#!/bin/sh
-[ "$1" != --help ] || exit 0
+if [ "$1" = --help ]; then
+  case $2 in {*) echo "$2" >"$PROWGRID_NEEDS_FILE"; esac
+  exit 0
+fi
 set -eu
 eventually() { for _ in $(seq 600); do "$@" 2>last-error && return; sleep 0.2; done; cat last-error >&2; return 1; }
 `+body)

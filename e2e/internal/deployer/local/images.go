@@ -13,20 +13,35 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-const watchLoadTester = "kubetest2-tester-watch-load"
+var watchLoadTester = contract.TesterProgram(contract.WatchLoad)
+
+// suppliedPostgres is an image that the caller has loaded, or that the node can pull, to use in place of the machine's PostgreSQL.
+func suppliedPostgres() string {
+	if name := os.Getenv(contract.PostgresImageVariable); name != image.PostgresName {
+		return name
+	}
+	return ""
+}
+
+func (d *localDeployer) testerNeeds(image suite.Image) bool {
+	return d.run.Needs != nil && slices.Contains(d.run.Needs.Images, image)
+}
 
 func (d *localDeployer) loadImages(ctx context.Context) error {
-	tarballs := slices.Clone(d.images)
-	if d.postgresImage {
+	tarballs := slices.Clone(d.shape.Images)
+	wantsPostgres := d.shape.PostgresImage || d.testerNeeds(suite.PostgresImage)
+	if wantsPostgres && suppliedPostgres() == "" {
 		tarball, err := postgresTarball(ctx)
 		if err != nil {
 			return fmt.Errorf("building the PostgreSQL image: %w", err)
 		}
 		tarballs = append(tarballs, tarball)
 	}
-	if d.watchLoadImage {
+	if d.shape.WatchLoadImage || d.testerNeeds(suite.WatchLoadImage) {
 		tarball := d.cluster.dir.Path(fmt.Sprintf("watch-load-%d.tar", os.Getpid()))
 		if err := writeWatchLoadImage(tarball, image.WatchLoadName, watchLoadTester); err != nil {
 			return err
@@ -35,7 +50,7 @@ func (d *localDeployer) loadImages(ctx context.Context) error {
 		tarballs = append(tarballs, tarball)
 	}
 	for _, tarball := range tarballs {
-		if err := cluster.LoadImage(ctx, d.cluster.dir, d.cluster.Ctr, tarball); err != nil {
+		if err := cluster.LoadImage(ctx, d.cluster.dir, tarball); err != nil {
 			return err
 		}
 	}

@@ -7,16 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/runtime"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/internal/interrupt"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
 
@@ -34,15 +34,9 @@ Example:
 
 // Main runs the deployer or one of its subcommands, and gives the exit status: 0 or 1.
 func Main(args []string, stdout, stderr io.Writer) int {
-	// Repeats are caught too: under kubetest2 one ^C arrives twice, from the terminal and relayed.
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := interrupt.Context(context.Background())
 	defer stop()
-	// A closed pipe, as after `| head`, must not end the deployer before Down.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	interrupt.SurviveClosedPipes()
 
 	var command string
 	if len(args) > 0 {
@@ -88,11 +82,22 @@ func setupCommand(ctx context.Context, args []string, stdout, stderr io.Writer) 
 	flags := pflag.NewFlagSet("setup", pflag.ContinueOnError)
 	versions := flags.StringSlice("kubernetes-version", []string{parts.DefaultVersion}, "the `RELEASE` to install; repeatable")
 	controlPlaneOnly := flags.Bool("control-plane-only", false, "install nothing that only a real node needs")
+	runtimeName := flags.String("runtime", clusterflags.Containerd, "install what the runtime of this `NAME` needs")
+	runtimeVersion := flags.String("runtime-version", "", "also build this `RELEASE` of containerd 2, with Go")
 	dryRun := flags.Bool("dry-run", false, "say what would be installed, and stop")
 	if err := parseSubcommand(flags, args, stdout); err != nil {
 		return err
 	}
-	setup := parts.Setup{Node: !*controlPlaneOnly, Privileged: parts.Privileged(), DryRun: *dryRun, Log: stderr}
+	if runtime.ByName[*runtimeName] == nil {
+		return fmt.Errorf("--runtime=%s: use containerd or crio", *runtimeName)
+	}
+	if *runtimeVersion != "" && *runtimeName != clusterflags.Containerd {
+		return errors.New("--runtime-version: only containerd installs by version")
+	}
+	setup := parts.Setup{ContainerdVersion: *runtimeVersion, Privileged: parts.Privileged(), DryRun: *dryRun, Log: stderr}
+	if !*controlPlaneOnly {
+		setup.Runtime = *runtimeName
+	}
 	for _, text := range *versions {
 		version, err := parts.ParseVersion(text)
 		if err != nil {

@@ -19,6 +19,8 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // hostState is what a node would change if it were not in a sandbox.
@@ -32,7 +34,10 @@ func hostState(d *desk) map[string]string {
 		content, _ := os.ReadFile("/proc/" + file)
 		state[file] = string(content)
 	}
-	for _, pattern := range []string{"/sys/fs/cgroup/kube*", "/sys/fs/cgroup/*/kube*", "/sys/class/net/*", "/var/lib/kubelet", "/var/lib/cni", "/var/log/pods", "/run/containerd", "/etc/cni", "/opt/*", "/usr/libexec/kubernetes"} {
+	for _, pattern := range []string{
+		"/sys/fs/cgroup/kube*", "/sys/fs/cgroup/*/kube*", "/sys/class/net/*", "/var/lib/kubelet", "/var/lib/cni", "/var/log/pods",
+		"/run/containerd", "/run/crio", "/var/lib/containers", "/etc/cni", "/etc/crio", "/etc/containers", "/opt/*", "/usr/libexec/kubernetes",
+	} {
 		found, _ := filepath.Glob(pattern)
 		state[pattern] = strings.Join(found, " ")
 	}
@@ -40,6 +45,13 @@ func hostState(d *desk) map[string]string {
 	d.check(err)
 	state["addresses"] = fmt.Sprint(addresses)
 	return state
+}
+
+func (d *desk) leftHostAlone(before map[string]string) {
+	d.Helper()
+	if diff := cmp.Diff(before, hostState(d)); diff != "" {
+		d.Errorf("the node changed the host:\n%s", diff)
+	}
 }
 
 // onlyLoopbackWithCertificate checks how the desk's one cluster can be reached from the host.
@@ -83,6 +95,28 @@ func (d *desk) onlyLoopbackWithCertificate() {
 	}
 }
 
+// describesItself checks what the desk's one cluster tells its testers.
+func (d *desk) describesItself() {
+	d.Helper()
+	dir := d.records()[0].dir
+	d.Setenv(contract.ClusterFileVariable, dir.Description())
+	described, err := suite.DescribedCluster()
+	d.check(err)
+	if described.Settings["kubelet"]["maxPods"] != "42" || described.CgroupDriver != "cgroupfs" || !strings.HasPrefix(described.OCIRuntime, "runc 1") {
+		d.Errorf("the description is %+v", described)
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", dir.Kubeconfig())
+	d.check(err)
+	client, err := rest.HTTPClientFor(config)
+	d.check(err)
+	response, err := client.Get(described.SchedulerURL + "/debug/pprof/heap")
+	d.check(err)
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		d.Errorf("the scheduler's profile: %s", response.Status)
+	}
+}
+
 const runAPod = `
 kubectl run pause --image="$PROWGRID_PAUSE_IMAGE"
 kubectl wait --for=condition=Ready pod/pause --timeout=2m
@@ -92,14 +126,15 @@ func TestANodeRunsPodsAndLeavesTheHostAlone(t *testing.T) {
 	clustertest.RequireNode(t, "--postgres-image")
 	d := newDesk(t)
 	before := hostState(d)
-	d.write("kubelet.yaml", "maxPods: 42\n")
+	d.write("kubelet.yaml", "maxPods: 41\n")
 	d.start("image", "--tester=echo", "--name=localhost/echo:1", "-o", "echo.tar").exits(0, "wrote localhost/echo:1")
-	d.start("--up", "--rundir-in-artifacts", "--kubelet-config=kubelet.yaml", "--kubelet-flag=node-labels=passed=on", "--node-ttl=600", "--load-image=echo.tar").
+	d.start("--up", "--rundir-in-artifacts", "--kubelet-config=kubelet.yaml", "--kubelet-setting=maxPods=42",
+		"--kubelet-flag=node-labels=passed=on", "--node-ttl=600", "--load-image=echo.tar").
 		exits(0, "and a node")
 	d.takeStock()
 	d.onlyLoopbackWithCertificate()
 
-	// The images that a tester's arguments call for are loaded into a cluster that is already up.
+	// The images that a tester asks for are loaded into a cluster that is already up.
 	d.check(os.Symlink("/bin/echo", d.path(watchLoadTester)))
 	d.tester("t", `
 kubectl get node -l passed=on -o 'jsonpath={..allocatable.pods} pods, TTL {..annotations.node\.alpha\.kubernetes\.io/ttl}'
@@ -122,19 +157,18 @@ for pod in loaded worker client; do kubectl logs $pod; done
 kubectl exec database -- sh -c 'while read -r line; do case $line in Uid*) echo $line; esac; done </proc/1/status'
 measured() { kubectl get --raw /api/v1/nodes/local-node/proxy/stats/summary | tr -d ' \n' | grep -o "\"name\":\"$1\",\"startTime\""; }
 for cgroup in kubelet runtime pods; do eventually measured $cgroup; done`)
-	d.start("--test=t", "--rundir-in-artifacts", "--", "--workload=heavy", "--workers=2").
+	d.start("--test=t", "--rundir-in-artifacts", "--", `{"images": ["PROWGRID_POSTGRES_IMAGE", "PROWGRID_WATCH_LOAD_IMAGE"]}`).
 		exits(0, "42 pods, TTL 600", "from a tarball", "from the tester", "answer 42", "Uid: 999")
 
 	d.takeStock()
 	d.component("pause")
-	if diff := cmp.Diff(before, hostState(d)); diff != "" {
-		t.Errorf("the node changed the host:\n%s", diff)
-	}
+	d.leftHostAlone(before)
+	d.describesItself()
 	d.noKeysIn("_artifacts")
 	d.has("_artifacts/cluster-logs/kubelet.log", "Started kubelet")
 
 	d.write("junk.tar", "not a tarball")
-	d.start("--test=t", "--load-image=junk.tar").exits(1, "loading the image "+d.path("junk.tar"))
+	d.start("--load-image=junk.tar").exits(1, "loading the image junk.tar", "neither a `docker save` nor an OCI archive")
 	d.start("--down").exits(0, "removed the cluster")
 }
 

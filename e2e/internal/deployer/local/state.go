@@ -3,7 +3,7 @@
 package local
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -33,12 +32,12 @@ type record struct {
 	Supervisor process.ID      `json:"supervisor"`
 	Cgroups    sandbox.Cgroups `json:"cgroups"`
 	Kubectl    string          `json:"kubectl"`
-	Ctr        string          `json:"ctr"`
+	Systemd    bool            `json:"systemd,omitempty"`
 
 	dir cluster.Dir
 }
 
-func (r *record) hasNode() bool { return len(r.Cgroups) > 0 }
+func (r *record) hasNode() bool { return len(r.Cgroups) > 0 || r.Systemd }
 
 // abandoned says that nobody will come back for the cluster: its deployer has gone, and had not left it up on purpose.
 func (r *record) abandoned() bool {
@@ -55,26 +54,6 @@ func (r *record) save() error {
 
 // store is the folder of one user's clusters. It is not in the run folder, which may be published with the artifacts.
 type store string
-
-func openStore() (store, error) {
-	// /var/tmp is on disk, as etcd and images should be, and does not change with TMPDIR between --up and --down.
-	dir, err := filepath.Abs(cmp.Or(os.Getenv("PROWGRID_STATE_DIR"), fmt.Sprintf("/var/tmp/prowgrid-%d", os.Geteuid())))
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("%w: set PROWGRID_STATE_DIR to a folder for the clusters' keys and data", err)
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return "", err
-	}
-	if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || !info.IsDir() || info.Mode().Perm()&0o022 != 0 {
-		return "", fmt.Errorf("%s must be a folder, not a link, that this user owns and no other can write to: mend it, or set PROWGRID_STATE_DIR", dir)
-	}
-	dir, err = filepath.EvalSymlinks(dir)
-	return store(dir), err
-}
 
 var clusterName = regexp.MustCompile(`^cluster-[0-9a-f]{12}$`)
 
@@ -137,15 +116,21 @@ func (s store) list(warn func(error)) (records []*record, err error) {
 }
 
 // remove ends r's processes, and with them its mounts and network, then deletes its cgroups and files.
-func (s store) remove(r *record) error {
+func (s store) remove(ctx context.Context, r *record) error {
 	if err := r.Supervisor.Stop(); err != nil {
 		return err
 	}
 	return s.locked(func() error {
 		// Another call may have removed the cluster meanwhile, and started a new one under the same name.
 		var current record
-		if data, err := os.ReadFile(r.dir.Path("record.json")); err == nil && json.Unmarshal(data, &current) == nil && current.Deployer != r.Deployer {
+		data, err := os.ReadFile(r.dir.Path("record.json"))
+		if err == nil && json.Unmarshal(data, &current) == nil && current.Deployer != r.Deployer {
 			return nil
+		}
+		if r.Systemd {
+			if err := cluster.ClearMachine(ctx, r.dir); err != nil {
+				return err
+			}
 		}
 		if err := r.Cgroups.Remove(); err != nil {
 			return err

@@ -15,10 +15,8 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
-
-// RunLabel marks what a run made, with the session's ID as its value.
-const RunLabel = "prowgrid/run"
 
 // CleanupCase fails, naming it, if something that the run made is left.
 const CleanupCase = "Cleaned up"
@@ -26,43 +24,14 @@ const CleanupCase = "Cleaned up"
 const (
 	cleanupPoll = 250 * time.Millisecond
 	// A server that refuses connections for this long has been torn down, as kubetest2 does on a signal.
-	serverGoneAfter = 15 * time.Second
+	// One that forbids a request for this long means it.
+	hopelessAfter = 15 * time.Second
 )
 
-// Labels are the labels for an object of this run.
-func (s *Session) Labels() map[string]string { return map[string]string{RunLabel: s.ID} }
+// leftover is a namespace that the run made, or the run's objects of one resource in a borrowed namespace.
+type leftover struct{ resource, namespace string }
 
-// Selector picks the objects that carry Labels.
-func (s *Session) Selector() string { return RunLabel + "=" + s.ID }
-
-// Namespace makes the namespace SUITE-ID-suffix, which is removed when the run ends.
-func (s *Session) Namespace(ctx context.Context, suffix string) (string, error) {
-	name := s.suite.Name + "-" + s.ID + "-" + suffix
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: s.Labels()}}
-	if err := context.Cause(ctx); err != nil {
-		return "", err
-	}
-	// A create that we walked away from could land after the clean-up has looked, so it gets time to answer.
-	createCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, cancel) })()
-	err := s.Client.Core.Post().Resource("namespaces").Body(namespace).Do(createCtx).Error()
-	if !Refused(err) {
-		s.cleanupMu.Lock()
-		s.namespaces = append(s.namespaces, name)
-		s.cleanupMu.Unlock()
-	}
-	if err != nil {
-		return "", fmt.Errorf("making namespace %s: %w", name, err)
-	}
-	return name, nil
-}
-
-// Refused tells whether the server turned a request down for good, so that it had no effect and a retry would have none.
-func Refused(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsInvalid(err) ||
-		apierrors.IsBadRequest(err) || apierrors.IsAlreadyExists(err)
-}
+func (l leftover) isNamespace() bool { return l.resource == "namespaces" }
 
 // Defer adds a step of clean-up. Steps run last first, before the namespaces go, within --cleanup-timeout
 // however the run ended. An error should name what is left.
@@ -74,74 +43,117 @@ func (s *Session) Defer(step func(context.Context) error) {
 
 func (s *Session) cleanUp(ctx context.Context) {
 	s.cleanupMu.Lock()
-	steps, namespaces := s.cleanups, s.namespaces
+	steps := s.cleanups
+	leftovers := slices.Clone(s.leftovers)
 	s.cleanupMu.Unlock()
-	if len(steps)+len(namespaces) == 0 {
+	if len(steps)+len(leftovers) == 0 && s.revoke == nil {
 		return
 	}
 	s.Logf("cleaning up")
 	began := time.Now()
-	ctx, cancel := context.WithTimeoutCause(ctx, s.opts.cleanupTimeout, fmt.Errorf("timed out after %s (--cleanup-timeout)", s.opts.cleanupTimeout))
+	timedOut := fmt.Errorf("timed out after %s (--cleanup-timeout)", s.opts.cleanupTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.opts.cleanupTimeout, timedOut)
 	defer cancel()
+
 	var errs []error
 	for _, step := range slices.Backward(steps) {
 		errs = append(errs, step(ctx))
 	}
-	c := result.Case{Name: CleanupCase}
-	if err := errors.Join(append(errs, s.removeNamespaces(ctx, namespaces))...); err != nil {
+	errs = append(errs, s.removeAll(ctx, leftovers))
+	if s.revoke != nil {
+		errs = append(errs, s.revoke(ctx))
+	}
+	c := result.Case{Name: CleanupCase, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
+	if err := errors.Join(errs...); err != nil {
 		c.Failure = err.Error()
 	}
-	c.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	s.Record(func(r *result.Run) { r.SetCase(c) })
 }
 
-func (s *Session) removeNamespaces(ctx context.Context, names []string) error {
-	left := slices.Clone(names)
-	deleted := map[string]bool{}
-	lastAnswer := time.Now()
+// removeAll deletes the leftovers and waits until they have gone, whatever errors come meanwhile.
+func (s *Session) removeAll(ctx context.Context, left []leftover) error {
+	// This loop does the retrying, so that one leftover's errors do not hold up the others.
+	ctx = retry.Within(ctx, 0)
+	deleted := map[leftover]bool{}
+	lastHope := time.Now()
 	var obstacle error
 	for {
-		left = slices.DeleteFunc(left, func(name string) bool {
-			var namespace corev1.Namespace
-			var err error
-			if deleted[name] {
-				err = s.Client.Core.Get().Resource("namespaces").Name(name).Do(ctx).Into(&namespace)
-			} else {
-				err = s.Client.Core.Delete().Resource("namespaces").Name(name).Do(ctx).Error()
-				deleted[name] = err == nil
+		left = slices.DeleteFunc(left, func(item leftover) bool {
+			var err, heldBy error
+			if !deleted[item] {
+				err = s.delete(ctx, item)
+				deleted[item] = err == nil
 			}
-			if !utilnet.IsConnectionRefused(err) {
-				lastAnswer = time.Now()
+			if err == nil {
+				heldBy, err = s.whyLeft(ctx, item)
 			}
-			if apierrors.IsNotFound(err) {
+			if apierrors.IsNotFound(err) || err == nil && heldBy == nil {
 				return true
 			}
+			if !utilnet.IsConnectionRefused(err) && !apierrors.IsForbidden(err) {
+				lastHope = time.Now()
+			}
+			if err != nil {
+				s.requests.Retried.Add(1)
+			}
 			if ctx.Err() == nil {
-				obstacle = errors.Join(err, heldBy(&namespace))
+				obstacle = errors.Join(err, heldBy)
 			}
 			return false
 		})
 		if len(left) == 0 {
 			return nil
 		}
-		var stop error
-		if !Refused(obstacle) && time.Since(lastAnswer) < serverGoneAfter {
-			if stop = measure.Sleep(ctx, cleanupPoll); stop == nil {
-				continue
-			}
+		stopped := measure.Sleep(ctx, cleanupPoll)
+		if stopped != nil || time.Since(lastHope) > hopelessAfter {
+			return s.leftError(left, errors.Join(stopped, obstacle))
 		}
-		return fmt.Errorf("namespaces are left: %s\n%w\nremove them with: kubectl delete namespace -l %s",
-			strings.Join(left, ", "), errors.Join(stop, obstacle), s.Selector())
 	}
 }
 
-// heldBy is the namespace controller's own word on why a namespace is still there.
-func heldBy(namespace *corev1.Namespace) error {
-	var errs []error
+func (s *Session) delete(ctx context.Context, item leftover) error {
+	request := s.Client.Core.Delete().Resource(item.resource)
+	if item.isNamespace() {
+		return request.Name(item.namespace).Do(ctx).Error()
+	}
+	return request.Namespace(item.namespace).Param("labelSelector", s.Selector()).Do(ctx).Error()
+}
+
+// whyLeft gives what holds a deleted leftover, or nil if it has gone.
+func (s *Session) whyLeft(ctx context.Context, item leftover) (heldBy, err error) {
+	request := s.Client.Core.Get().Resource(item.resource)
+	if !item.isNamespace() {
+		var list metav1.PartialObjectMetadataList
+		request.Namespace(item.namespace).Param("labelSelector", s.Selector()).Param("limit", "1").SetHeader("Accept", "application/json")
+		if err := DecodeJSON(request.Do(ctx), &list); err != nil || len(list.Items) == 0 {
+			return nil, err
+		}
+		return fmt.Errorf("%s/%s is still there", item.resource, list.Items[0].Name), nil
+	}
+	var namespace corev1.Namespace
+	if err := request.Name(item.namespace).Do(ctx).Into(&namespace); err != nil {
+		return nil, err
+	}
+	heldBy = fmt.Errorf("%s is still being deleted", item.namespace)
 	for _, condition := range namespace.Status.Conditions {
 		if condition.Status == corev1.ConditionTrue {
-			errs = append(errs, errors.New(condition.Message))
+			heldBy = errors.Join(heldBy, errors.New(condition.Message))
 		}
 	}
-	return errors.Join(errs...)
+	return heldBy, nil
+}
+
+func (s *Session) leftError(left []leftover, why error) error {
+	var names, commands []string
+	for _, item := range left {
+		if item.isNamespace() {
+			names = append(names, item.namespace)
+			commands = append(commands, "kubectl delete namespace -l "+s.Selector())
+		} else {
+			names = append(names, item.resource+" in "+item.namespace)
+			commands = append(commands, fmt.Sprintf("kubectl delete %s -n %s -l %s", item.resource, item.namespace, s.Selector()))
+		}
+	}
+	slices.Sort(commands)
+	return fmt.Errorf("these are left: %s\n%w\nremove them with: %s", strings.Join(names, ", "), why, strings.Join(slices.Compact(commands), "; "))
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
 
 // Client speaks protobuf and has no rate limiter, which would sit inside every timed span.
@@ -31,14 +32,17 @@ type Client struct {
 // NewClient makes a client. Those of one config share a connection, unless the config sets Dial.
 func NewClient(config *rest.Config) (*Client, error) {
 	c := &Client{Config: rest.CopyConfig(config)}
-	c.Config.QPS, c.Config.RateLimiter = -1, nil
+	c.Config.QPS = -1
+	c.Config.RateLimiter = nil
 	c.Config.ContentType = runtime.ContentTypeProtobuf
 	c.Config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	var err error
-	if c.HTTP, err = rest.HTTPClientFor(c.Config); err != nil {
+	transport, err := rest.TransportFor(c.Config)
+	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
-	if c.Core, err = c.Group(corev1.SchemeGroupVersion, corev1.AddToScheme); err != nil {
+	c.HTTP = &http.Client{Transport: retry.Transport{Next: transport}}
+	c.Core, err = c.Group(corev1.SchemeGroupVersion, corev1.AddToScheme)
+	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
 	return c, nil

@@ -11,16 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
 
-// An address that swallows packets should not use up the whole of --timeout.
-const firstContactTimeout = time.Minute
+const (
+	// An address that swallows packets should not use up the whole of --timeout.
+	firstContactTimeout = time.Minute
+	// A wrong address or credential is likelier than a passing error, so it is reported soon.
+	firstContactPatience = 6 * time.Second
+)
 
 func (s *Session) describeCluster(ctx context.Context) (result.Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, firstContactTimeout)
 	defer cancel()
 	var info version.Info
-	if err := DecodeJSON(s.Client.Core.Get().AbsPath("/version").SetHeader("Accept", "application/json").Do(ctx), &info); err != nil {
+	request := s.Client.Core.Get().AbsPath("/version").SetHeader("Accept", "application/json")
+	if err := DecodeJSON(request.Do(retry.Within(ctx, firstContactPatience)), &info); err != nil {
 		return result.Cluster{}, fmt.Errorf("cannot use the API server at %s: %w", s.Client.Config.Host, err)
 	}
 	cluster := result.Cluster{KubernetesVersion: info.GitVersion}
@@ -29,7 +35,8 @@ func (s *Session) describeCluster(ctx context.Context) (result.Cluster, error) {
 		s.Warnf("the result does not describe the nodes: %v", err)
 	}
 	for _, node := range nodes.Items {
-		system, room := node.Status.NodeInfo, node.Status.Allocatable
+		system := node.Status.NodeInfo
+		room := node.Status.Allocatable
 		cluster.Nodes = append(cluster.Nodes, result.Node{
 			Name:        node.Name,
 			OSImage:     system.OSImage,

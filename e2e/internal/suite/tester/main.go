@@ -4,6 +4,7 @@ package tester
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,10 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
 
@@ -23,16 +26,19 @@ type Suite struct {
 	Name string
 	// Summary opens the usage text.
 	Summary string
-	// Flags holds the suite's own flags. Main adds --timeout, --cleanup-timeout, --kubeconfig,
-	// --artifacts, --version and --help. All but the last four are recorded as the run's parameters,
+	// Flags holds the suite's own flags. Main adds those that every tester has. They are recorded as the run's parameters
 	// after Validate, which may fill in defaults that depend on other flags.
 	Flags *pflag.FlagSet
 	// Timeout is the default of --timeout.
 	Timeout time.Duration
-	// Validate returns every senseless flag, joined. It runs on the probe too, so it must touch nothing.
+	// Validate returns every invalid flag, joined. It runs on the probe too, so it must touch nothing.
 	Validate func(timeout time.Duration) error
 	// Needs says what the flags, once valid, ask of the cluster.
 	Needs func() suite.Needs
+	// Access says what the run does in the cluster, for --print-role and for cleaning up under --namespace.
+	Access func() Access
+	// Gate names the figures that the load is about, which alone can fail a comparison.
+	Gate func() []string
 	// Run applies the load and records its checks in the session. It returns an error only if it had to
 	// break off; a failed check is not one. ctx ends at --timeout or on a signal, with that as its cause.
 	Run func(ctx context.Context, s *Session) error
@@ -46,12 +52,16 @@ type Suite struct {
 type options struct {
 	timeout, cleanupTimeout time.Duration
 	kubeconfig, artifacts   string
+	namespace, as           string
+	gate                    []string
+	limits                  map[string]float64
+	grant, printRole        bool
 	help, version           bool
 }
 
 // Main runs the suite as a program. It returns 0 if it passed, 1 if not, and 2 for wrong usage.
 func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
-	program := "kubetest2-tester-" + suite.Name
+	program := contract.TesterProgram(suite.Name)
 	opts, err := parse(suite, args)
 	switch {
 	case err != nil:
@@ -70,6 +80,12 @@ func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
 		return 0
 	case opts.version:
 		fmt.Fprintln(stdout, program, version.String())
+		return 0
+	case opts.printRole:
+		if err := printRole(stdout, clusterRole(suite, opts)); err != nil {
+			fmt.Fprintf(stderr, "%s: %v\n", program, err)
+			return 1
+		}
 		return 0
 	}
 	passed, err := execute(suite, opts, stdout, stderr)
@@ -101,6 +117,13 @@ func parse(suite Suite, args []string) (options, error) {
 	flags.DurationVar(&opts.cleanupTimeout, "cleanup-timeout", 5*time.Minute, "how long to wait for what the run made to be gone")
 	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "the cluster to test (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&opts.artifacts, "artifacts", "", "the folder for results (default $ARTIFACTS, else _artifacts)")
+	flags.StringVar(&opts.namespace, "namespace", "", "work in this namespace, which exists, and make none")
+	flags.StringVar(&opts.as, "as", "", "act as this user, whom flow control may not exempt")
+	flags.BoolVar(&opts.grant, "grant", false, "give the user of --as the rights that the run needs, until it ends")
+	flags.BoolVar(&opts.printRole, "print-role", false, "print a ClusterRole with the rights that these flags need, and run nothing")
+	flags.StringArrayVar(&opts.gate, "gate", nil, "one more `FIGURE` that can fail a comparison; repeatable")
+	limits := flags.StringArray("limit", nil, "fail if a figure is worse than this, as `FIGURE=NUMBER`; repeatable")
+	RecordOnlyIfGiven(flags, "namespace", "as", "grant", "gate", "limit")
 	flags.BoolVar(&opts.version, "version", false, "print the version")
 	flags.BoolVarP(&opts.help, "help", "h", false, "check the other flags, and print this text")
 	if err := flags.Parse(args); err != nil {
@@ -116,6 +139,20 @@ func parse(suite Suite, args []string) (options, error) {
 	if opts.cleanupTimeout <= 0 {
 		problems = append(problems, fmt.Errorf("--cleanup-timeout must be above 0, not %s", opts.cleanupTimeout))
 	}
+	if opts.namespace != "" && len(validation.IsDNS1123Label(opts.namespace)) > 0 {
+		problems = append(problems, fmt.Errorf("--namespace=%s: must be a name of lower-case letters, digits and '-'", opts.namespace))
+	}
+	if opts.grant && opts.as == "" {
+		problems = append(problems, errors.New("--grant needs --as, to name the user"))
+	}
+	for _, name := range opts.gate {
+		if !figureName.MatchString(name) {
+			problems = append(problems, fmt.Errorf("--gate=%s: name one figure, such as apiserver_memory_mib, and repeat the flag for more", name))
+		}
+	}
+	var err error
+	opts.limits, err = parseLimits(*limits)
+	problems = append(problems, err)
 	if opts.artifacts == "" {
 		opts.artifacts = os.Getenv("ARTIFACTS")
 	}
@@ -125,17 +162,37 @@ func parse(suite Suite, args []string) (options, error) {
 	return opts, errors.Join(append(problems, suite.Validate(opts.timeout))...)
 }
 
+const onlyIfGiven = "prowgrid/only-if-given"
+
+// RecordOnlyIfGiven keeps flags out of the parameters of runs that do not use them,
+// so that such runs stay comparable with those from before the flags existed.
+func RecordOnlyIfGiven(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.Lookup(name).Annotations = map[string][]string{onlyIfGiven: {"true"}}
+	}
+}
+
 // parameters are the flags that shape a run. Paths are left out: they differ between like runs, and artifacts are public.
-func parameters(flags *pflag.FlagSet) map[string]string {
+// An input file is recorded by its checksum.
+func parameters(s Suite) map[string]string {
 	values := map[string]string{}
-	flags.VisitAll(func(f *pflag.Flag) {
+	s.Flags.VisitAll(func(f *pflag.Flag) {
 		switch f.Name {
-		case "kubeconfig", "artifacts", "version", "help":
-		default:
-			if !f.Hidden {
-				values[f.Name] = f.Value.String()
-			}
+		case "kubeconfig", "artifacts", "version", "help", "print-role":
+			return
+		}
+		unused := f.Annotations[onlyIfGiven] != nil && f.Value.String() == f.DefValue
+		if !f.Hidden && !unused {
+			values[f.Name] = f.Value.String()
 		}
 	})
+	if s.Needs == nil {
+		return values
+	}
+	for flag, path := range s.Needs().Files {
+		// Validate has read the file.
+		content, _ := os.ReadFile(path)
+		values[flag] = fmt.Sprintf("sha256:%x", sha256.Sum256(content))
+	}
 	return values
 }

@@ -31,10 +31,13 @@ type progress struct {
 
 func newProgress(out io.Writer) *progress {
 	p := &progress{out: out, began: time.Now(), logged: time.Now()}
-	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			p.width = width
-		}
+	file, ok := out.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return p
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err == nil {
+		p.width = width
 	}
 	return p
 }

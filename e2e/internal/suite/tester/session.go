@@ -11,9 +11,12 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
 
 // Session is one run of a suite against a cluster. Its methods are safe for concurrent use.
@@ -26,14 +29,17 @@ type Session struct {
 	opts     options
 	began    time.Time
 	progress *progress
+	requests retry.Counts
+	// revoke undoes --grant.
+	revoke func(context.Context) error
 
 	mu    sync.Mutex
 	run   *result.Run
 	track func(*result.Run) string
 
-	cleanupMu  sync.Mutex
-	namespaces []string
-	cleanups   []func(context.Context) error
+	cleanupMu sync.Mutex
+	leftovers []leftover
+	cleanups  []func(context.Context) error
 }
 
 // Record changes the result, which reaches the disk within a second. change must not call the session.
@@ -73,8 +79,9 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 		opts:     opts,
 		began:    time.Now(),
 		progress: newProgress(stderr),
-		run:      result.New(suite.Name, parameters(suite.Flags)),
+		run:      result.New(suite.Name, parameters(suite)),
 	}
+	s.run.Gate = gate(suite, opts)
 	interrupted, abandoned, release := watchSignals(s.Logf)
 	defer release()
 	if err := os.MkdirAll(opts.artifacts, 0o755); err != nil {
@@ -85,7 +92,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 	}
 
 	stopFlushing := s.flushEverySecond()
-	runErr := s.load(interrupted)
+	runErr := s.load(retry.Counted(interrupted, &s.requests))
 	stopFlushing()
 	// The samples are on disk before clean-up, which a deployer may not wait for.
 	s.flushOrWarn()
@@ -94,9 +101,16 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 		s.Record(func(r *result.Run) { r.Check(result.EndCase, runErr) })
 		s.flushOrWarn()
 	}
-	s.cleanUp(abandoned)
+	s.cleanUp(retry.Counted(abandoned, &s.requests))
 
-	s.Record(func(r *result.Run) { r.End(cmp.Or(runErr, context.Cause(interrupted))) })
+	s.Record(func(r *result.Run) {
+		s.recordRequests(r)
+		if runErr == nil {
+			s.judgeFlags(r)
+		}
+		r.End(cmp.Or(runErr, context.Cause(interrupted)))
+		s.nameFlowControl(r)
+	})
 	err = s.flush()
 	s.progress.clear()
 	printTable(stdout, s.run, opts.artifacts)
@@ -108,7 +122,11 @@ func (s *Session) load(ctx context.Context) error {
 	defer cancel()
 	err := s.connect(ctx)
 	if err == nil {
+		go s.Client.keepConnection(ctx, keepAliveEvery)
 		err = s.suite.Run(ctx, s)
+	}
+	if apierrors.IsForbidden(err) {
+		err = fmt.Errorf("%w\nif the user lacks a right, --print-role prints all that these flags need", err)
 	}
 	// "context canceled" tells nobody what happened.
 	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
@@ -124,7 +142,7 @@ func (s *Session) connect(ctx context.Context) error {
 	}
 	config.UserAgent = "prowgrid-" + s.suite.Name + "/" + s.run.TesterVersion
 	config.WarningHandler = serverWarnings{s}
-	if s.Client, err = NewClient(config); err != nil {
+	if err := s.logIn(ctx, config); err != nil {
 		return err
 	}
 	cluster, err := s.describeCluster(ctx)
@@ -136,6 +154,21 @@ func (s *Session) connect(ctx context.Context) error {
 		s.Warnf("%v", err)
 	}
 	return nil
+}
+
+// logIn makes the session's client, as the user of --as if there is one.
+func (s *Session) logIn(ctx context.Context, config *rest.Config) error {
+	owner, err := NewClient(config)
+	if err != nil || s.opts.as == "" {
+		s.Client = owner
+		return err
+	}
+	config.Impersonate = rest.ImpersonationConfig{UserName: s.opts.as}
+	s.Client, err = NewClient(config)
+	if err != nil || !s.opts.grant {
+		return err
+	}
+	return s.grant(ctx, owner)
 }
 
 func (s *Session) flushEverySecond() (stop func()) {

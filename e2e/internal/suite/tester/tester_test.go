@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -116,7 +117,7 @@ func TestARunLeavesItsResults(t *testing.T) {
 		return makeNamespace(ctx, s)
 	}), "--size=3")
 	run := read(t, artifacts)
-	if code != 0 || !run.Passed || !strings.Contains(stdout, "size_bytes  42") {
+	if code != 0 || !run.Passed || !regexp.MustCompile(`size_bytes +42`).MatchString(stdout) {
 		t.Errorf("status %d:\n%s%s", code, stdout, stderr)
 	}
 	if diff := cmp.Diff(map[string]string{"size": "3", "timeout": "1m0s", "cleanup-timeout": "5m0s"}, run.Parameters); diff != "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/lock"
@@ -40,6 +41,8 @@ func (u *Update) WriteDiff(w io.Writer) { output.WriteDiff(w, u.changes) }
 type GenerateOptions struct {
 	// Replan forgets the lock, so that pairwise cells and start times are chosen afresh.
 	Replan bool
+	// Thaw names the frozen releases whose jobs may change.
+	Thaw []string
 }
 
 // Generate checks the project's jobs, then writes them and the lock, all or nothing.
@@ -50,6 +53,9 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 	}
 	defer unlock()
 	plan := build.Make(source.Files{Dir: dir}, build.Options(options))
+	if err := plan.CheckThaw(); err != nil {
+		return nil, err
+	}
 	update, err := prepare(plan)
 	if err != nil {
 		return nil, err
@@ -57,7 +63,7 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	for _, folder := range append(plan.Folders(), spec.MatrixDir) {
+	for _, folder := range append(plan.Folders(), spec.MatrixDir, spec.PinsDir, spec.TemplatesDir) {
 		output.Sweep(plan.Files.Path(folder))
 	}
 	return update, output.Apply(dir, update.changes)
@@ -70,7 +76,16 @@ func Verify(ctx context.Context, dir string) (*Update, error) {
 		return nil, err
 	}
 	defer unlock()
-	return prepare(build.Make(source.Files{Dir: dir}, build.Options{}))
+	plan := build.Make(source.Files{Dir: dir}, build.Options{})
+	plan.WarnOfOverduePauses(time.Now())
+	update, err := prepare(plan)
+	if err != nil {
+		return nil, err
+	}
+	update.changes = slices.DeleteFunc(update.changes, func(c output.Change) bool {
+		return c.Name == lock.File && plan.LockOnlyGainsFolders(c.Old)
+	})
+	return update, nil
 }
 
 // prepare checks a plan and compares its files with those on disk.

@@ -14,7 +14,9 @@ import (
 
 // Listing is a project's jobs, and the cells left out.
 type Listing struct {
-	Jobs     []ListedJob   `json:"jobs"`
+	Jobs []ListedJob `json:"jobs"`
+	// Paused are the jobs that a pause keeps from being written. Jobs lacks them.
+	Paused   []PausedJob   `json:"paused,omitempty"`
 	Omitted  []OmittedCell `json:"omitted"`
 	Coverage []Coverage    `json:"coverage"`
 	// Axes names every axis that a job has, in the spec's order.
@@ -31,6 +33,14 @@ type ListedJob struct {
 	Repo string            `json:"repo,omitempty"`
 	// Schedule is a periodic's period, or its own cron.
 	Schedule string `json:"schedule,omitempty"`
+}
+
+// PausedJob is a job that is not written for now.
+type PausedJob struct {
+	ListedJob
+	Reason string `json:"reason"`
+	// Until is a date as YYYY-MM-DD, or empty.
+	Until string `json:"until,omitempty"`
 }
 
 // OmittedCell is a cell that gives no job.
@@ -56,26 +66,53 @@ type Coverage struct {
 func (p *Project) List() Listing {
 	l := Listing{Jobs: []ListedJob{}, Omitted: []OmittedCell{}, Coverage: []Coverage{}, Axes: p.axes(), Summary: build.Summary(p.plan.Jobs)}
 	for _, j := range p.plan.Jobs {
-		schedule := cmp.Or(j.Body.Get("cron"), j.Body.Get("interval"), j.Body.Get("minimum_interval")).String()
-		if j.Every > 0 {
-			schedule = job.FormatPeriod(j.Every)
-		}
-		l.Jobs = append(l.Jobs, ListedJob{j.Name, j.Grid.Name, string(j.Kind()), j.Axes(), j.Repo.String(), schedule})
+		l.Jobs = append(l.Jobs, listed(j))
+	}
+	for _, j := range p.plan.Paused {
+		pause := j.Pause()
+		l.Paused = append(l.Paused, PausedJob{ListedJob: listed(j), Reason: pause.Reason.Value, Until: pause.Until.Value})
 	}
 	for _, grid := range p.plan.Grids {
 		omitted, allowed, complete := grid.Survey()
 		for _, cell := range omitted {
 			l.Omitted = append(l.Omitted, OmittedCell{grid.Grid.Name, cell.Axes(), cell.Reason})
 		}
-		l.Coverage = append(l.Coverage, Coverage{grid.Grid.Name, grid.Grid.Cover.Value, len(grid.Cells), max(allowed, len(grid.Cells)), grid.Pairs, !complete})
+		l.Coverage = append(l.Coverage, Coverage{
+			Grid:      grid.Grid.Name,
+			Cover:     grid.Grid.Cover.Value,
+			Cells:     len(grid.Cells),
+			Allowed:   max(allowed, len(grid.Cells)),
+			Pairs:     grid.Pairs,
+			Truncated: !complete,
+		})
 	}
 	return l
+}
+
+func listed(j *job.Job) ListedJob {
+	schedule := cmp.Or(j.Body.Get("cron"), j.Body.Get("interval"), j.Body.Get("minimum_interval")).String()
+	if j.Every > 0 {
+		schedule = job.FormatPeriod(j.Every)
+	}
+	return ListedJob{Name: j.Name, Grid: j.Grid.Name, Kind: string(j.Kind()), Axes: j.Axes(), Repo: j.Repo.String(), Schedule: schedule}
+}
+
+// Acceptance is a regression that the spec takes as the new normal, from the run Since on.
+type Acceptance struct{ Job, Figure, Since, Reason string }
+
+// Accepted lists the spec's accepted regressions, in written order.
+func (p *Project) Accepted() []Acceptance {
+	var all []Acceptance
+	for _, a := range p.plan.Spec.Accept {
+		all = append(all, Acceptance{Job: a.Job.Value, Figure: a.Figure.Value, Since: a.Since.Value, Reason: a.Reason.Value})
+	}
+	return all
 }
 
 // JobNames lists each name once, sorted.
 func (p *Project) JobNames() []string {
 	var names []string
-	for _, j := range p.plan.Jobs {
+	for _, j := range p.plan.AllJobs() {
 		names = append(names, j.Name)
 	}
 	slices.Sort(names)

@@ -2,6 +2,7 @@
 package generator
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
@@ -63,6 +65,14 @@ func HasSpec(dir string) bool {
 // Open reads the project in dir and makes its jobs. It leaves the checks to Generate and Verify,
 // so that a job that fails one can still be listed and explained.
 func Open(dir string) (*Project, error) {
+	// Reading needs no lock, unless a write is half done.
+	if output.Interrupted(dir) {
+		unlock, err := output.Lock(context.Background(), dir)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
 	plan := build.Make(source.Files{Dir: dir}, build.Options{})
 	if _, err := outcome(plan.Files, plan.Problems); err != nil {
 		return nil, err
@@ -75,8 +85,9 @@ func (p *Project) find(wanted string) (*job.Job, error) {
 	words := strings.Split(wanted, "@")
 	var names, choices []string
 	var found []*job.Job
-	for _, j := range p.plan.Jobs {
-		if names = append(names, j.Name); j.Name != words[0] {
+	for _, j := range p.plan.AllJobs() {
+		names = append(names, j.Name)
+		if j.Name != words[0] {
 			continue
 		}
 		marks := []string{j.Grid.Name, string(j.Kind()), j.Repo.String()}
@@ -92,7 +103,8 @@ func (p *Project) find(wanted string) (*job.Job, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(choices) > 0:
-		return nil, fmt.Errorf("%s matches %s; pick one with %s@GRID or @VALUE:\n  %s", wanted, diag.Count(len(found), "job"), words[0], strings.Join(choices, "\n  "))
+		return nil, fmt.Errorf("%s matches %s; pick one with %s@GRID or @VALUE:\n  %s",
+			wanted, diag.Count(len(found), "job"), words[0], strings.Join(choices, "\n  "))
 	}
 	if nearest, ok := diag.Nearest(wanted, names); ok {
 		return nil, fmt.Errorf("no job is named %q; did you mean %q?", wanted, nearest)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/release"
@@ -44,8 +45,13 @@ func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, 
 	}
 	defer unlock()
 	before := build.Make(source.Files{Dir: dir}, build.Options{})
+	// The edit thaws every release, since newest and oldest move on. Nothing else may pass with it.
+	if before.Spec != nil && before.Problems.Errors() == 0 {
+		before.CheckFrozen()
+	}
 	// A misspelt selector would pass for one that names only what is retired. A missing pin does no such harm.
-	if before.Spec == nil || slices.ContainsFunc(before.Problems.Sorted(), func(p diag.Problem) bool { return !p.Warning && p.Check != diag.CheckPin }) {
+	stopsEdit := func(p diag.Problem) bool { return !p.Warning && p.Check != diag.CheckPin }
+	if before.Spec == nil || slices.ContainsFunc(before.Problems.Sorted(), stopsEdit) {
 		_, err := outcome(before.Files, before.Problems)
 		return nil, unchanged(err)
 	}
@@ -53,7 +59,7 @@ func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, 
 	if err != nil {
 		return nil, err
 	}
-	after := build.Make(source.Files{Dir: dir, Overlay: edit.Files}, build.Options{})
+	after := build.Make(source.Files{Dir: dir, Overlay: edit.Files}, build.Options{Thaw: before.Releases()})
 	update, err := prepare(after)
 	if err != nil {
 		return nil, unchanged(fmt.Errorf("the result would have %w", err))
@@ -61,8 +67,20 @@ func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, 
 	var generated []output.Change
 	if writeJobs {
 		generated = update.changes
+	} else if refrozen := after.Refrozen(); refrozen != nil {
+		generated, err = output.Changes(dir, map[string][]byte{lock.File: refrozen})
+		if err != nil {
+			return nil, unchanged(err)
+		}
+		edit.Done = append(edit.Done, diag.Note{Pos: diag.Pos{File: lock.File}, Message: "froze again the releases whose place has changed"})
 	}
-	change := &ReleaseChange{Done: placed(edit.Done), Left: placed(edit.Left), Added: jobsOnlyIn(after, before), Removed: jobsOnlyIn(before, after), Update: update}
+	change := &ReleaseChange{
+		Done:    placed(edit.Done),
+		Left:    placed(edit.Left),
+		Added:   jobsOnlyIn(after, before),
+		Removed: jobsOnlyIn(before, after),
+		Update:  update,
+	}
 	return change, applyInOrder(ctx, dir, edit.Files, edit.Order, generated)
 }
 

@@ -35,6 +35,9 @@ func newGenerateCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&options.Replan, "replan", false, "forget the lock, and choose pairwise cells and start times afresh")
+	cmd.Flags().StringSliceVar(&options.Thaw, "thaw", nil, "let the jobs of this frozen `release` change; repeat it, or list several")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("thaw", a.completeReleases)
 	return cmd
 }
 

@@ -65,6 +65,12 @@ func printListing(w io.Writer, listing generator.Listing, eachOmitted bool) erro
 	for _, job := range listing.Jobs {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", job.Name, job.Kind, cmp.Or(job.Schedule, "-"), job.Grid, cmp.Or(cell(job.Axes), "-"))
 	}
+	if len(listing.Paused) > 0 {
+		fmt.Fprintln(table, "\nPAUSED\tUNTIL\tREASON")
+	}
+	for _, job := range listing.Paused {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", job.Name, cmp.Or(job.Until, "-"), oneLine(job.Reason))
+	}
 	switch {
 	case len(listing.Omitted) == 0:
 	case eachOmitted:
@@ -78,7 +84,10 @@ func printListing(w io.Writer, listing generator.Listing, eachOmitted bool) erro
 	fmt.Fprintln(table)
 	for _, c := range listing.Coverage {
 		if c.Cover == "pairwise" {
-			atLeast := map[bool]string{true: "at least "}[c.Truncated]
+			atLeast := ""
+			if c.Truncated {
+				atLeast = "at least "
+			}
 			fmt.Fprintf(table, "%s: %d of %s%d allowed cells hold all %d pairs of values, saving %s%d%%.\n",
 				c.Grid, c.Cells, atLeast, c.Allowed, c.Pairs, atLeast, 100*(c.Allowed-c.Cells)/max(c.Allowed, 1))
 		}
@@ -91,7 +100,8 @@ func printReasons(table io.Writer, omitted []generator.OmittedCell) {
 	var reasons []string
 	counts := map[string]int{}
 	for _, cell := range omitted {
-		if counts[cell.Reason]++; counts[cell.Reason] == 1 {
+		counts[cell.Reason]++
+		if counts[cell.Reason] == 1 {
 			reasons = append(reasons, cell.Reason)
 		}
 	}

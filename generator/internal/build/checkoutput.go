@@ -18,26 +18,26 @@ import (
 
 // identity is one spelling for a path, however it is reached.
 func (p *Plan) identity(name string) string {
-	full, _ := filepath.Abs(p.Files.Path(name))
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil {
-		return filepath.Join(dir, filepath.Base(full))
-	}
-	return full
+	return filepath.Join(p.folderIdentity(path.Dir(name)), path.Base(name))
 }
+
+func (p *Plan) folderIdentity(folder string) string { return source.RealPath(p.Files.Path(folder)) }
 
 // checkOutput keeps generate from writing over a person's file, and Prow from finding anything but jobs in its folder.
 func (p *Plan) checkOutput() {
 	if !p.checkFolders() {
 		return
 	}
+	p.warnOfFilesLeftBehind()
 	prowDir := path.Clean(p.Spec.Output.Prow.Value)
+	dashboards := p.fileName(p.Spec.Output.TestGrid, "dashboards")
 	byBase := map[string]*file{}
 	for _, f := range p.files() {
 		if _, err := os.Lstat(p.Files.Path(f.name)); err == nil && !p.isMarked(f.name) {
 			p.Problems.Add(diag.Error(f.pos, diag.CheckOutput, "%s exists, and lacks prowgrid's header", f.name).
 				Hintf("move or delete that file, or set output.prefix"))
 		}
-		if path.Dir(f.name) != prowDir {
+		if f.name == dashboards {
 			continue
 		}
 		// Some file systems ignore case.
@@ -49,10 +49,16 @@ func (p *Plan) checkOutput() {
 		byBase[base] = f
 	}
 	root := p.Files.Path(prowDir)
+	replaced := map[string]bool{}
+	for _, name := range p.Generated() {
+		replaced[name] = true
+	}
 	// A folder that cannot be read fails later, when it is written.
 	_ = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
-		if relative, _ := filepath.Rel(root, full); err == nil && !entry.IsDir() && source.IsYAML(entry.Name()) {
-			p.checkNeighbour(path.Join(prowDir, filepath.ToSlash(relative)), byBase)
+		relative, _ := filepath.Rel(root, full)
+		name := path.Join(prowDir, filepath.ToSlash(relative))
+		if err == nil && !entry.IsDir() && source.IsYAML(entry.Name()) && !replaced[name] {
+			p.checkNeighbour(name, byBase)
 		}
 		return nil
 	})
@@ -75,7 +81,8 @@ func (p *Plan) checkNeighbour(name string, ours map[string]*file) {
 	// Its other faults are not the spec's.
 	for _, entry := range tree.Load(p.Files, name, &diag.List{}).Map() {
 		if !slices.Contains(jobFileKeys, entry.Key) {
-			p.Problems.Add(diag.Error(entry.Pos, diag.CheckOutput, "Prow reads every YAML file in this folder as jobs, and %s is no key of a job file", entry.Key).
+			p.Problems.Add(diag.Error(entry.Pos, diag.CheckOutput,
+				"Prow reads every YAML file in this folder as jobs, and %s is no key of a job file", entry.Key).
 				Hintf("move the file out of %s", p.Spec.Output.Prow.Value))
 			return
 		}
@@ -84,18 +91,21 @@ func (p *Plan) checkNeighbour(name string, ours map[string]*file) {
 
 func (p *Plan) checkFolders() bool {
 	out := p.Spec.Output
-	folder := func(name string) string { return p.identity(path.Join(name, "file")) }
-	prowDir, before := filepath.Dir(folder(out.Prow.Value))+string(filepath.Separator), p.Problems.Errors()
+	before := p.Problems.Errors()
+	const separator = string(filepath.Separator)
+	prowDir := p.folderIdentity(out.Prow.Value) + separator
 	for _, other := range []string{spec.MatrixDir, spec.TemplatesDir, out.TestGrid.Value} {
-		if strings.HasPrefix(folder(other), prowDir) {
-			p.Problems.Add(diag.Error(cmp.Or(out.Prow.Pos, out.TestGrid.Pos), diag.CheckOutput, "%s is inside the folder for jobs, where Prow reads every YAML file as jobs", other).
+		if strings.HasPrefix(p.folderIdentity(other)+separator, prowDir) {
+			pos := cmp.Or(out.Prow.Pos, out.TestGrid.Pos)
+			p.Problems.Add(diag.Error(pos, diag.CheckOutput, "%s is inside the folder for jobs, where Prow reads every YAML file as jobs", other).
 				Hintf("give output.prow a folder of its own"))
 		}
 	}
 	for _, input := range []string{spec.MatrixDir, spec.TemplatesDir, pin.Dir} {
 		for _, written := range []spec.Text{out.Prow, out.TestGrid} {
-			if folder(written.Value) == folder(input) {
-				p.Problems.Add(diag.Error(written.Pos, diag.CheckOutput, "generated files in %s would be read as input", input).Hintf("name another folder"))
+			if p.folderIdentity(written.Value) == p.folderIdentity(input) {
+				p.Problems.Add(diag.Error(written.Pos, diag.CheckOutput, "generated files in %s would be read as input", input).
+					Hintf("name another folder"))
 			}
 		}
 	}

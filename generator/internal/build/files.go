@@ -1,9 +1,7 @@
 package build
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/lock"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
@@ -33,35 +30,59 @@ type file struct {
 // files lists what the plan generates. Grids that name one file share it.
 func (p *Plan) files() []*file {
 	out := p.Spec.Output
-	name := func(dir spec.Text, stem string) string { return path.Join(dir.Value, out.Prefix.Value+stem+".yaml") }
-	var files []*file
-	byStem := map[string]*file{}
-	for _, j := range p.Jobs {
-		stem := j.Grid.File
-		if byStem[stem.Value] == nil {
-			f := &file{name: name(out.Prow, stem.Value), pos: stem.Pos}
-			f.body = func(header []byte) []byte { return job.AppendFile(slices.Grow(header, len(f.jobs)<<11), f.jobs) }
-			byStem[stem.Value], files = f, append(files, f)
-		}
-		byStem[stem.Value].jobs = append(byStem[stem.Value].jobs, j)
-	}
+	files := p.jobFiles()
 	if presets := p.Spec.Presets; len(presets) > 0 {
-		files = append(files, &file{name: name(out.Prow, "presets"), pos: presets[0].Pos, body: func(header []byte) []byte {
+		files = append(files, &file{name: p.fileName(out.Prow, "presets"), pos: presets[0].Pos, body: func(header []byte) []byte {
 			return tree.AppendMap(append(header, '\n'), tree.NewMap(diag.Pos{}).With("presets", tree.NewList(diag.Pos{}, presets...)), 0)
 		}})
 	}
 	if group := p.Spec.DashboardGroup.Value; len(p.Jobs) > 0 {
 		if declared := testgrid.Declared(group, p.Jobs); len(declared) > 0 {
-			files = append(files, &file{name: name(out.TestGrid, "dashboards"), pos: p.Jobs[0].Grid.Pos, jobs: p.Jobs, body: func(header []byte) []byte {
-				return testgrid.AppendFile(header, group, declared)
-			}})
+			body := func(header []byte) []byte { return testgrid.AppendFile(header, group, declared) }
+			files = append(files, &file{name: p.fileName(out.TestGrid, "dashboards"), pos: p.Jobs[0].Grid.Pos, jobs: p.Jobs, body: body})
 		}
+	}
+	return files
+}
+
+// fileName puts the prefix before the last part of a stem: a/jobs gives DIR/a/PREFIXjobs.yaml.
+func (p *Plan) fileName(dir spec.Text, stem string) string {
+	return path.Join(dir.Value, path.Dir(stem), p.Spec.Output.Prefix.Value+path.Base(stem)+".yaml")
+}
+
+func (p *Plan) jobFiles() []*file {
+	var stems []string
+	byStem := map[string]*file{}
+	baseUses := map[string]int{}
+	if len(p.Spec.Presets) > 0 {
+		baseUses["presets"]++
+	}
+	for _, j := range p.Jobs {
+		stem := j.File.Text
+		if byStem[stem] == nil {
+			byStem[stem] = &file{pos: j.File.Pos}
+			stems = append(stems, stem)
+			baseUses[strings.ToLower(path.Base(stem))]++
+		}
+		byStem[stem].jobs = append(byStem[stem].jobs, j)
+	}
+	var files []*file
+	for _, stem := range stems {
+		f := byStem[stem]
+		// Prow refuses a repeated base name, so a/jobs and b/jobs become a/a-jobs and b/b-jobs.
+		if baseUses[strings.ToLower(path.Base(stem))] > 1 {
+			stem = path.Join(path.Dir(stem), strings.ReplaceAll(stem, "/", "-"))
+		}
+		f.name = p.fileName(p.Spec.Output.Prow, stem)
+		f.body = func(header []byte) []byte { return job.AppendFile(slices.Grow(header, len(f.jobs)<<11), f.jobs) }
+		files = append(files, f)
 	}
 	return files
 }
 
 // Output maps each file that generate is to write to its content, and each stale one to nil.
 func (p *Plan) Output() map[string][]byte {
+	p.Lock.Folders = p.foldersToLock()
 	wanted := map[string][]byte{lock.File: p.Lock.Bytes()}
 	onDisk := map[string]string{}
 	for _, name := range p.Generated() {
@@ -97,33 +118,4 @@ func Summary(jobs []*job.Job) string {
 		parts = []string{"No jobs"}
 	}
 	return strings.Join(parts, ", ") + ": " + cost.Of(jobs...).String()
-}
-
-// Folders lists where generated files may be: the output folders, and the default ones that they may have moved from.
-func (p *Plan) Folders() []string {
-	folders := []string{path.Clean(p.Spec.Output.Prow.Value), path.Clean(p.Spec.Output.TestGrid.Value), spec.DefaultProwDir, spec.DefaultTestGridDir}
-	return slices.Compact(slices.Sorted(slices.Values(folders)))
-}
-
-// Generated lists the files on disk that carry the mark.
-func (p *Plan) Generated() []string {
-	var marked []string
-	for _, dir := range p.Folders() {
-		names, _ := source.Files{Dir: p.Files.Dir}.YAML(dir) // what cannot be listed cannot be written either, and fails there
-		marked = append(marked, slices.DeleteFunc(names, func(name string) bool { return !p.isMarked(name) })...)
-	}
-	return marked
-}
-
-func (p *Plan) isMarked(name string) bool {
-	if info, err := os.Stat(p.Files.Path(name)); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	f, err := os.Open(p.Files.Path(name))
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	start, _ := bufio.NewReader(f).Peek(4 * len(Mark))
-	return strings.HasPrefix(string(source.Decode(start)), Mark)
 }

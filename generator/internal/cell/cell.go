@@ -2,6 +2,7 @@
 package cell
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
@@ -33,20 +34,18 @@ func (c Cell) Axes() map[string]string {
 	return axes
 }
 
-// Release is the release whose pins the cell takes: master, if the grid does not span releases.
-func (c Cell) Release() string {
-	if release := c.On(spec.ReleaseAxis); release != nil {
-		return release.Name.Value
-	}
-	return spec.Master
-}
+// ReleaseValue is the cell's release. In a grid that does not span releases it is the trunk.
+func (c Cell) ReleaseValue() *spec.Value { return cmp.Or(c.On(spec.ReleaseAxis), c.Grid.Trunk) }
 
-// Branch is the git branch of Release.
+// Release names the release whose pins the cell takes.
+func (c Cell) Release() string { return c.ReleaseValue().Name.Value }
+
+// Branch is what {{.branch}} gives. Off the release axis, master stays master whatever its branch.
 func (c Cell) Branch() string {
-	if release := c.On(spec.ReleaseAxis); release != nil {
-		return release.BranchName()
+	if c.On(spec.ReleaseAxis) == nil && c.Release() == spec.Master {
+		return spec.Master
 	}
-	return spec.Master
+	return c.ReleaseValue().BranchName()
 }
 
 func (c Cell) String() string {
@@ -78,6 +77,16 @@ func (s Slot) Value(key string) string {
 		return value.Name.Value
 	}
 	return ""
+}
+
+// Pause returns the first of the grid's pauses that holds the slot's job, or nil.
+func (s Slot) Pause() *spec.Pause {
+	for _, pause := range s.Grid.Pause {
+		if pause.Where.Matches(s.Value) {
+			return pause
+		}
+	}
+	return nil
 }
 
 // Omitted is a cell that gives no job.

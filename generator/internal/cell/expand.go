@@ -33,7 +33,8 @@ type Expansion struct {
 // Expand chooses a grid's cells. A pairwise grid keeps those of locked that are still allowed.
 // room is how many jobs the limit still allows.
 func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *diag.List) *Expansion {
-	s, before := newSpace(grid), problems.Errors()
+	before := problems.Errors()
+	s := newSpace(grid)
 	e := &Expansion{Grid: grid, space: s}
 	s.checkSelectors(problems)
 	required := s.requirements(problems)
@@ -56,7 +57,8 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 		}
 	}
 	if !finished || len(e.Slots) > room {
-		problems.Add(diag.Error(grid.Pos, diag.CheckLimit, "the grid %s has too many cells: the limit is %d jobs in a spec", grid.Name, MaxJobs).
+		problems.Add(diag.Error(grid.Pos, diag.CheckLimit, "the grid %s has too many cells: the limit is %d jobs in a spec",
+			grid.Name, MaxJobs).
 			Hintf("use cover: pairwise, or fewer axes in over"))
 		return &Expansion{Grid: grid, space: s}
 	}
@@ -64,6 +66,7 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 		problems.Add(diag.Warning(grid.Pos, diag.CheckSelector, "the grid %s gives no jobs: every cell is left out", grid.Name).
 			Hintf("narrow its exclude, or remove the grid"))
 	}
+	e.checkPauses(problems)
 	return e
 }
 
@@ -73,14 +76,16 @@ func (e *Expansion) coverPairs(locked []map[string]string, required []func(row) 
 	pairs, values := 0, 0
 	for _, axis := range s.grid.Axes {
 		problem.Sizes = append(problem.Sizes, len(axis.Values))
-		pairs, values = pairs+values*len(axis.Values), values+len(axis.Values)
+		pairs += values * len(axis.Values)
+		values += len(axis.Values)
 	}
 	for _, axes := range locked {
 		if r, ok := s.lockedRow(axes); ok {
 			problem.Keep = append(problem.Keep, r)
 		}
 	}
-	plan, err := pairwise.Plan{}, fmt.Errorf("it has %d pairs of values, and the limit is %d", pairs, MaxPairs)
+	var plan pairwise.Plan
+	err := fmt.Errorf("it has %d pairs of values, and the limit is %d", pairs, MaxPairs)
 	if pairs <= MaxPairs {
 		plan, err = pairwise.Cover(problem)
 	}
@@ -88,7 +93,8 @@ func (e *Expansion) coverPairs(locked []map[string]string, required []func(row) 
 		problems.Add(diag.Error(s.grid.Cover.Pos, diag.CheckLimit, "cannot cover the grid %s: %v", s.grid.Name, err).Hintf("split the grid"))
 		return
 	}
-	e.rows, e.Pairs = plan.Rows, plan.Pairs
+	e.rows = plan.Rows
+	e.Pairs = plan.Pairs
 	slices.SortFunc(e.rows, slices.Compare)
 }
 
@@ -105,7 +111,8 @@ func (s *space) lockedRow(axes map[string]string) (kept row, ok bool) {
 		}
 	}
 	s.walk(t.axes, s.giving(t), func(r row) bool {
-		kept, ok = slices.Clone(r), true
+		kept = slices.Clone(r)
+		ok = true
 		return false
 	})
 	return kept, ok

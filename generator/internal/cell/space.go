@@ -46,26 +46,37 @@ func (t test) must(r row, kind spec.Kind) bool {
 	return t.may(r, kind) && !slices.ContainsFunc(t.axes, func(a axisTest) bool { return r[a.axis] == open })
 }
 
+// anyOf is a where fitted to one grid. It holds at least one test.
+type anyOf []test
+
+func (tests anyOf) may(r row, kind spec.Kind) bool {
+	return slices.ContainsFunc(tests, func(t test) bool { return t.may(r, kind) })
+}
+
+func (tests anyOf) must(r row, kind spec.Kind) bool {
+	return slices.ContainsFunc(tests, func(t test) bool { return t.must(r, kind) })
+}
+
 // space is a grid's cells and its constraints on them.
 type space struct {
 	grid    *spec.Grid
-	where   test
-	kinds   []test     // by Grid.Kinds
-	exclude []test     // by Grid.Exclude
-	only    [][][]test // by axis, then value
+	where   anyOf
+	kinds   []anyOf   // by Grid.Kinds
+	exclude []anyOf   // by Grid.Exclude
+	only    [][]anyOf // by axis, then value
 }
 
 func newSpace(grid *spec.Grid) *space {
-	s := &space{grid: grid, only: make([][][]test, len(grid.Axes))}
-	s.where = s.fit(grid.Where)
+	s := &space{grid: grid, only: make([][]anyOf, len(grid.Axes))}
+	s.where = s.fitWhere(grid.Where)
 	for _, kind := range grid.Kinds {
-		s.kinds = append(s.kinds, s.fit(kind.Where))
+		s.kinds = append(s.kinds, s.fitWhere(kind.Where))
 	}
 	for _, exclusion := range grid.Exclude {
-		s.exclude = append(s.exclude, s.fit(exclusion.Where))
+		s.exclude = append(s.exclude, s.fitWhere(exclusion.Where))
 	}
 	for a, axis := range grid.Axes {
-		s.only[a] = make([][]test, len(axis.Values))
+		s.only[a] = make([]anyOf, len(axis.Values))
 		for v, value := range axis.Values {
 			for _, only := range value.Only {
 				// A value that is only for one cloud is still of use in a grid that has no clouds.
@@ -85,6 +96,17 @@ func (s *space) has(key string) bool {
 	return key == spec.KindKey || key == spec.GridKey || s.axis(key) >= 0
 }
 
+func (s *space) fitWhere(where spec.Where) anyOf {
+	if len(where.Selectors) == 0 {
+		return anyOf{{}}
+	}
+	var tests anyOf
+	for _, selector := range where.Selectors {
+		tests = append(tests, s.fit(selector))
+	}
+	return tests
+}
+
 func (s *space) fit(selector spec.Selector) test {
 	var t test
 	for _, term := range selector.Terms {
@@ -98,7 +120,7 @@ func (s *space) fit(selector spec.Selector) test {
 		default:
 			a := axisTest{axis: s.axis(key)}
 			for _, value := range s.grid.Axes[a.axis].Values {
-				a.accepts = append(a.accepts, term.Accepts[value.Name.Value])
+				a.accepts = append(a.accepts, term.AcceptsIn(s.grid.Name)[value.Name.Value])
 			}
 			t.axes = append(t.axes, a)
 		}
@@ -109,7 +131,7 @@ func (s *space) fit(selector spec.Selector) test {
 // refusing returns the first axis whose value's `only` rules the row out, or -1.
 func (s *space) refusing(r row, kind spec.Kind) int {
 	for a, v := range r {
-		if v != open && len(s.only[a][v]) > 0 && !slices.ContainsFunc(s.only[a][v], func(t test) bool { return t.may(r, kind) }) {
+		if v != open && len(s.only[a][v]) > 0 && !s.only[a][v].may(r, kind) {
 			return a
 		}
 	}
@@ -118,7 +140,7 @@ func (s *space) refusing(r row, kind spec.Kind) int {
 
 // excluding returns the first exclusion that takes the row, or -1.
 func (s *space) excluding(r row, kind spec.Kind) int {
-	return slices.IndexFunc(s.exclude, func(t test) bool { return t.must(r, kind) })
+	return slices.IndexFunc(s.exclude, func(where anyOf) bool { return where.must(r, kind) })
 }
 
 // spans is true of what the grid and its k-th kind ask for, before anything is left out.
@@ -158,7 +180,8 @@ func (s *space) whyNot(r row, k int) string {
 		for _, only := range value.Only {
 			places = append(places, only.String())
 		}
-		return cmp.Or(value.Reason.Value, fmt.Sprintf("%s %s is only for %s", s.grid.Axes[a].Name.Value, value.Name.Value, strings.Join(places, "; or for ")))
+		axis := s.grid.Axes[a].Name.Value
+		return cmp.Or(value.Reason.Value, fmt.Sprintf("%s %s is only for %s", axis, value.Name.Value, strings.Join(places, "; or for ")))
 	}
 	if e := s.excluding(r, kind); e >= 0 {
 		return s.grid.Exclude[e].Reason.Value
@@ -188,10 +211,12 @@ func (s *space) walk(first []axisTest, keep, visit func(row) bool) bool {
 			order = append(order, a)
 		}
 	}
-	r, steps := row(slices.Repeat([]int{open}, len(order))), 0
+	r := row(slices.Repeat([]int{open}, len(order)))
+	steps := 0
 	var descend func(depth int) bool
 	descend = func(depth int) bool {
-		if steps++; steps > maxSteps || !keep(r) {
+		steps++
+		if steps > maxSteps || !keep(r) {
 			return steps <= maxSteps
 		}
 		if depth == len(order) {
@@ -199,7 +224,8 @@ func (s *space) walk(first []axisTest, keep, visit func(row) bool) bool {
 		}
 		axis := order[depth]
 		for v := range s.grid.Axes[axis].Values {
-			if r[axis] = v; !descend(depth + 1) {
+			r[axis] = v
+			if !descend(depth + 1) {
 				return false
 			}
 		}
@@ -213,6 +239,9 @@ func (s *space) walk(first []axisTest, keep, visit func(row) bool) bool {
 // none is true when the search shows that keep allows no whole row.
 func (s *space) none(first test, keep func(row) bool) bool {
 	found := false
-	finished := s.walk(first.axes, keep, func(row) bool { found = true; return false })
+	finished := s.walk(first.axes, keep, func(row) bool {
+		found = true
+		return false
+	})
 	return finished && !found
 }

@@ -3,7 +3,6 @@ package check
 import (
 	"hash/maphash"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
@@ -63,7 +62,7 @@ func workOf(j *job.Job) *tree.Node {
 
 func ownAnnotations(j *job.Job) *tree.Node {
 	return tree.NewMap(j.Body.Pos, slices.DeleteFunc(slices.Clone(j.Body.Get("annotations").Map()), func(e tree.Entry) bool {
-		return strings.HasPrefix(e.Key, job.AnnotationPrefix)
+		return job.IsOwnAnnotation(e.Key)
 	})...)
 }
 

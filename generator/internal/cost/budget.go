@@ -27,7 +27,7 @@ func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
 		{budget.JobsAtOnce, "jobs at once", func(jobs []*job.Job) float64 { return float64(Peak(jobs)) }},
 	}
 	whose := "the jobs"
-	if len(budget.Where.Terms) > 0 {
+	if !budget.Where.PicksAll() {
 		whose += " with " + budget.Where.String()
 	}
 	capped := false

@@ -15,10 +15,11 @@ const (
 	CheckOutput   = "output"
 	CheckProw     = "prow"
 	CheckBudget   = "budget"
+	CheckFrozen   = "frozen"
 )
 
 // Unwaivable lists the checks above.
 var Unwaivable = []string{
 	CheckYAML, CheckSpec, CheckSelector, CheckMerge, CheckTemplate, CheckCommand, CheckSchedule,
-	CheckPin, CheckLock, CheckLimit, CheckOutput, CheckProw, CheckBudget,
+	CheckPin, CheckLock, CheckLimit, CheckOutput, CheckProw, CheckBudget, CheckFrozen,
 }

@@ -64,30 +64,9 @@ func show(n *tree.Node) *string {
 	return &text
 }
 
-// labels tells the items of a list apart. An item with no name goes by its place among those that have none.
-func labels(items []*tree.Node, strategy *layer.Strategy) []string {
-	seen := map[string]int{}
-	all := make([]string, len(items))
-	for i, item := range items {
-		label := ""
-		if strategy.MergesItems() {
-			label = strategy.Identity(item)
-		} else if name, _, _ := strings.Cut(item.Text, "="); strings.HasPrefix(name, "-") && !strings.ContainsAny(name, " \n") {
-			label = name
-		}
-		switch all[i] = label; {
-		case label == "":
-			all[i] = strconv.Itoa(seen[label])
-		case seen[label] > 0:
-			all[i] = label + "#" + strconv.Itoa(seen[label]+1)
-		}
-		seen[label]++
-	}
-	return all
-}
-
 func (c *comparison) items(path string, before, after []*tree.Node, strategy *layer.Strategy) {
-	old, now := labels(before, strategy), labels(after, strategy)
+	old := strategy.Labels(before)
+	now := strategy.Labels(after)
 	// A label that is a number is shown as the item's real index.
 	at := func(label string, index int) string {
 		if _, err := strconv.Atoi(label); err == nil {

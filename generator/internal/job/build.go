@@ -26,17 +26,28 @@ const (
 // Shapes holds Prow's fields for each kind of job.
 type Shapes map[spec.Kind]*shape.Shape
 
+// Builder holds what the jobs of a spec have in common.
+type Builder struct {
+	Pins   pin.Set
+	Shapes Shapes
+	// AnnotatePins writes each job's pins as annotations.
+	AnnotatePins bool
+}
+
 // Build makes the job of each slot, in order. It leaves out, having said why, those that cannot be made.
-func Build(slots []cell.Slot, pins pin.Set, shapes Shapes, problems *diag.List) []*Job {
-	jobs, workers := make([]*Job, len(slots)), runtime.GOMAXPROCS(0)
+func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
+	jobs := make([]*Job, len(slots))
+	removals := make([][]layer.Removal, len(slots))
+	workers := runtime.GOMAXPROCS(0)
 	var total sizeLimit
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
-			merger := layer.NewMerger(pins)
+			merger := layer.NewMerger(b.Pins)
 			for i := worker; i < len(slots) && !total.passed(); i += workers {
-				d := draft{Job: &Job{Slot: slots[i]}, Settings: merger.Settle(slots[i])}
-				if d.complete(shapes) {
+				d := draft{Job: &Job{Slot: slots[i]}, Settings: merger.Settle(slots[i]), annotatePins: b.AnnotatePins}
+				removals[i] = d.Removals
+				if d.complete(b.Shapes) {
 					jobs[i] = d.Job
 					total.Add(int64(size(d.Body)))
 				}
@@ -51,16 +62,43 @@ func Build(slots []cell.Slot, pins pin.Set, shapes Shapes, problems *diag.List) 
 		problems.Add(diag.Error(slots[0].Grid.Pos, diag.CheckLimit, "the jobs together are larger than the limit of %d MiB", MaxTotalSize>>20))
 		return nil
 	}
+	warnOfIdleRemovals(slices.Concat(removals...), problems)
 	return slices.DeleteFunc(jobs, func(j *Job) bool { return j == nil })
+}
+
+// warnOfIdleRemovals points out a removal that finds its item in no job. One that finds it in some is as meant.
+func warnOfIdleRemovals(removals []layer.Removal, problems *diag.List) {
+	settled := map[diag.Pos]bool{}
+	for _, removal := range removals {
+		if removal.Found {
+			settled[removal.Item.Pos] = true
+		}
+	}
+	for _, removal := range removals {
+		if settled[removal.Item.Pos] {
+			continue
+		}
+		settled[removal.Item.Pos] = true
+		problem := diag.Warning(removal.Item.Pos, diag.CheckMerge, "this deletes nothing: no job has %q here", removal.Name)
+		if len(removal.Others) == 0 {
+			problems.Add(problem.Hintf("no earlier layer puts an item in this list"))
+		} else {
+			problems.Add(problem.Suggest(removal.Name, removal.Others))
+		}
+	}
 }
 
 // draft is a job while it is filled in.
 type draft struct {
 	*Job
 	layer.Settings
+	annotatePins bool
 }
 
-func (d *draft) fail(p diag.Problem) { d.Problems, d.Failed = append(d.Problems, p), true }
+func (d *draft) fail(p diag.Problem) {
+	d.Problems = append(d.Problems, p)
+	d.Failed = true
+}
 
 func (d *draft) complete(shapes Shapes) bool {
 	if name := d.Rendered.Get("job", "name").String(); !strings.Contains(name, "{{") {
@@ -69,7 +107,9 @@ func (d *draft) complete(shapes Shapes) bool {
 	if d.Failed {
 		return false
 	}
-	d.Job.Pins, d.Allow, d.Repo = d.Settings.Pins, d.Rendered.Get("allow"), d.Rendered.Get("repo")
+	d.Job.Pins = d.Settings.Pins
+	d.Allow = d.Rendered.Get("allow")
+	d.fillFile()
 	d.typeFields(shapes)
 	if d.Name == "" {
 		d.fail(diag.Error(d.NamePos(), diag.CheckSpec, "the job has no name, or one with braces").
@@ -78,7 +118,9 @@ func (d *draft) complete(shapes Shapes) bool {
 	d.fillArgs()
 	if d.Kind() == spec.KindPeriodic {
 		d.fillSchedule()
+		d.cloneRepo(d.Rendered.Get("repo"))
 	} else {
+		d.Repo = d.Rendered.Get("repo")
 		d.fillBranches()
 		d.dropOwnRef()
 	}
@@ -88,6 +130,14 @@ func (d *draft) complete(shapes Shapes) bool {
 	}
 	d.Body = inKeyOrder(d.Body)
 	return !d.Failed
+}
+
+func (d *draft) fillFile() {
+	d.File = d.Rendered.Get("file")
+	if !spec.IsFileName(d.File.Text) {
+		d.fail(d.File.Cite(diag.Error(d.File.Pos, diag.CheckSpec, "%q cannot be a file's name", d.File.Text).As("file").
+			Hintf("use letters, digits, dots, dashes and underscores, with / after a folder; start no part with a dot")))
+	}
 }
 
 // typeFields holds the job to the fields of its own kind, now that templates have given their values.
@@ -114,75 +164,4 @@ func (d *draft) fillBranches() {
 	}
 	pattern := tree.NewText("^"+regexp.QuoteMeta(release.BranchName())+"$", release.Name.Pos)
 	d.Body = d.Body.With("branches", tree.NewList(pattern.Pos, pattern))
-}
-
-// gitHubAddress matches a clone address, by which Prow would never find the job. Gerrit's repositories do have a host.
-var gitHubAddress = regexp.MustCompile(`^(\w+://)?(\w+@|www\.)?github\.com[/:]`)
-
-func isRepo(text string) bool {
-	org, repo, _ := strings.Cut(text, "/")
-	return org != "" && repo != "" && !strings.HasSuffix(repo, "/") && !strings.ContainsAny(text, " \n") && !gitHubAddress.MatchString(text)
-}
-
-// dropOwnRef leaves out the repository that Prow clones for the job anyway.
-func (d *draft) dropOwnRef() {
-	if !isRepo(d.Repo.String()) {
-		d.fail(diag.Error(d.Repo.PosOr(d.Pos()), diag.CheckSpec, "%q is not a repository", d.Repo.String()).Hintf("write ORG/REPO"))
-		return
-	}
-	refs := d.Body.Get("extra_refs")
-	own := slices.IndexFunc(refs.List(), func(ref *tree.Node) bool { return RefRepo(ref) == d.Repo.Text })
-	if own < 0 {
-		return
-	}
-	if alias := refs.Items[own].Get("path_alias"); alias != nil && !d.written("path_alias") {
-		d.Body = d.Body.With("path_alias", alias)
-	}
-	if others := slices.Delete(slices.Clone(refs.Items), own, own+1); len(others) > 0 {
-		d.Body = d.Body.With("extra_refs", tree.NewList(refs.Pos, others...))
-	} else {
-		d.Body = d.Body.Without("extra_refs")
-	}
-}
-
-func (d *draft) fillAnnotations() {
-	if d.Merged.Get("job", "annotations").Is(tree.Null) {
-		return
-	}
-	own := d.Body.Get("annotations")
-	filled := tree.NewMap(own.PosOr(d.Pos()), make([]tree.Entry, 0, len(d.Values)+2+len(own.Map()))...)
-	fill := func(key, text string, pos diag.Pos) {
-		if !d.written("annotations", key) {
-			filled.Entries = append(filled.Entries, tree.Entry{Key: key, Pos: pos, Value: tree.NewText(text, pos)})
-		}
-	}
-	fill(AnnotationPrefix+spec.GridKey, d.Grid.Name, d.Grid.Pos)
-	for i, value := range d.Values {
-		fill(AnnotationPrefix+d.Grid.Axes[i].Name.Value, value.Name.Value, value.Name.Pos)
-	}
-	if d.findDashboards(); len(d.Dashboards) > 0 {
-		fill(DashboardsAnnotation, strings.Join(tree.NewList(d.Pos(), d.Dashboards...).Strings(), ", "), d.Dashboards[0].Pos)
-	}
-	if filled.Entries = append(filled.Entries, own.Map()...); len(filled.Entries) > 0 {
-		d.Body = d.Body.With("annotations", filled)
-	}
-}
-
-func (d *draft) findDashboards() {
-	byHand := d.written("annotations", DashboardsAnnotation)
-	lists := d.Rendered.Get("dashboards").List()
-	if byHand {
-		if lists = nil; d.Annotation(DashboardsAnnotation) != nil {
-			lists = []*tree.Node{d.Annotation(DashboardsAnnotation)}
-		}
-	}
-	for _, list := range lists {
-		for name := range strings.SplitSeq(list.Text, ",") {
-			dashboard := tree.NewText(strings.TrimSpace(name), list.Pos)
-			// A repeat in a hand-set annotation stays, for TestGrid to refuse.
-			if byHand || !slices.ContainsFunc(d.Dashboards, func(n *tree.Node) bool { return n.Text == dashboard.Text }) {
-				d.Dashboards = append(d.Dashboards, dashboard)
-			}
-		}
-	}
 }

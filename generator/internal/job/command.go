@@ -14,12 +14,16 @@ import (
 // Command is a kubetest2 command line.
 type Command struct {
 	Pos diag.Pos
+	// Block is the kubetest2 block, after templating.
+	Block *tree.Node
 	// Tester is nil if there is none.
 	Deployer, Tester *tree.Node
 	// Flags and TesterFlags are sorted by name.
 	Flags, TesterFlags []Flag
 	TesterArgs         []Word
-	Setup              []*tree.Node
+	// Wrapper stands before kubetest2.
+	Wrapper []Word
+	Setup   []*tree.Node
 }
 
 // Flag is a flag with each value that it is given.
@@ -78,8 +82,15 @@ func withArgs(container, args *tree.Node) *tree.Node {
 
 func (d *draft) readCommand(block *tree.Node) *Command {
 	c := &Command{
-		Pos: block.Pos, Deployer: block.Get("deployer"), Tester: block.Get("tester"), Setup: block.Get("setup").List(),
-		Flags: d.readFlags(block.Get("flags")), TesterFlags: d.readFlags(block.Get("testerFlags")), TesterArgs: d.readWords(block.Get("testerArgs").List()),
+		Pos:         block.Pos,
+		Block:       block,
+		Deployer:    block.Get("deployer"),
+		Tester:      block.Get("tester"),
+		Setup:       block.Get("setup").List(),
+		Flags:       d.readFlags(block.Get("flags")),
+		TesterFlags: d.readFlags(block.Get("testerFlags")),
+		TesterArgs:  d.readWords(block.Get("testerArgs").List()),
+		Wrapper:     d.readWords(block.Get("wrapper").List()),
 	}
 	if c.Deployer == nil {
 		d.fail(diag.Error(block.Pos, diag.CheckCommand, "kubetest2 has no deployer").Hintf("add deployer: NAME; noop makes no cluster"))
@@ -157,8 +168,12 @@ func (c *Command) ArgsOfDeployer() []Arg { return flagArgs(c.Flags) }
 
 // ArgsOfTester lists what follows "--".
 func (c *Command) ArgsOfTester() []Arg {
-	args := flagArgs(c.TesterFlags)
-	for _, word := range c.TesterArgs {
+	return append(flagArgs(c.TesterFlags), wordArgs(c.TesterArgs)...)
+}
+
+func wordArgs(words []Word) []Arg {
+	var args []Arg
+	for _, word := range words {
 		args = append(args, Arg{Word: word})
 	}
 	return args
@@ -167,7 +182,11 @@ func (c *Command) ArgsOfTester() []Arg {
 // lines groups the arguments as a script shows them.
 func (c *Command) lines() [][]Arg {
 	literal := func(text string, pos diag.Pos) Arg { return Arg{Word: Word{Node: tree.NewText(text, pos)}} }
-	lines := [][]Arg{{literal("kubetest2", c.Pos), {Word: Word{Node: c.Deployer}}}}
+	var lines [][]Arg
+	if len(c.Wrapper) > 0 {
+		lines = append(lines, wordArgs(c.Wrapper))
+	}
+	lines = append(lines, []Arg{literal("kubetest2", c.Pos), {Word: Word{Node: c.Deployer}}})
 	for _, arg := range flagArgs(c.Flags) {
 		lines = append(lines, []Arg{arg})
 	}
@@ -177,8 +196,10 @@ func (c *Command) lines() [][]Arg {
 	if len(c.Flags) > 0 {
 		lines = append(lines, nil)
 	}
-	last, rest := &lines[len(lines)-1], c.ArgsOfTester()
-	if *last = append(*last, Arg{"--test=", Word{Node: c.Tester}}); len(rest) > 0 {
+	last := &lines[len(lines)-1]
+	*last = append(*last, Arg{"--test=", Word{Node: c.Tester}})
+	rest := c.ArgsOfTester()
+	if len(rest) > 0 {
 		*last = append(*last, literal("--", c.Tester.Pos))
 	}
 	for _, arg := range rest {
@@ -189,9 +210,11 @@ func (c *Command) lines() [][]Arg {
 
 func (c *Command) containerArgs() *tree.Node {
 	lines := c.lines()
-	args, list := slices.Concat(lines...), tree.NewList(c.Pos)
+	args := slices.Concat(lines...)
+	list := tree.NewList(c.Pos)
 	if c.needsShell(args) {
-		list.Items = []*tree.Node{tree.NewText("bash", c.Pos), tree.NewText("-c", c.Pos), tree.NewText(shell.EscapeForKubelet(c.script(lines)), c.Pos)}
+		script := shell.EscapeForKubelet(c.script(lines))
+		list.Items = []*tree.Node{tree.NewText("bash", c.Pos), tree.NewText("-c", c.Pos), tree.NewText(script, c.Pos)}
 		return list
 	}
 	list.Items = make([]*tree.Node, len(args))

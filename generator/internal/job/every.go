@@ -1,8 +1,6 @@
 package job
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,32 +9,11 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-var days = regexp.MustCompile(`^(\d{1,4})([dw])$`)
+// ParsePeriod reads a value of every.
+func ParsePeriod(text string) (time.Duration, error) { return schedule.ParsePeriod(text) }
 
-// ParsePeriod reads a Go duration, or whole days or weeks such as 7d.
-func ParsePeriod(text string) (time.Duration, error) {
-	match := days.FindStringSubmatch(text)
-	if match == nil {
-		return time.ParseDuration(text)
-	}
-	n, err := strconv.Atoi(match[1])
-	if match[2] == "w" {
-		n *= 7
-	}
-	return time.Duration(n) * 24 * time.Hour, err
-}
-
-// FormatPeriod writes a duration as people do: 8h, not 8h0m0s.
-func FormatPeriod(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
+// FormatPeriod writes a value of every.
+func FormatPeriod(d time.Duration) string { return schedule.FormatPeriod(d) }
 
 // checkSchedule refuses what Prow's loader lets through: with an interval of no length, a job starts again as soon as it ends.
 func (d *draft) checkSchedule() {

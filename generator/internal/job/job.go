@@ -11,13 +11,19 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // Annotations that the generator fills in.
 const (
-	AnnotationPrefix     = "prowgrid/"
+	AnnotationPrefix     = contract.AxisPrefix
 	DashboardsAnnotation = "testgrid-dashboards"
 )
+
+// IsOwnAnnotation is true of the annotations that record a job's cell and pins.
+func IsOwnAnnotation(key string) bool {
+	return strings.HasPrefix(key, contract.AxisPrefix) || strings.HasPrefix(key, contract.PinPrefix)
+}
 
 // Job is one Prow job.
 type Job struct {
@@ -25,6 +31,8 @@ type Job struct {
 	Name string
 	// Repo is the org/repo of a presubmit or postsubmit.
 	Repo *tree.Node
+	// File names the job's file, without prefix and extension. It may have folders.
+	File *tree.Node
 	// Body is the job as it is written out. Each node's position is in the spec.
 	Body *tree.Node
 	// Command is the kubetest2 block, or nil.

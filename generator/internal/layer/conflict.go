@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/shape"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
@@ -21,8 +22,14 @@ func (l leaf) covers(other leaf) bool {
 	return ok && (rest == "" || rest[0] == '/' || rest[0] == '[')
 }
 
+func (l leaf) overlaps(other leaf) bool { return l.covers(other) || other.covers(l) }
+
 func (s *Strategy) appendLeaves(leaves []leaf, path string, n *tree.Node) []leaf {
 	switch {
+	case shape.IsListEdit(n) && s.MergesItems():
+		leaves = s.appendLeaves(leaves, path, s.edit(nil, n))
+	case shape.IsListEdit(n):
+		leaves = append(leaves, leaf{path, n})
 	case n.Kind == tree.Map && n.Entry("shell") == nil:
 		for _, entry := range n.Entries {
 			leaves = s.Part(entry.Key).appendLeaves(leaves, path+"/"+strings.ReplaceAll(entry.Key, "/", "~"), entry.Value)
@@ -71,9 +78,9 @@ func (m *Merger) conflicts(s *stack) []diag.Problem {
 			continue
 		}
 		for _, l := range m.leavesOf(at.layer) {
-			claims = slices.DeleteFunc(claims, func(c claim) bool {
-				return (l.covers(c.leaf) || c.covers(l)) && s.settles(at, s.steps[c.step].axis)
-			})
+			if !shape.IsListEdit(l.value) {
+				claims = slices.DeleteFunc(claims, func(c claim) bool { return l.overlaps(c.leaf) && s.settles(at, s.steps[c.step].axis) })
+			}
 			if at.axis != noAxis {
 				claims = append(claims, claim{l, i})
 			}
@@ -81,8 +88,12 @@ func (m *Merger) conflicts(s *stack) []diag.Problem {
 	}
 	var problems []diag.Problem
 	for i, later := range claims {
+		// An edit builds on what came before it.
+		if shape.IsListEdit(later.value) {
+			continue
+		}
 		for _, earlier := range claims[:i] {
-			if (later.covers(earlier.leaf) || earlier.covers(later.leaf)) && !tree.Equal(earlier.value, later.value) {
+			if later.overlaps(earlier.leaf) && !tree.Equal(earlier.value, later.value) {
 				problems = append(problems, s.conflict(earlier, later))
 			}
 		}

@@ -1,8 +1,9 @@
 package layer
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"text/template"
@@ -13,20 +14,60 @@ import (
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-// funcError carries a problem out through text/template. With no message, its cause has been reported already.
-type funcError struct{ diag.Problem }
+// funcError carries problems out through text/template. With none, its cause has been reported already.
+type funcError struct{ problems []diag.Problem }
 
-func (e *funcError) Error() string { return e.Message }
+func (e *funcError) Error() string { return diag.Count(len(e.problems), "problem") }
 
-// funcs take any value and read it as text, since a var may be a boolean.
+func fails(problems ...diag.Problem) error { return &funcError{problems} }
+
+// templateError makes a problem that takes the position of the template.
+func templateError(format string, args ...any) diag.Problem {
+	return diag.Error(diag.Pos{}, diag.CheckTemplate, format, args...)
+}
+
+// The functions that only rewritten templates call.
+const (
+	allVarsFunc      = "_allVars"
+	indexOrEmptyFunc = "_indexOrEmpty"
+)
+
+var documentedFuncs = strings.Fields(`pin slug quote add sub mul default hash join split replace lower upper
+	trimPrefix trimSuffix hasPrefix hasSuffix contains`)
+
+// funcs take any value and read it as text, since a var may be a boolean. As in Helm, the value to work on comes last.
 func (m *Merger) funcs() template.FuncMap {
 	return template.FuncMap{
-		"pin":   m.pin,
-		"slug":  func(value any) string { return slug(text(value)) },
-		"quote": func(value any) (string, error) { return within(shellword.Quote(text(value))) },
-		"eq":    equal,
-		"ne":    func(a, b any) bool { return !equal(a, b) },
-		"index": index,
+		"pin":        m.pin,
+		"slug":       onText(slug),
+		"quote":      onText(shellword.Quote),
+		"hash":       onText(shortHash),
+		"lower":      onText(strings.ToLower),
+		"upper":      onText(strings.ToUpper),
+		"trimPrefix": withPart(strings.TrimPrefix),
+		"trimSuffix": withPart(strings.TrimSuffix),
+		"hasPrefix":  withPart(strings.HasPrefix),
+		"hasSuffix":  withPart(strings.HasSuffix),
+		"contains":   withPart(strings.Contains),
+		"replace":    replace,
+		"join":       join,
+		"split":      split,
+		"default":    orDefault,
+
+		"add": add,
+		"sub": subtract,
+		"mul": multiply,
+		"eq":  equal,
+		"ne":  func(a, b any) bool { return !equal(a, b) },
+		"lt":  func(a, b any) bool { return m.compare(a, b) < 0 },
+		"le":  func(a, b any) bool { return m.compare(a, b) <= 0 },
+		"gt":  func(a, b any) bool { return m.compare(a, b) > 0 },
+		"ge":  func(a, b any) bool { return m.compare(a, b) >= 0 },
+
+		"index":          m.index,
+		indexOrEmptyFunc: m.indexOrEmpty,
+		allVarsFunc:      m.allVars,
+
 		// Go's own, held to the limit: each can multiply its input.
 		"printf":   printf,
 		"print":    bounded(fmt.Sprint),
@@ -35,6 +76,67 @@ func (m *Merger) funcs() template.FuncMap {
 		"js":       bounded(template.JSEscaper),
 		"urlquery": bounded(template.URLQueryEscaper),
 	}
+}
+
+func onText(f func(string) string) func(value any) (string, error) {
+	return func(value any) (string, error) { return within(f(text(value))) }
+}
+
+func withPart[T any](f func(whole, part string) T) func(part, whole any) T {
+	return func(part, whole any) T { return f(text(whole), text(part)) }
+}
+
+// shortHash gives eight hex digits, to keep a shortened name unique.
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:4])
+}
+
+func replace(old, with, value any) (string, error) {
+	whole := text(value)
+	growth := strings.Count(whole, text(old)) * (len(text(with)) - len(text(old)))
+	if len(whole)+growth > MaxOutput {
+		return "", tooLong()
+	}
+	return strings.ReplaceAll(whole, text(old), text(with)), nil
+}
+
+// join takes a text as a list of one.
+func join(separator, list any) (string, error) {
+	if _, isMap := list.(map[string]any); isMap {
+		return "", fails(templateError("join takes a list, not a map"))
+	}
+	items, isList := list.([]any)
+	if !isList {
+		return text(list), nil
+	}
+	var out boundedText
+	for i, item := range items {
+		part := text(item)
+		if i > 0 {
+			part = text(separator) + part
+		}
+		if _, err := out.Write([]byte(part)); err != nil {
+			return "", err
+		}
+	}
+	return out.String(), nil
+}
+
+func split(separator, value any) []any {
+	var items []any
+	for part := range strings.SplitSeq(text(value), text(separator)) {
+		items = append(items, part)
+	}
+	return items
+}
+
+// orDefault replaces what is unset or empty. false and 0 are values, as they are in a layer.
+func orDefault(fallback, value any) any {
+	if items, isList := value.([]any); isList && len(items) == 0 || text(value) == "" {
+		return fallback
+	}
+	return value
 }
 
 func text(value any) string {
@@ -59,28 +161,13 @@ func bounded(f func(...any) string) func(...any) (string, error) {
 func printf(format string, args ...any) (string, error) {
 	result := fmt.Sprintf(format, args...)
 	if strings.Contains(result, "%!") && !strings.Contains(format, "%%!") && !strings.Contains(fmt.Sprint(args...), "%") {
-		return "", &funcError{diag.Error(diag.Pos{}, diag.CheckTemplate, "the format %q does not fit its values", format).
-			Hintf("every value is text: write one %%s for each")}
+		return "", fails(templateError("the format %q does not fit its values", format).Hintf("every value is text: write one %%s for each"))
 	}
 	return within(result)
 }
 
 func equal(a any, others ...any) bool {
 	return slices.ContainsFunc(others, func(b any) bool { return text(a) == text(b) })
-}
-
-// index is Go's own, but that a missing key is an error.
-func index(value, key any) (reflect.Value, error) {
-	collection := reflect.ValueOf(value)
-	if i, ok := key.(int); ok && collection.Kind() == reflect.Slice && i >= 0 && i < collection.Len() {
-		return collection.Index(i), nil
-	}
-	if collection.Kind() == reflect.Map {
-		if value := collection.MapIndex(reflect.ValueOf(text(key))); value.IsValid() {
-			return value, nil
-		}
-	}
-	return reflect.Value{}, fmt.Errorf("map has no entry for key %q", text(key))
 }
 
 // slug makes text fit for a job's name: 1.37 gives 1-37.
@@ -90,14 +177,16 @@ func slug(text string) string {
 }
 
 func (m *Merger) pin(parts ...any) (string, error) {
-	s, words := m.scope, make([]string, len(parts))
+	s := m.scope
+	words := make([]string, len(parts))
 	for i, part := range parts {
 		words[i] = text(part)
 	}
-	name, release := strings.Join(words, "/"), s.slot.Release()
+	name := strings.Join(words, "/")
+	release := s.slot.Release()
 	pins := m.pins[release]
 	if pins != nil && pins.Broken {
-		return "", &funcError{}
+		return "", fails()
 	}
 	if pins == nil || pins.Pins[name] == nil {
 		problem := diag.Error(diag.Pos{}, diag.CheckPin, "release %s has no pin %q", release, name).Hintf("add it to %s", m.pins.Path(release))
@@ -105,12 +194,12 @@ func (m *Merger) pin(parts ...any) (string, error) {
 		if nearest, ok := diag.Nearest(name, pins.Names()); ok {
 			problem.Hint += fmt.Sprintf("; the nearest there is %q", nearest)
 		}
-		return "", &funcError{problem}
+		return "", fails(problem)
 	}
 	found := pins.Pins[name]
 	if !slices.Contains(s.pins, found) {
 		s.pins = append(s.pins, found)
 	}
-	s.via = append(s.via, tree.Origin{Name: "pin " + name, Pos: found.Image.Pos})
+	s.cite(tree.Origin{Name: "pin " + name, Pos: found.Image.Pos})
 	return found.Image.Value, nil
 }

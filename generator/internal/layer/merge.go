@@ -71,14 +71,21 @@ func isDeletion(item *tree.Node) bool { return item.Entry(shape.PatchKey) != nil
 // Merge lays later over earlier, sharing whatever it does not change.
 // Nulls stay in the result, since they also keep the generator from filling a field in.
 func (s *Strategy) Merge(earlier, later *tree.Node) *tree.Node {
+	// An edit that had no list before it is all of the list.
+	if shape.IsListEdit(earlier) {
+		earlier = s.edit(nil, earlier)
+	}
 	switch {
+	case shape.IsListEdit(later):
+		return s.edit(earlier, later)
 	case earlier == nil || earlier.Kind != later.Kind:
 		return later
 	case later.Kind == tree.Map:
 		merged := tree.NewMap(earlier.Pos, append(make([]tree.Entry, 0, len(earlier.Entries)+len(later.Entries)), earlier.Entries...)...)
 		for _, entry := range later.Entries {
 			if known := merged.Entry(entry.Key); known != nil {
-				known.Pos, known.Value = entry.Pos, s.Part(entry.Key).Merge(known.Value, entry.Value)
+				known.Pos = entry.Pos
+				known.Value = s.Part(entry.Key).Merge(known.Value, entry.Value)
 			} else {
 				merged.Entries = append(merged.Entries, entry)
 			}
@@ -101,12 +108,14 @@ func (s *Strategy) mergeItems(earlier, later *tree.Node) *tree.Node {
 		switch i := slices.IndexFunc(unmatched, namesake); {
 		case isDeletion(item):
 			for ; i >= 0; i = slices.IndexFunc(unmatched, namesake) {
-				items[i], unmatched[i] = nil, nil
+				items[i] = nil
+				unmatched[i] = nil
 			}
 		case i < 0:
 			items = append(items, item)
 		case !s.Accumulates:
-			items[i], unmatched[i] = s.Merge(s.makeRoom(items[i], item), item), nil
+			items[i] = s.Merge(s.makeRoom(items[i], item), item)
+			unmatched[i] = nil
 		}
 	}
 	return tree.NewList(earlier.Pos, slices.DeleteFunc(items, func(item *tree.Node) bool { return item == nil })...)

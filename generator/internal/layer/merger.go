@@ -12,6 +12,7 @@ import (
 type Merger struct {
 	pins      pin.Set
 	leaves    map[*spec.Layer][]leaf
+	removing  map[*spec.Layer]bool
 	templates map[string]*compiled
 	// scope is that of the job in hand, which the templates' functions read.
 	scope *scope
@@ -19,16 +20,17 @@ type Merger struct {
 
 // NewMerger returns a Merger whose templates read these pins.
 func NewMerger(pins pin.Set) *Merger {
-	return &Merger{pins: pins, leaves: map[*spec.Layer][]leaf{}, templates: map[string]*compiled{}}
+	return &Merger{pins: pins, leaves: map[*spec.Layer][]leaf{}, removing: map[*spec.Layer]bool{}, templates: map[string]*compiled{}}
 }
 
 // Settings are a job's layers as one.
 type Settings struct {
 	// Merged is before templating, and still holds the nulls.
 	Merged *tree.Node
-	// Rendered is after templating, with no nulls and no vars. It also holds the kind's repo.
+	// Rendered is after templating, with no nulls and no vars. It also holds the kind's repo and file.
 	Rendered *tree.Node
 	Pins     []*pin.Pin
+	Removals []Removal
 	Problems []diag.Problem
 	// Failed is set if Rendered has gaps, for Problems or for a reason already reported.
 	Failed bool
@@ -41,17 +43,28 @@ func (m *Merger) Settle(slot cell.Slot) Settings {
 		return Settings{Failed: true}
 	}
 	merged := tree.NewMap(slot.Grid.Pos)
+	var removals []Removal
 	for _, at := range s.steps {
+		if m.removes(at.layer) {
+			removals = append(removals, Root.removals(merged, at.layer.Body)...)
+		}
 		merged = Root.Merge(merged, at.layer.Body)
 	}
-	body := merged.Without("vars")
+	body := merged.Without("vars").With("file", tree.NewText(slot.Layer.File.Value, slot.Layer.File.Pos))
 	if repo := slot.Layer.Repo; repo.Value != "" {
 		body = body.With("repo", tree.NewText(repo.Value, repo.Pos))
 	}
 	if slot.Kind() != spec.KindPeriodic {
 		body = body.Without("every")
 	}
-	m.scope = newScope(slot, merged.Get("vars"))
+	m.scope = newScope(slot, merged.Get("vars"), body)
 	rendered := m.render(body, Root)
-	return Settings{merged, rendered, m.scope.pins, append(m.conflicts(s), m.scope.problems...), m.scope.failed}
+	return Settings{
+		Merged:   merged,
+		Rendered: rendered,
+		Pins:     m.scope.pins,
+		Removals: removals,
+		Problems: append(m.conflicts(s), m.scope.problems...),
+		Failed:   m.scope.failed,
+	}
 }

@@ -64,8 +64,8 @@ func (s *stack) addTemplates(at step) {
 
 func (s *stack) addRules(at step) {
 	for _, rule := range at.layer.Rules {
-		if rule.Where.Matches(s.slot.Value) {
-			s.add(step{&rule.Layer, at.axis, append(slices.Clip(at.under), rule.Where)})
+		if selector, matches := rule.Where.Match(s.slot.Value); matches {
+			s.add(step{&rule.Layer, at.axis, append(slices.Clip(at.under), selector)})
 		}
 	}
 }

@@ -2,26 +2,25 @@ package layer
 
 import (
 	"errors"
-	"slices"
+	"regexp"
+	"strconv"
 	"strings"
 	"text/template"
 	"text/template/parse"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // MaxOutput bounds what one template gives. Linux passes no longer argument to a program.
 const MaxOutput = 128 << 10
 
-// compiled is a parsed template, and what it reads.
+// compiled is a parsed template.
 type compiled struct {
 	template *template.Template
-	names    []string
 	// prints lists the names that stand alone between braces.
 	prints []string
-	// readsAll is set if the template ranges over all vars.
-	readsAll bool
-	err      error
+	err    error
 }
 
 func (m *Merger) compile(text string) *compiled {
@@ -30,10 +29,10 @@ func (m *Merger) compile(text string) *compiled {
 	}
 	c := &compiled{}
 	m.templates[text] = c
-	c.template, c.err = template.New("value").Option("missingkey=error").Funcs(m.funcs()).Parse(text)
+	c.template, c.err = template.New("value").Funcs(m.funcs()).Parse(text)
 	if c.err == nil && c.template.Tree != nil {
-		c.inspect(c.template.Root, false)
 		c.findPrinted()
+		c.rewriteList(c.template.Root, false)
 	}
 	return c
 }
@@ -41,91 +40,137 @@ func (m *Merger) compile(text string) *compiled {
 func (c *compiled) findPrinted() {
 	for _, node := range c.template.Root.Nodes {
 		if action, ok := node.(*parse.ActionNode); ok {
-			if name, ok := strings.CutPrefix(action.Pipe.String(), "."); ok && slices.Contains(c.names, name) {
+			if name, ok := strings.CutPrefix(action.Pipe.String(), "."); ok {
 				c.prints = append(c.prints, name)
 			}
 		}
 	}
 }
 
-func (c *compiled) problem(pos diag.Pos) diag.Problem {
-	problem := diag.Error(pos, diag.CheckTemplate, "%s", libraryPrefix.ReplaceAllString(c.err.Error(), ""))
-	if strings.Contains(problem.Message, "U+002D") {
+// dashedName matches {{.a-b}}, which Go cannot parse.
+var dashedName = regexp.MustCompile(`\{\{[^}"]*\.\w+-\w`)
+
+func (c *compiled) problem(n *tree.Node) diag.Problem {
+	problem := diag.Error(n.Pos, diag.CheckTemplate, "%s", libraryMessage(c.err))
+	if dashedName.MatchString(n.Text) {
 		return problem.Hintf(`read a name that holds a dash with {{index . "the-name"}}`)
 	}
-	return problem.Hintf("the functions are pin, slug, quote and Go's own; write literal braces as {{`{{.Text}}`}}")
+	return problem.Hintf("the functions are %s and Go's own; write literal braces as {{`{{.Text}}`}}", strings.Join(documentedFuncs, ", "))
 }
 
-// inspect notes the names that a template reads, and refuses what could run without end.
-func (c *compiled) inspect(node parse.Node, inRange bool) {
-	var children []parse.Node
-	switch n := node.(type) {
-	case *parse.ListNode:
-		if n != nil {
-			children = n.Nodes
+// placeInTemplate is the template's name and a position in it, which would only confuse beside the position in the file.
+var placeInTemplate = regexp.MustCompile(`^.*?value:[\d:]+ `)
+
+func libraryMessage(err error) string { return placeInTemplate.ReplaceAllString(err.Error(), "") }
+
+// rewriteList turns each {{.a.b}} into {{index . "a" "b"}}, so that a var is rendered only when it is read,
+// and a missing one is our own error. It also refuses what could run without end.
+func (c *compiled) rewriteList(list *parse.ListNode, inRange bool) {
+	if list == nil {
+		return
+	}
+	for _, node := range list.Nodes {
+		switch n := node.(type) {
+		case *parse.ActionNode:
+			rewritePipe(n.Pipe)
+		case *parse.IfNode:
+			c.rewriteBranch(&n.BranchNode, inRange)
+		case *parse.WithNode:
+			c.rewriteBranch(&n.BranchNode, inRange)
+		case *parse.RangeNode:
+			c.rewriteRange(n, inRange)
+		case *parse.TemplateNode:
+			c.err = errors.New("a value cannot call a template; share text through a var")
 		}
-	case *parse.ActionNode:
-		children = []parse.Node{n.Pipe}
-	case *parse.ChainNode:
-		children = []parse.Node{n.Node}
+	}
+}
+
+func (c *compiled) rewriteBranch(n *parse.BranchNode, inRange bool) {
+	rewritePipe(n.Pipe)
+	c.rewriteList(n.List, inRange)
+	c.rewriteList(n.ElseList, inRange)
+}
+
+func (c *compiled) rewriteRange(n *parse.RangeNode, inRange bool) {
+	args := n.Pipe.Cmds[0].Args
+	over, isVar := args[0].(*parse.FieldNode)
+	if !isVar || len(n.Pipe.Cmds) > 1 || inRange {
+		c.err = errors.New("range takes a var that is a list or a map, and cannot be nested")
+		return
+	}
+	if over.String() == ".vars" {
+		args[0] = parse.NewIdentifier(allVarsFunc)
+	}
+	c.rewriteBranch(&n.BranchNode, true)
+}
+
+func rewritePipe(pipe *parse.PipeNode) {
+	for i, command := range pipe.Cmds {
+		// What default is given, directly or through the pipe, need not be set.
+		mayBeUnset := calls(command, "default") || i+1 < len(pipe.Cmds) && calls(pipe.Cmds[i+1], "default")
+		for k, arg := range command.Args {
+			command.Args[k] = rewriteArg(arg)
+		}
+		if mayBeUnset {
+			allowUnset(command)
+		}
+	}
+}
+
+func calls(command *parse.CommandNode, function string) bool {
+	name, ok := command.Args[0].(*parse.IdentifierNode)
+	return ok && name.Ident == function
+}
+
+// allowUnset changes the look-up that gives a command its last value.
+func allowUnset(command *parse.CommandNode) {
+	if calls(command, "index") {
+		command.Args[0] = parse.NewIdentifier(indexOrEmptyFunc)
+		return
+	}
+	last, isPipe := command.Args[len(command.Args)-1].(*parse.PipeNode)
+	if isPipe && (len(command.Args) == 1 || calls(command, "default") && len(command.Args) == 3) {
+		allowUnset(last.Cmds[len(last.Cmds)-1])
+	}
+}
+
+func rewriteArg(arg parse.Node) parse.Node {
+	switch n := arg.(type) {
 	case *parse.PipeNode:
-		for _, command := range n.Cmds {
-			c.inspectCommand(command)
-			children = append(children, command.Args...)
-		}
-	case *parse.IfNode:
-		children = []parse.Node{n.Pipe, n.List, n.ElseList}
-	case *parse.WithNode:
-		children = []parse.Node{n.Pipe, n.List, n.ElseList}
-	case *parse.RangeNode:
-		over, isVar := n.Pipe.Cmds[0].Args[0].(*parse.FieldNode)
-		if !isVar || len(n.Pipe.Cmds) > 1 || inRange {
-			c.err = errors.New("range takes a var that is a list or a map, and cannot be nested")
-		}
-		c.readsAll = c.readsAll || isVar && over.String() == ".vars"
-		children, inRange = []parse.Node{n.Pipe, n.List, n.ElseList}, true
-	case *parse.TemplateNode:
-		c.err = errors.New("a value cannot call a template; share text through a var")
+		rewritePipe(n)
 	case *parse.FieldNode:
-		c.reads(n.Ident...)
+		return indexCall(&parse.DotNode{NodeType: parse.NodeDot, Pos: n.Pos}, n.Ident)
+	case *parse.ChainNode:
+		return indexCall(rewriteArg(n.Node), n.Field)
 	case *parse.VariableNode:
-		if n.Ident[0] == "$" {
-			c.reads(n.Ident[1:]...)
+		if len(n.Ident) > 1 {
+			return indexCall(&parse.VariableNode{NodeType: parse.NodeVariable, Pos: n.Pos, Ident: n.Ident[:1]}, n.Ident[1:])
+		}
+	case *parse.NumberNode:
+		// A release such as 1.30 stays as typed.
+		if strings.Contains(n.Text, ".") {
+			return stringNode(n.Text, n.Pos)
 		}
 	}
-	for _, child := range children {
-		c.inspect(child, inRange)
-	}
+	return arg
 }
 
-// inspectCommand keeps a release such as 1.30 as typed, and notes a name that index reads.
-func (c *compiled) inspectCommand(command *parse.CommandNode) {
-	args := command.Args
-	for i, arg := range args {
-		if number, ok := arg.(*parse.NumberNode); ok && strings.Contains(number.Text, ".") {
-			args[i] = &parse.StringNode{NodeType: parse.NodeString, Pos: number.Pos, Quoted: number.Text, Text: number.Text}
-		}
+func indexCall(from parse.Node, keys []string) parse.Node {
+	pos := from.Position()
+	command := &parse.CommandNode{NodeType: parse.NodeCommand, Pos: pos, Args: []parse.Node{parse.NewIdentifier("index"), from}}
+	for _, key := range keys {
+		command.Args = append(command.Args, stringNode(key, pos))
 	}
-	if len(args) == 3 && args[0].String() == "index" && slices.Contains([]string{".", "$", ".vars", "$.vars"}, args[1].String()) {
-		if name, ok := args[2].(*parse.StringNode); ok {
-			c.reads(name.Text)
-		}
-	}
+	return &parse.PipeNode{NodeType: parse.NodePipe, Pos: pos, Cmds: []*parse.CommandNode{command}}
 }
 
-// reads notes the name that a path such as .zone or .vars.zone starts with.
-func (c *compiled) reads(path ...string) {
-	if len(path) > 0 && path[0] == "vars" {
-		path = path[1:]
-	}
-	if len(path) > 0 && !slices.Contains(c.names, path[0]) {
-		c.names = append(c.names, path[0])
-	}
+func stringNode(text string, pos parse.Pos) parse.Node {
+	return &parse.StringNode{NodeType: parse.NodeString, Pos: pos, Quoted: strconv.Quote(text), Text: text}
 }
 
-func (c *compiled) execute(data map[string]any) (string, error) {
+func (c *compiled) execute() (string, error) {
 	var out boundedText
-	err := c.template.Execute(&out, data)
+	err := c.template.Execute(&out, names{})
 	return out.String(), err
 }
 
@@ -139,5 +184,5 @@ func (b *boundedText) Write(p []byte) (int, error) {
 }
 
 func tooLong() error {
-	return &funcError{diag.Error(diag.Pos{}, diag.CheckLimit, "the template gives more than the limit of %d KiB", MaxOutput>>10)}
+	return fails(diag.Error(diag.Pos{}, diag.CheckLimit, "the template gives more than the limit of %d KiB", MaxOutput>>10))
 }

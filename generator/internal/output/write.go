@@ -3,6 +3,7 @@ package output
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,86 +43,106 @@ func Changes(dir string, wanted map[string][]byte) ([]Change, error) {
 }
 
 // Apply makes the changes in order. Each file is first written whole beside its place, and only then are all moved in;
-// if anything fails, what was there is put back. After a kill each file is the old one or the new one.
+// if anything fails, what was there is put back. After a kill, the next Lock finishes or undoes the write.
 func Apply(dir string, changes []Change) error {
-	var t transaction
-	defer t.discard()
-	for _, change := range changes {
-		if err := t.stage(source.Files{Dir: dir}.Path(change.Name), change); err != nil {
-			return fmt.Errorf("cannot write %s: %w; nothing was changed", change.Name, source.Cause(err))
+	if len(changes) == 0 {
+		return nil
+	}
+	j, err := newJournal(dir, changes)
+	if err != nil {
+		return nothingChanged(changes[0].Name, err)
+	}
+	defer j.end()
+	if err := j.begin(); err != nil {
+		return nothingChanged(stagingJournal, err)
+	}
+	for i, file := range j.Files {
+		if err := j.stage(file, changes[i]); err != nil {
+			return nothingChanged(changes[i].Name, err)
 		}
 	}
-	for i, file := range t.files {
-		if err := move(file.staged, file.path); err != nil {
-			if undoErr := t.undo(i); undoErr != nil {
-				return fmt.Errorf("cannot write %s: %w; and cannot undo the files before it: %w", changes[i].Name, source.Cause(err), undoErr)
-			}
-			return fmt.Errorf("cannot write %s: %w; nothing was changed", changes[i].Name, source.Cause(err))
-		}
+	if err := os.Rename(j.full(stagingJournal), j.full(movingJournal)); err != nil {
+		return nothingChanged(movingJournal, err)
 	}
-	t.madeDirs = nil
+	for i, file := range j.Files {
+		err := move(j.full(file.Staged), j.full(file.Path))
+		if err == nil {
+			continue
+		}
+		if undoErr := j.undo(i); undoErr != nil {
+			return fmt.Errorf("cannot write %s: %w; and cannot undo the files before it: %w", changes[i].Name, source.Cause(err), undoErr)
+		}
+		return nothingChanged(changes[i].Name, err)
+	}
 	return nil
 }
 
-type transaction struct {
-	files    []stagedFile
-	madeDirs []string
-	swept    map[string]bool
+func nothingChanged(name string, err error) error {
+	return fmt.Errorf("cannot write %s: %w; nothing was changed", name, source.Cause(err))
 }
 
-// stagedFile holds the paths of a file, its new content and a copy of its old. The last two are "" where there is none.
-type stagedFile struct{ path, staged, backup string }
-
-func (t *transaction) stage(path string, change Change) (err error) {
-	// Writing goes through a symbolic link; removing takes the link.
-	if target, err := filepath.EvalSymlinks(path); err == nil && change.New != nil {
-		path = target
+func newJournal(dir string, changes []Change) (*journal, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
 	}
-	dir, mode := filepath.Dir(path), fs.FileMode(0o644)
-	if err := t.makeDir(dir); err != nil {
+	root := source.RealPath(dir)
+	j := &journal{root: root}
+	relative := func(path string) string {
+		path, _ = filepath.Rel(root, path) // both are absolute
+		return path
+	}
+	for _, change := range changes {
+		path := target(source.Files{Dir: dir}.Path(change.Name), change)
+		for _, folder := range missingFolders(filepath.Dir(path)) {
+			if !slices.Contains(j.Folders, relative(folder)) {
+				j.Folders = append(j.Folders, relative(folder))
+			}
+		}
+		file := stagedFile{Path: relative(path)}
+		if change.New != nil {
+			file.Staged = stagedName(file.Path)
+		}
+		if change.Old != nil {
+			file.Backup = stagedName(file.Path)
+		}
+		j.Files = append(j.Files, file)
+	}
+	return j, nil
+}
+
+// target is the file that a change acts on. Writing goes through a symbolic link; removing takes the link.
+func target(path string, change Change) string {
+	if change.New != nil {
+		return source.RealPath(path)
+	}
+	return filepath.Join(source.RealPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+func stagedName(beside string) string {
+	return filepath.Join(filepath.Dir(beside), stagedPrefix+rand.Text())
+}
+
+func (j *journal) stage(file stagedFile, change Change) error {
+	path := j.full(file.Path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	t.sweep(dir)
+	mode := fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	t.files = append(t.files, stagedFile{path: path})
-	file := &t.files[len(t.files)-1]
-	if change.New != nil {
-		file.staged, err = writeBeside(dir, change.New, mode)
+	if file.Staged != "" {
+		if err := writeNew(j.full(file.Staged), change.New, mode); err != nil {
+			return err
+		}
 	}
-	if err == nil && change.Old != nil {
-		file.backup, err = writeBeside(dir, change.Old, mode)
+	if file.Backup != "" {
+		return writeNew(j.full(file.Backup), change.Old, mode)
 	}
-	return err
+	return nil
 }
 
-func (t *transaction) makeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := t.makeDir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	t.madeDirs = append(t.madeDirs, dir)
-	return os.Mkdir(dir, 0o755)
-}
-
-func (t *transaction) sweep(dir string) {
-	if t.swept == nil {
-		t.swept = map[string]bool{}
-	}
-	// One folder can have several spellings.
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir, _ = filepath.Abs(resolved)
-	}
-	if !t.swept[dir] {
-		t.swept[dir] = true
-		Sweep(dir)
-	}
-}
-
-// Sweep removes what a killed command staged in a folder. The caller holds the project's lock.
+// Sweep removes staged files that no journal names, as an earlier release left them. The caller holds the project's lock.
 func Sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -131,16 +152,16 @@ func Sweep(dir string) {
 	}
 }
 
-func writeBeside(dir string, content []byte, mode fs.FileMode) (string, error) {
-	file, err := os.CreateTemp(dir, stagedPrefix)
+func writeNew(path string, content []byte, mode fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if _, err = file.Write(content); err != nil {
 		_ = file.Close()
-		return file.Name(), err
+		return err
 	}
-	return file.Name(), errors.Join(file.Chmod(mode), file.Sync(), file.Close())
+	return errors.Join(file.Chmod(mode), file.Sync(), file.Close())
 }
 
 // move puts a staged file at path, or removes path if there is none.
@@ -151,20 +172,12 @@ func move(staged, path string) error {
 	return os.Rename(staged, path)
 }
 
-func (t *transaction) undo(count int) (err error) {
-	for _, file := range t.files[:count] {
-		err = errors.Join(err, move(file.backup, file.path))
+// undo puts back the first files, which have been moved in.
+func (j *journal) undo(count int) error {
+	// After a kill from here on, the next command must not finish the write.
+	err := os.Rename(j.full(movingJournal), j.full(stagingJournal))
+	for _, file := range j.Files[:count] {
+		err = errors.Join(err, move(j.full(file.Backup), j.full(file.Path)))
 	}
 	return err
-}
-
-// discard removes what is left of the staging. Most of it has been moved, so failing to find it is usual.
-func (t *transaction) discard() {
-	for _, file := range t.files {
-		_ = os.Remove(file.staged)
-		_ = os.Remove(file.backup)
-	}
-	for _, dir := range slices.Backward(t.madeDirs) {
-		_ = os.Remove(dir)
-	}
 }

@@ -19,35 +19,40 @@ import (
 type cut struct {
 	Edit
 	release string
+	order   spec.Releases
 	// older and newer are the releases on either side of it. older is "" if there is none.
 	older, newer string
 	copies       map[diag.Pos]yamledit.Copy
 }
 
-// Cut adds a release to each release axis that has master, and gives it master's pins.
+// Cut adds a release to each release axis that has a trunk, and gives it the trunk's pins.
 func Cut(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Edit, error) {
-	if !spec.IsRelease(release) || release == spec.Master {
-		return nil, fmt.Errorf("%q cannot name a new release; use a number such as 1.38", release)
+	c := &cut{release: release, order: order(s), copies: map[diag.Pos]yamledit.Copy{}}
+	// In [dev, stable], the first is the one that moves.
+	if branches := c.order.Branches; len(c.order.Trunks) == 0 && len(branches) > 0 && !strings.ContainsAny(branches[0], "0123456789") {
+		c.order = spec.Releases{Trunks: branches[:1], Branches: branches[1:]}
 	}
-	c := &cut{release: release, copies: map[diag.Pos]yamledit.Copy{}}
 	var existing []string
 	for _, axis := range releaseAxes(s) {
-		if i := slices.Index(axis.Names(), release); i >= 0 {
+		if i := slices.Index(axis.Names(), release); i >= 0 && release != spec.Master {
 			return nil, fmt.Errorf("%s: the release %s exists already", axis.Values[i].Name.Pos, release)
 		}
-		if existing = append(existing, axis.Names()...); slices.Contains(axis.Names(), spec.Master) {
+		existing = append(existing, axis.Names()...)
+	}
+	if err := c.checkForm(); err != nil {
+		return nil, err
+	}
+	for _, axis := range releaseAxes(s) {
+		if slices.ContainsFunc(axis.Names(), func(name string) bool { return slices.Contains(c.order.Trunks, name) }) {
 			c.addToAxis(axis)
 		}
 	}
 	if len(c.copies) == 0 {
 		return nil, errors.New("there is no master to cut a release from; add `release: [master]` under axes")
 	}
-	if err := checkForm(release, existing); err != nil {
-		return nil, err
-	}
 	// The axis goes first, since nothing may name a release that it lacks.
 	onAxes := slices.SortedFunc(maps.Keys(c.copies), diag.Pos.Compare)
-	c.older, c.newer = neighbours(existing, release)
+	c.older, c.newer = neighbours(c.order, existing, release)
 	visitor{selector: c.addToSelector}.walk(s)
 	if err := c.copyPins(files, pins); err != nil {
 		return nil, err
@@ -63,23 +68,22 @@ func Cut(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Edit,
 	})
 }
 
-// checkForm refuses 1.38.0 or 138 beside 1.37, since its jobs would follow a branch that is never made.
-func checkForm(release string, existing []string) error {
-	numbered := slices.DeleteFunc(slices.Clone(existing), func(name string) bool { return name == spec.Master })
-	if len(numbered) == 0 || slices.ContainsFunc(numbered, func(name string) bool { return strings.Count(name, ".") == strings.Count(release, ".") }) {
-		return nil
-	}
-	return fmt.Errorf("%q cannot name a new release; give it as many parts as %s has", release, slices.MaxFunc(numbered, spec.CompareReleases))
-}
-
-func neighbours(releases []string, release string) (older, newer string) {
-	for _, other := range slices.SortedFunc(slices.Values(releases), spec.CompareReleases) {
-		if spec.CompareReleases(other, release) > 0 {
-			return older, other
+// checkForm refuses a name unlike the others, such as 1.38.0, 138 or v1.38 beside 1.37: its jobs would follow a branch that is never made.
+func (c *cut) checkForm() error {
+	name := c.release
+	numbered := slices.DeleteFunc(slices.Clone(c.order.Branches), func(other string) bool { return !spec.IsNumbered(other) })
+	if spec.IsNumbered(name) {
+		hasSameParts := func(other string) bool { return strings.Count(other, ".") == strings.Count(name, ".") }
+		if len(numbered) == 0 || slices.ContainsFunc(numbered, hasSameParts) {
+			return nil
 		}
-		older = other
+		return fmt.Errorf("%q cannot name a new release; give it as many parts as %s has", name, numbered[0])
 	}
-	return older, ""
+	usesNames := len(numbered) < len(c.order.Branches) || len(numbered) == 0 && !slices.Contains(c.order.Trunks, spec.Master)
+	if !usesNames || c.order.CanPlace(name) || !spec.IsFileName(name) || strings.Contains(name, "/") {
+		return fmt.Errorf("%q cannot name a new release; use a number such as 1.38", name)
+	}
+	return nil
 }
 
 // copyBeside models the release on its nearest neighbour among names, and keeps their order, be it up or down.
@@ -88,18 +92,20 @@ func (c *cut) copyBeside(names []spec.Text) (yamledit.Copy, string) {
 	for _, name := range names {
 		releases = append(releases, name.Value)
 	}
-	model, newer := neighbours(releases, c.release)
-	downwards := spec.CompareReleases(releases[0], releases[len(releases)-1]) >= 0
+	model, newer := neighbours(c.order, releases, c.release)
+	downwards := c.order.Compare(releases[0], releases[len(releases)-1]) >= 0
 	before := downwards
 	if model == "" {
-		model, before = newer, !downwards
+		model = newer
+		before = !downwards
 	}
-	return yamledit.Copy{Of: names[slices.Index(releases, model)].Pos, Name: c.release, Before: before, Rewrite: renumber(model, c.release)}, model
+	pos := names[slices.Index(releases, model)].Pos
+	return yamledit.Copy{Of: pos, Name: c.release, Before: before, Rewrite: renumber(model, c.release)}, model
 }
 
 // renumber rewrites one release's number, as in 1.37 and 1-37, to another's.
 func renumber(from, to string) func(string) string {
-	parts := strings.Split(from, ".")
+	parts := strings.Split(regexp.QuoteMeta(from), `\.`)
 	number := regexp.MustCompile(`(^|[^\d.])` + strings.Join(parts, `(\\?\.|-)`) + `\b`)
 	return func(text string) string {
 		// A lone number, or master, could stand for anything.
@@ -134,7 +140,7 @@ func (c *cut) addToAxis(axis *spec.Axis) {
 // addToSelector adds the release to a list that has those on both sides of it: what held before it and holds after it holds for it too.
 func (c *cut) addToSelector(s spec.Selector, part string, _ diag.Pos) bool {
 	for _, term := range s.Terms {
-		if term.Key.Value != spec.ReleaseAxis || !term.Accepts[c.older] || slices.ContainsFunc(term.Written, func(w spec.Text) bool { return inRange(w, c.release) }) {
+		if term.Key.Value != spec.ReleaseAxis || !term.Accepts[c.older] || slices.ContainsFunc(term.Written, c.needsNoEdit) {
 			continue
 		}
 		names := slices.DeleteFunc(slices.Clone(term.Written), func(w spec.Text) bool { return spec.IsRange(w.Value) })
@@ -151,15 +157,20 @@ func (c *cut) addToSelector(s spec.Selector, part string, _ diag.Pos) bool {
 	return true
 }
 
-func inRange(written spec.Text, release string) bool {
-	inside, _ := spec.InRange(written.Value, release)
-	return inside
+// needsNoEdit is true of a range that holds the new release, and of a place, which moves on by itself.
+func (c *cut) needsNoEdit(written spec.Text) bool {
+	return spec.FollowsPlaces(written.Value) || c.order.InRange(written.Value, c.release)
 }
 
 func (c *cut) copyPins(files source.Files, pins pin.Set) error {
-	name, master := pins.Path(c.release), pins[spec.Master]
+	name := pins.Path(c.release)
+	trunk := c.order.Trunks[0]
+	if slices.Contains(c.order.Trunks, spec.Master) {
+		trunk = spec.Master
+	}
+	master := pins[trunk]
 	if pins[c.release] != nil {
-		note(&c.Left, diag.Pos{File: name}, "these pins were there already, so master's were not copied")
+		note(&c.Left, diag.Pos{File: name}, "these pins were there already, so %s's were not copied", trunk)
 		return nil
 	}
 	if master == nil {
@@ -171,7 +182,7 @@ func (c *cut) copyPins(files source.Files, pins pin.Set) error {
 		return err
 	}
 	c.put(name, content)
-	note(&c.Done, diag.Pos{File: name}, "copied master's %s", diag.Count(len(master.Pins), "pin"))
+	note(&c.Done, diag.Pos{File: name}, "copied %s's %s", trunk, diag.Count(len(master.Pins), "pin"))
 	for pinName, state := range forked {
 		pos := master.Pins[pinName].Image.Pos
 		pos.File = name

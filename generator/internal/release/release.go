@@ -25,7 +25,8 @@ func (e *Edit) put(name string, content []byte) {
 	if e.Files == nil {
 		e.Files = map[string][]byte{}
 	}
-	e.Files[name], e.Order = content, append(e.Order, name)
+	e.Files[name] = content
+	e.Order = append(e.Order, name)
 }
 
 // editEach hands change each file of the spec that holds any of the positions, in the order of the positions.
@@ -65,12 +66,38 @@ func releaseAxes(s *spec.Spec) []*spec.Axis {
 	return slices.DeleteFunc(axes, func(axis *spec.Axis) bool { return axis.Name.Value != spec.ReleaseAxis })
 }
 
+// order puts the releases of all those axes in one order.
+func order(s *spec.Spec) spec.Releases {
+	var all spec.Axis
+	for _, axis := range releaseAxes(s) {
+		for _, value := range axis.Values {
+			if !slices.Contains(all.Names(), value.Name.Value) {
+				all.Values = append(all.Values, value)
+			}
+		}
+	}
+	return spec.OrderReleases(&all)
+}
+
+// neighbours finds the releases on either side of one. Each is "" where there is none.
+func neighbours(order spec.Releases, releases []string, release string) (older, newer string) {
+	for _, other := range slices.SortedFunc(slices.Values(releases), order.Compare) {
+		if order.Compare(other, release) > 0 {
+			return older, other
+		}
+		older = other
+	}
+	return older, ""
+}
+
 // A visitor is told of the parts of a spec that can hinge on a release. Where it returns false, the walk skips what is inside.
 type visitor struct {
 	// selector is given the part that the selector governs, and that part's position.
 	selector func(s spec.Selector, part string, pos diag.Pos) bool
-	value    func(axis *spec.Axis, value *spec.Value) bool
-	grid     func(grid *spec.Grid) bool
+	// where, if set, is asked first about a list of selectors. Where it returns false, selector is not called for them.
+	where func(w spec.Where, part string, pos diag.Pos) bool
+	value func(axis *spec.Axis, value *spec.Value) bool
+	grid  func(grid *spec.Grid) bool
 }
 
 func (v visitor) walk(s *spec.Spec) {
@@ -79,27 +106,43 @@ func (v visitor) walk(s *spec.Spec) {
 	}
 	v.axes(s.Axes)
 	for _, budget := range s.Budgets {
-		v.selector(budget.Where, "budget", budget.Pos)
+		v.visitWhere(budget.Where, "budget", budget.Pos)
 	}
 	for _, grid := range s.Grids {
 		if v.grid != nil && !v.grid(grid) {
 			continue
 		}
-		v.selector(grid.Where, "grid", grid.Pos)
+		v.visitWhere(grid.Where, "grid", grid.Pos)
 		v.axes(ownAxes(grid))
 		v.rules(&grid.Layer)
 		for _, exclusion := range grid.Exclude {
-			v.selector(exclusion.Where, "exclusion", exclusion.Pos)
+			v.visitWhere(exclusion.Where, "exclusion", exclusion.Pos)
+		}
+		for _, pause := range grid.Pause {
+			v.visitWhere(pause.Where, "pause", pause.Pos)
 		}
 		for _, required := range grid.Require {
 			v.selector(required, "requirement", required.Pos)
 		}
 		for _, kind := range grid.Kinds {
-			if v.selector(kind.Where, string(kind.Kind), kind.Pos) {
+			if v.visitWhere(kind.Where, string(kind.Kind), kind.Pos) {
 				v.rules(&kind.Layer)
 			}
 		}
 	}
+}
+
+func (v visitor) visitWhere(w spec.Where, part string, pos diag.Pos) bool {
+	if len(w.Selectors) == 1 {
+		return v.selector(w.Selectors[0], part, pos)
+	}
+	if v.where != nil && !v.where(w, part, pos) {
+		return false
+	}
+	for _, selector := range w.Selectors {
+		v.selector(selector, "selector", selector.Pos)
+	}
+	return true
 }
 
 func (v visitor) axes(axes []*spec.Axis) {
@@ -118,7 +161,7 @@ func (v visitor) axes(axes []*spec.Axis) {
 
 func (v visitor) rules(layer *spec.Layer) {
 	for _, rule := range layer.Rules {
-		if v.selector(rule.Where, "rule", rule.Pos) {
+		if v.visitWhere(rule.Where, "rule", rule.Pos) {
 			v.rules(&rule.Layer)
 		}
 	}

@@ -1,8 +1,8 @@
 package release
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +17,7 @@ import (
 type retirement struct {
 	Edit
 	release string
+	order   spec.Releases
 	// left holds what a selector can still name once the release has gone.
 	left map[string][]string
 	// known holds what a selector could name before. An unused template may name anything else.
@@ -27,8 +28,8 @@ type retirement struct {
 
 // Retire removes a release, its pins, and whatever in the spec was for it alone.
 func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Edit, error) {
-	if release == spec.Master {
-		return nil, errors.New("master cannot be retired")
+	if release == spec.Master || slices.Contains(order(s).Trunks, release) {
+		return nil, fmt.Errorf("%s cannot be retired", release)
 	}
 	var known []string
 	var onAxes []diag.Pos
@@ -39,16 +40,17 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 		}
 	}
 	if len(onAxes) == 0 && pins[release] == nil {
-		return nil, fmt.Errorf("there is no release %q; the spec has: %s", release, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
+		slices.Sort(known)
+		return nil, fmt.Errorf("there is no release %q; the spec has: %s", release, strings.Join(slices.Compact(known), ", "))
 	}
-	r := &retirement{release: release, known: vocabulary(s)}
+	r := &retirement{release: release, order: order(s), known: vocabulary(s)}
 	r.settle(s)
 	for _, axis := range s.Axes {
 		if len(r.left[axis.Name.Value]) == 0 {
 			return nil, fmt.Errorf("%s: without %s, the axis %s would have no values", axis.Name.Pos, release, axis.Name.Value)
 		}
 	}
-	visitor{selector: r.visitSelector, value: r.visitValue, grid: r.visitGrid}.walk(s)
+	visitor{selector: r.visitSelector, where: r.visitWhere, value: r.visitValue, grid: r.visitGrid}.walk(s)
 	// The axis goes last, since nothing may name a release that it lacks.
 	positions := slices.DeleteFunc(slices.Clone(r.removals), func(pos diag.Pos) bool {
 		return slices.ContainsFunc(onAxes, func(axis diag.Pos) bool { return axis.File == pos.File })
@@ -67,9 +69,11 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 }
 
 func vocabulary(s *spec.Spec) map[string][]string {
-	known, axes := map[string][]string{}, slices.Clone(s.Axes)
+	known := map[string][]string{}
+	axes := slices.Clone(s.Axes)
 	for _, grid := range s.Grids {
-		known[spec.GridKey], axes = append(known[spec.GridKey], grid.Name), append(axes, ownAxes(grid)...)
+		known[spec.GridKey] = append(known[spec.GridKey], grid.Name)
+		axes = append(axes, ownAxes(grid)...)
 	}
 	for _, axis := range axes {
 		known[axis.Name.Value] = append(known[axis.Name.Value], axis.Names()...)
@@ -79,44 +83,52 @@ func vocabulary(s *spec.Spec) map[string][]string {
 
 // settle finds what is left. A value or a grid that was only for the release goes, and then what was only for that, and so on.
 func (r *retirement) settle(s *spec.Spec) {
-	for count := -1; ; {
-		left, n := map[string][]string{}, 0
-		visitor{
-			selector: func(spec.Selector, string, diag.Pos) bool { return false },
-			value: func(axis *spec.Axis, value *spec.Value) bool {
-				if !r.valueGoes(axis, value) {
-					left[axis.Name.Value], n = append(left[axis.Name.Value], value.Name.Value), n+1
-				}
-				return false
-			},
-			grid: func(grid *spec.Grid) bool {
-				if r.gridGoes(grid) {
-					return false
-				}
-				left[spec.GridKey], n = append(left[spec.GridKey], grid.Name), n+1
-				return true
-			},
-		}.walk(s)
-		if r.left = left; n == count {
+	for {
+		left := r.survivors(s)
+		if maps.EqualFunc(left, r.left, slices.Equal) && r.left != nil {
 			return
 		}
-		count = n
+		r.left = left
 	}
+}
+
+// survivors lists the values and grids that stay, given what is known to go so far.
+func (r *retirement) survivors(s *spec.Spec) map[string][]string {
+	left := map[string][]string{}
+	visitor{
+		selector: func(spec.Selector, string, diag.Pos) bool { return false },
+		value: func(axis *spec.Axis, value *spec.Value) bool {
+			if !r.valueGoes(axis, value) {
+				left[axis.Name.Value] = append(left[axis.Name.Value], value.Name.Value)
+			}
+			return false
+		},
+		grid: func(grid *spec.Grid) bool {
+			if r.gridGoes(grid) {
+				return false
+			}
+			left[spec.GridKey] = append(left[spec.GridKey], grid.Name)
+			return true
+		},
+	}.walk(s)
+	return left
 }
 
 // wordGoes reports whether a value or range in a selector can never match again.
 func (r *retirement) wordGoes(key string, word spec.Text) bool {
 	left := r.left[key]
 	switch {
+	case key == spec.ReleaseAxis && spec.FollowsPlaces(word.Value):
+		return false
 	case r.left == nil, len(r.known[key]) == 0, !spec.IsRange(word.Value) && !slices.Contains(r.known[key], word.Value):
 		return false
 	case key != spec.ReleaseAxis || !spec.IsRange(word.Value) || len(left) == 0:
 		return !slices.Contains(left, word.Value)
 	}
 	// A range that held the newest release, such as "<master", waits for the next.
-	_, newer := neighbours(left, r.release)
-	return inRange(word, r.release) && newer != "" && newer != spec.Master &&
-		!slices.ContainsFunc(left, func(release string) bool { return inRange(word, release) })
+	_, newer := neighbours(r.order, left, r.release)
+	inRange := func(release string) bool { return r.order.InRange(word.Value, release) }
+	return inRange(r.release) && slices.Contains(r.order.Branches, newer) && !slices.ContainsFunc(left, inRange)
 }
 
 func every[T any](items []T, test func(T) bool) bool {
@@ -129,6 +141,8 @@ func (r *retirement) selectorGoes(s spec.Selector) bool {
 	})
 }
 
+func (r *retirement) whereGoes(w spec.Where) bool { return every(w.Selectors, r.selectorGoes) }
+
 func (r *retirement) isRelease(axis *spec.Axis, value *spec.Value) bool {
 	return axis.Name.Value == spec.ReleaseAxis && value.Name.Value == r.release
 }
@@ -138,8 +152,8 @@ func (r *retirement) valueGoes(axis *spec.Axis, value *spec.Value) bool {
 }
 
 func (r *retirement) gridGoes(grid *spec.Grid) bool {
-	return r.selectorGoes(grid.Where) ||
-		every(grid.Kinds, func(kind *spec.KindLayer) bool { return r.selectorGoes(kind.Where) }) ||
+	return r.whereGoes(grid.Where) ||
+		every(grid.Kinds, func(kind *spec.KindLayer) bool { return r.whereGoes(kind.Where) }) ||
 		slices.ContainsFunc(ownAxes(grid), func(axis *spec.Axis) bool {
 			return every(axis.Values, func(value *spec.Value) bool { return r.valueGoes(axis, value) })
 		})
@@ -148,6 +162,15 @@ func (r *retirement) gridGoes(grid *spec.Grid) bool {
 func (r *retirement) remove(pos diag.Pos, format string, args ...any) {
 	r.removals = append(r.removals, pos)
 	note(&r.Done, pos, "removed "+format, args...)
+}
+
+func (r *retirement) visitWhere(w spec.Where, part string, pos diag.Pos) bool {
+	goes := r.whereGoes(w)
+	if goes {
+		r.remove(pos, "the %s for %s", part, w)
+		r.headed = append(r.headed, pos)
+	}
+	return !goes
 }
 
 func (r *retirement) visitSelector(s spec.Selector, part string, pos diag.Pos) bool {

@@ -38,6 +38,8 @@ type schema struct {
 	Additional json.RawMessage `json:"additionalProperties,omitempty"`
 }
 
+var noOtherKeys = json.RawMessage("false")
+
 func encode(s schema) []byte {
 	// Strings, lists and maps always encode.
 	text, _ := json.Marshal(s)
@@ -50,7 +52,7 @@ type definitions map[string]schema
 // document writes a definition to a line, which keeps the file small and its diffs readable.
 func document(title string, root *shape.Shape) []byte {
 	defined := definitions{}
-	top := defined.object(root, "^x-")
+	top := defined.object(root, "^x-", false)
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(defined)) {
 		lines = append(lines, fmt.Sprintf("    %q: %s", name, encode(defined[name])))
@@ -60,10 +62,15 @@ func document(title string, root *shape.Shape) []byte {
 		title, encode(top), strings.Join(lines, ",\n"))
 }
 
-func (d definitions) object(s *shape.Shape, otherKeys string) schema {
-	object := schema{Type: []string{"object", "null"}, Properties: map[string]schema{}, Patterns: map[string]schema{otherKeys: {}}, Additional: json.RawMessage("false")}
+func (d definitions) object(s *shape.Shape, otherKeys string, merging bool) schema {
+	object := schema{
+		Type:       []string{"object", "null"},
+		Properties: map[string]schema{},
+		Patterns:   map[string]schema{otherKeys: {}},
+		Additional: noOtherKeys,
+	}
 	for _, key := range s.Keys() {
-		property := d.of(s.Fields[key].Shape)
+		property := d.of(s.Fields[key].Shape, merging)
 		property.Description = s.Fields[key].Doc
 		object.Properties[key] = property
 	}
@@ -79,7 +86,9 @@ func (d definitions) ref(name string, define func() schema) schema {
 }
 
 // of lets every value be null, which deletes, and every scalar be a template.
-func (d definitions) of(s *shape.Shape) schema {
+// merging is set inside what layers merge, where a list may be a list edit.
+func (d definitions) of(s *shape.Shape, merging bool) schema {
+	merging = merging || s.Merges
 	scalar := func(name, pattern string, types ...string) schema {
 		return d.ref(name, func() schema { return schema{Type: append(types, "string", "null"), Pattern: pattern} })
 	}
@@ -93,23 +102,37 @@ func (d definitions) of(s *shape.Shape) schema {
 	case shape.Duration:
 		return scalar("duration", `\{\{|^([0-9.]+(ns|us|ms|s|m|h))+$`)
 	case shape.Object:
-		return d.ref(s.Name, func() schema { return d.object(s, `^\$patch$`) })
+		return d.ref(s.Name, func() schema { return d.object(s, `^\$patch$`, merging) })
 	case shape.Map:
-		return schema{Type: []string{"object", "null"}, Additional: encode(d.of(s.Elem))}
+		return schema{Type: []string{"object", "null"}, Additional: encode(d.of(s.Elem, merging))}
 	case shape.List:
-		item := d.of(s.Elem)
-		if s.Elem.Kind == shape.String {
-			item = d.ref("item", func() schema {
-				return schema{Type: []string{"string", "number", "boolean", "object"}, Properties: map[string]schema{"name": {}, shape.PatchKey: {}}, Additional: json.RawMessage("false")}
-			})
-		}
-		return schema{Type: []string{"array", "null"}, Items: &item}
+		return d.list(s, merging)
 	case shape.OneOf:
 		var either schema
 		for _, choice := range s.Choices {
-			either.AnyOf = append(either.AnyOf, d.of(choice))
+			either.AnyOf = append(either.AnyOf, d.of(choice, merging))
 		}
 		return either
 	}
 	return schema{}
+}
+
+func (d definitions) list(s *shape.Shape, merging bool) schema {
+	item := d.of(s.Elem, merging)
+	if s.Elem.Kind == shape.String {
+		item = d.ref("item", func() schema {
+			return schema{
+				Type:       []string{"string", "number", "boolean", "object"},
+				Properties: map[string]schema{"name": {}, shape.PatchKey: {}},
+				Additional: noOtherKeys,
+			}
+		})
+	}
+	list := schema{Type: []string{"array", "null"}, Items: &item}
+	if merging {
+		list.Type = append(list.Type, "object")
+		list.Properties = map[string]schema{shape.AppendKey: {}, shape.PrependKey: {}, shape.RemoveKey: {}}
+		list.Additional = noOtherKeys
+	}
+	return list
 }

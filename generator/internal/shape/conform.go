@@ -21,6 +21,9 @@ type Conformer struct {
 	Report func(diag.Problem)
 	// Unmerged is set for a layer as written, where a value may still be a template and an item a $patch.
 	Unmerged bool
+
+	// merging is set inside a value that layers merge.
+	merging bool
 }
 
 // Conform reports whatever in n does not fit s, and returns n with booleans and numbers typed.
@@ -28,6 +31,10 @@ type Conformer struct {
 func (c Conformer) Conform(n *tree.Node, s *Shape, key string) *tree.Node {
 	if n.Kind == tree.Null {
 		return n
+	}
+	c.merging = c.merging || s.Merges
+	if list := s.list(); c.merging && list != nil && meantAsListEdit(n) {
+		return c.listEdit(n, list, key)
 	}
 	if s.Kind == OneOf {
 		if i := slices.IndexFunc(s.Choices, func(choice *Shape) bool { return choice.form() == n.Kind }); i >= 0 {
@@ -119,7 +126,8 @@ func (c Conformer) field(n *tree.Node, s *Shape, entry *tree.Entry, parent strin
 	}
 	fits, trial := true, c
 	trial.Report = func(diag.Problem) { fits = false }
-	if trial.Conform(entry.Value, s.Fields[nearest].Shape, nearest); !fits {
+	trial.Conform(entry.Value, s.Fields[nearest].Shape, nearest)
+	if !fits {
 		return nil
 	}
 	entry.Key = nearest

@@ -125,3 +125,22 @@ func (o *Ordered[T]) Decode(n *tree.Node) {
 		decode(entry.Value, entry.Pos, reflect.ValueOf(&(*o)[i].Value).Elem())
 	}
 }
+
+// Merged is a Raw value that layers merge.
+type Merged[T any] struct{ Raw[T] }
+
+// Shape implements Custom.
+func (*Merged[T]) Shape(b *Builder) *Shape {
+	merged := *For[T](b)
+	merged.Merges = true
+	return &merged
+}
+
+// Switch is a boolean that knows where it was written.
+type Switch struct{ Text }
+
+// Shape implements Custom.
+func (*Switch) Shape(*Builder) *Shape { return &Shape{Kind: Bool} }
+
+// On is true if the switch is written as true.
+func (s Switch) On() bool { return s.Value == "true" }

@@ -41,6 +41,8 @@ type Shape struct {
 	Choices []*Shape
 	// Parse judges a Parsed value, given as JSON.
 	Parse func(value []byte) error
+	// Merges is set on a value that layers merge. Any list inside it may be written as a list edit.
+	Merges bool
 }
 
 // Field is a key of an object.

@@ -38,6 +38,20 @@ func (f Files) Path(name string) string {
 	return filepath.Join(f.Dir, filepath.FromSlash(name))
 }
 
+// RealPath is one spelling for a path: absolute, with the links resolved in the part of it that exists.
+func RealPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
+}
+
 // Read returns a file's bytes as they are stored.
 func (f Files) Read(name string) ([]byte, error) {
 	if content, ok := f.Overlay[name]; ok {

@@ -38,12 +38,15 @@ type Spec struct {
 	Templates  map[string]*Layer
 	Presets    []*tree.Node
 	Budgets    []Budget
+	Accept     []Acceptance
 	FlagTables FlagTables
 }
 
 // Axis returns a shared axis, or nil.
-func (s *Spec) Axis(name string) *Axis {
-	for _, axis := range s.Axes {
+func (s *Spec) Axis(name string) *Axis { return findAxis(s.Axes, name) }
+
+func findAxis(axes []*Axis, name string) *Axis {
+	for _, axis := range axes {
 		if axis.Name.Value == name {
 			return axis
 		}
@@ -170,6 +173,8 @@ func (l *loader) add(file *File) {
 	l.set("policy", &l.Policy, file.Policy)
 	l.set("dashboardGroup", &l.DashboardGroup, file.DashboardGroup)
 	l.set("prowConfig", &l.ProwConfig, file.ProwConfig)
+	l.set("pinAnnotations", &l.PinAnnotations.Text, file.PinAnnotations.Text)
+	l.set("frozenReleases", &l.FrozenReleases.Text, file.FrozenReleases.Text)
 	l.set("output.prow", &l.Output.Prow, file.Output.Prow)
 	l.set("output.testgrid", &l.Output.TestGrid, file.Output.TestGrid)
 	l.set("output.prefix", &l.Output.Prefix, file.Output.Prefix)
@@ -177,6 +182,7 @@ func (l *loader) add(file *File) {
 	l.PresetsFrom = append(l.PresetsFrom, file.PresetsFrom...)
 	l.Presets = append(l.Presets, file.Presets.Node.List()...)
 	l.Budgets = append(l.Budgets, file.Budgets...)
+	l.Accept = append(l.Accept, file.Accept...)
 	l.FlagTables.Deployers = append(l.FlagTables.Deployers, file.FlagTables.Deployers...)
 	l.FlagTables.Testers = append(l.FlagTables.Testers, file.FlagTables.Testers...)
 	for _, axis := range file.Axes {
@@ -185,7 +191,8 @@ func (l *loader) add(file *File) {
 		}
 	}
 	for _, grid := range file.Grids {
-		if grid.Value.Name = grid.Name.Value; l.defined.add("grid", grid.Name, l.problems) {
+		grid.Value.Name = grid.Name.Value
+		if l.defined.add("grid", grid.Name, l.problems) {
 			l.Grids = append(l.Grids, grid.Value)
 		}
 	}

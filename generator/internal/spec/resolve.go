@@ -29,9 +29,12 @@ func (l *loader) resolve() {
 		l.checkName("file prefix", prefix)
 	}
 	axes := slices.Clone(l.Axes)
+	trunk := l.trunk()
 	for _, grid := range l.Grids {
 		axes = append(axes, l.resolveAxes(grid)...)
 		grid.listKinds()
+		grid.Releases = OrderReleases(cmp.Or(grid.Axis(ReleaseAxis), l.Axis(ReleaseAxis)))
+		grid.Trunk = trunk
 	}
 	words := l.vocabulary(axes)
 	used := l.usedTemplates(axes)
@@ -52,6 +55,9 @@ func (l *loader) resolve() {
 	}
 	for i := range l.Budgets {
 		l.Budgets[i].Where.bind(words, l.problems)
+	}
+	for _, acceptance := range l.Accept {
+		l.checkAcceptance(acceptance)
 	}
 }
 
@@ -85,18 +91,31 @@ func (l *loader) usedTemplates(axes []*Axis) map[string]bool {
 }
 
 func (l *loader) vocabulary(axes []*Axis) vocabulary {
-	words := vocabulary{GridKey: nil}
+	values := map[string][]string{GridKey: nil}
+	words := vocabulary{values: values, releases: l.Releases(), ownReleases: map[string]Releases{}}
 	for _, kind := range Kinds {
-		words[KindKey] = append(words[KindKey], string(kind))
+		values[KindKey] = append(values[KindKey], string(kind))
 	}
 	for _, grid := range l.Grids {
-		words[GridKey] = append(words[GridKey], grid.Name)
+		values[GridKey] = append(values[GridKey], grid.Name)
+		if own := grid.Axis(ReleaseAxis); own != nil && own != l.Axis(ReleaseAxis) {
+			words.ownReleases[grid.Name] = grid.Releases
+		}
 	}
 	for _, axis := range axes {
-		words[axis.Name.Value] = append(words[axis.Name.Value], axis.Names()...)
+		values[axis.Name.Value] = append(values[axis.Name.Value], axis.Names()...)
 	}
 	return words
 }
+
+func (l *loader) checkAcceptance(a Acceptance) {
+	if slices.ContainsFunc([]Text{a.Job, a.Figure, a.Since, a.Reason}, isBlank) {
+		l.problems.Add(diag.Error(a.Pos, diag.CheckSpec, "an accepted regression needs job, figure, since and reason").
+			Hintf("write {job: NAME, figure: NAME, since: RUN, reason: WHY}"))
+	}
+}
+
+func isBlank(text Text) bool { return strings.TrimSpace(text.Value) == "" }
 
 func (l *loader) checkName(what string, name Text) {
 	if !plainName.MatchString(name.Value) {
@@ -117,9 +136,9 @@ func (l *loader) resolveAxis(axis *Axis, words vocabulary) {
 	axis.Values = slices.DeleteFunc(axis.Values, func(value *Value) bool { return !values.add(name.Value, value.Name, l.problems) })
 	for _, value := range axis.Values {
 		switch {
-		case name.Value == ReleaseAxis && !IsRelease(value.Name.Value):
+		case name.Value == ReleaseAxis && IsPlace(value.Name.Value):
 			l.problems.Add(diag.Error(value.Name.Pos, diag.CheckSpec, "%q cannot name a release", value.Name.Value).
-				Hintf("use master or a number such as 1.37; for another branch, write master: {branch: main}"))
+				Hintf("selectors use that word for a release by its place: choose another name"))
 			value.Broken = true
 		case name.Value != ReleaseAxis && value.Branch.Value != "":
 			l.problems.Add(diag.Error(value.Branch.Pos, diag.CheckSpec, "only a release has a branch").Hintf("move it to a value of the release axis"))
@@ -128,107 +147,15 @@ func (l *loader) resolveAxis(axis *Axis, words vocabulary) {
 		}
 		l.resolveLayer(&value.Layer, words)
 		for i := range value.Only {
-			l.bind(&value.Only[i], &value.Layer, words)
+			if !value.Only[i].bind(words, l.problems) {
+				value.Broken = true
+			}
 		}
 	}
 }
 
-// resolveAxes finds the axes that a grid spans, and returns those that are its own.
-func (l *loader) resolveAxes(grid *Grid) (own []*Axis) {
-	if grid.Over == nil {
-		grid.Axes = slices.Clone(l.Axes)
-	} else {
-		for _, name := range *grid.Over {
-			l.addAxis(grid, name)
-		}
-	}
-	for _, axis := range grid.OwnAxes {
-		if shared := l.Axis(axis.Name.Value); shared != nil {
-			l.defined.add("axis", axis.Name, l.problems)
-			grid.Broken = true
-			continue
-		}
-		own = append(own, &Axis{axis.Name, axis.Value})
-	}
-	grid.Axes = append(grid.Axes, own...)
-	return own
-}
-
-func (l *loader) addAxis(grid *Grid, name Text) {
-	switch axis := l.Axis(name.Value); {
-	case axis == nil:
-		var known []string
-		for _, shared := range l.Axes {
-			known = append(known, shared.Name.Value)
-		}
-		l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "unknown axis %q", name.Value).Suggest(name.Value, known))
-		grid.Broken = true
-	case slices.Contains(grid.Axes, axis):
-		l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "the axis %s is listed twice", name.Value).Hintf("list it once"))
-	default:
-		grid.Axes = append(grid.Axes, axis)
-	}
-}
-
-func (l *loader) resolveGrid(grid *Grid, words vocabulary) {
-	l.checkName("grid's name", Text{Value: grid.Name, Pos: grid.Pos})
-	if grid.File.Value == "" {
-		grid.File = Text{Value: grid.Name, Pos: grid.Pos}
-	} else {
-		l.checkName("file's name", grid.File)
-	}
-	if grid.Cover.Value = cmp.Or(grid.Cover.Value, CoverAll); grid.Cover.Value != CoverAll && grid.Cover.Value != CoverPairwise {
-		l.problems.Add(diag.Error(grid.Cover.Pos, diag.CheckSpec, "unknown cover %q", grid.Cover.Value).Suggest(grid.Cover.Value, []string{CoverAll, CoverPairwise}))
-		grid.Broken = true
-	}
-	l.resolveLayer(&grid.Layer, words)
-	l.bind(&grid.Where, &grid.Layer, words)
-	for i := range grid.Require {
-		l.bind(&grid.Require[i], &grid.Layer, words)
-	}
-	for _, exclusion := range grid.Exclude {
-		l.bind(&exclusion.Where, &grid.Layer, words)
-		if len(exclusion.Where.Terms) == 0 || strings.TrimSpace(exclusion.Reason.Value) == "" {
-			l.problems.Add(diag.Error(exclusion.Pos, diag.CheckSpec, "an exclusion needs where and reason").Hintf("write {where: {AXIS: VALUE}, reason: WHY}"))
-		}
-	}
-	l.resolveKinds(grid, words)
-}
-
-func (g *Grid) listKinds() {
-	var periodic *KindLayer
-	if g.Periodic != nil {
-		periodic = &KindLayer{Periodic: *g.Periodic}
-	}
-	for i, kind := range []*KindLayer{periodic, g.Presubmit, g.Postsubmit} {
-		if kind != nil {
-			kind.Kind = Kinds[i]
-			g.Kinds = append(g.Kinds, kind)
-		}
-	}
-}
-
-func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
-	for _, kind := range grid.Kinds {
-		l.resolveLayer(&kind.Layer, words)
-		l.bind(&kind.Where, &grid.Layer, words)
-		if kind.Kind != KindPeriodic && kind.Repo.Value == "" {
-			l.problems.Add(diag.Error(kind.Pos, diag.CheckSpec, "a %s needs a repo", kind.Kind).Hintf("add repo: ORG/REPO"))
-			kind.Broken = true
-		}
-		if every := kind.Every.Node; kind.Kind != KindPeriodic && every.Is(tree.Scalar) {
-			l.problems.Add(diag.Error(every.Pos, diag.CheckSpec, "a %s starts on a change, so every reaches nothing", kind.Kind).Hintf("move it under periodic"))
-		}
-	}
-	if len(grid.Kinds) == 0 {
-		l.problems.Add(diag.Error(grid.Pos, diag.CheckSpec, "the grid %s gives no kind of job", grid.Name).
-			Hintf("add periodic: {every: 24h}, presubmit: {repo: ORG/REPO} or postsubmit: {repo: ORG/REPO}"))
-		grid.Broken = true
-	}
-}
-
-func (l *loader) bind(selector *Selector, owner *Layer, words vocabulary) {
-	if !selector.bind(words, l.problems) {
+func (l *loader) bind(where *Where, owner *Layer, words vocabulary) {
+	if !where.bind(words, l.problems) {
 		owner.Broken = true
 	}
 }

@@ -29,6 +29,8 @@ type Term struct {
 	Written []Text
 	// Accepts is the set of values that they stand for.
 	Accepts map[string]bool
+	// byGrid replaces Accepts for releases, since grids with release axes of their own each have their own newest.
+	byGrid map[string]map[string]bool
 }
 
 // Shape implements shape.Custom.
@@ -49,7 +51,7 @@ func (s *Selector) Decode(n *tree.Node) {
 // Matches reports whether every term accepts what value gives for its key. value gives "" for an axis that the job lacks.
 func (s Selector) Matches(value func(key string) string) bool {
 	for _, term := range s.Terms {
-		if !term.Accepts[value(term.Key.Value)] {
+		if !term.AcceptsIn(value(GridKey))[value(term.Key.Value)] {
 			return false
 		}
 	}
@@ -61,9 +63,17 @@ func (s Selector) Names(key string) bool {
 	return slices.ContainsFunc(s.Terms, func(t Term) bool { return t.Key.Value == key })
 }
 
-// HasRange reports whether the term holds a range of releases.
+// AcceptsIn is the set of values that the term stands for in one grid.
+func (t Term) AcceptsIn(grid string) map[string]bool {
+	if own, ok := t.byGrid[grid]; ok {
+		return own
+	}
+	return t.Accepts
+}
+
+// HasRange reports whether the term holds a range of releases, or names one by its place.
 func (t Term) HasRange() bool {
-	return t.Key.Value == ReleaseAxis && slices.ContainsFunc(t.Written, func(w Text) bool { return IsRange(w.Value) })
+	return t.Key.Value == ReleaseAxis && slices.ContainsFunc(t.Written, func(w Text) bool { return IsRange(w.Value) || IsPlace(w.Value) })
 }
 
 func (s Selector) String() string {
@@ -78,21 +88,29 @@ func (s Selector) String() string {
 	return strings.Join(terms, ", ")
 }
 
-// vocabulary maps each key that a selector can name to its values.
-type vocabulary map[string][]string
+// vocabulary is what selectors can name.
+type vocabulary struct {
+	// values maps each key to its values.
+	values map[string][]string
+	// releases orders the shared release axis, and ownReleases each that belongs to one grid.
+	releases    Releases
+	ownReleases map[string]Releases
+}
 
 // bind works out what each term accepts. It reports what it does not know, and then returns false.
 func (s *Selector) bind(words vocabulary, problems *diag.List) bool {
 	before := problems.Errors()
 	for i := range s.Terms {
 		term := &s.Terms[i]
-		values, known := words[term.Key.Value]
+		values, known := words.values[term.Key.Value]
 		switch {
 		case !known:
 			problems.Add(diag.Error(term.Key.Pos, diag.CheckSelector, "unknown axis %q", term.Key.Value).
-				Suggest(term.Key.Value, slices.Collect(maps.Keys(words))))
+				Suggest(term.Key.Value, slices.Collect(maps.Keys(words.values))))
 		case len(term.Written) == 0:
 			problems.Add(diag.Error(term.Key.Pos, diag.CheckSelector, "%s is given no value", term.Key.Value).Suggest("", values))
+		case term.Key.Value == ReleaseAxis:
+			term.bindReleases(words, problems)
 		default:
 			term.bind(values, problems)
 		}
@@ -103,21 +121,49 @@ func (s *Selector) bind(words vocabulary, problems *diag.List) bool {
 func (t *Term) bind(values []string, problems *diag.List) {
 	t.Accepts = map[string]bool{}
 	for _, written := range t.Written {
-		if t.Key.Value != ReleaseAxis || !IsRange(written.Value) {
-			if !slices.Contains(values, written.Value) {
-				problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).Suggest(written.Value, values))
-			}
-			t.Accepts[written.Value] = true
-			continue
+		if !slices.Contains(values, written.Value) {
+			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).Suggest(written.Value, values))
 		}
-		if _, valid := InRange(written.Value, Master); !valid {
-			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "cannot read the range %q", written.Value).
-				Hintf(`write bounds such as ">=1.36", "<master" or ">1.34 <=1.36"`))
+		t.Accepts[written.Value] = true
+	}
+}
+
+func (t *Term) bindReleases(words vocabulary, problems *diag.List) {
+	for _, written := range t.Written {
+		checkRelease(written, words.values[ReleaseAxis], problems)
+	}
+	t.Accepts = t.releasesAmong(words.releases)
+	t.byGrid = map[string]map[string]bool{}
+	for grid, releases := range words.ownReleases {
+		t.byGrid[grid] = t.releasesAmong(releases)
+		maps.Copy(t.Accepts, t.byGrid[grid])
+	}
+}
+
+func checkRelease(written Text, releases []string, problems *diag.List) {
+	known := append(slices.Clone(releases), Newest, Oldest)
+	if !IsRange(written.Value) {
+		if !slices.Contains(known, written.Value) {
+			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown release %q", written.Value).Suggest(written.Value, known))
 		}
-		for _, release := range values {
-			if inside, _ := InRange(written.Value, release); inside {
-				t.Accepts[release] = true
+		return
+	}
+	bounds := parseRange(written.Value)
+	unknown := func(b bound) bool { return !slices.Contains(known, b.release) && !(Releases{}).CanPlace(b.release) }
+	if len(bounds) == 0 || slices.ContainsFunc(bounds, unknown) {
+		problems.Add(diag.Error(written.Pos, diag.CheckSelector, "cannot read the range %q", written.Value).
+			Hintf(`write bounds such as ">=1.36", "<master" or ">oldest <=1.36"; each is a number, a release on the axis, newest or oldest`))
+	}
+}
+
+func (t *Term) releasesAmong(releases Releases) map[string]bool {
+	accepts := map[string]bool{}
+	for _, release := range slices.Concat(releases.Trunks, releases.Branches) {
+		for _, written := range t.Written {
+			if releases.Resolve(written.Value) == release || releases.InRange(written.Value, release) {
+				accepts[release] = true
 			}
 		}
 	}
+	return accepts
 }

@@ -12,11 +12,13 @@ type Text = shape.Text
 
 // Settings hold for the whole project. Any one file of matrix/ may set each.
 type Settings struct {
-	Policy         Text   `json:"policy" doc:"kubernetes adds test-infra's own rules to the checks."`
-	DashboardGroup Text   `json:"dashboardGroup" doc:"The TestGrid group G. Dashboards named G-* are declared in it; others are taken to exist."`
-	ProwConfig     Text   `json:"prowConfig" doc:"Prow's config.yaml, relative to the project, for presets and defaults."`
-	PresetsFrom    []Text `json:"presetsFrom" doc:"Job files or folders, relative to the project, that define more presets."`
-	Output         Output `json:"output" doc:"Where generated files go."`
+	Policy         Text         `json:"policy" doc:"kubernetes adds test-infra's own rules to the checks."`
+	DashboardGroup Text         `json:"dashboardGroup" doc:"The TestGrid group G. Dashboards named G-* are declared in it; others are taken to exist."`
+	ProwConfig     Text         `json:"prowConfig" doc:"Prow's config.yaml, relative to the project, for presets and defaults."`
+	PresetsFrom    []Text       `json:"presetsFrom" doc:"Job files or folders, relative to the project, that define more presets."`
+	PinAnnotations shape.Switch `json:"pinAnnotations" doc:"Writes each job's pins as annotations, for the report to read."`
+	FrozenReleases shape.Switch `json:"frozenReleases" doc:"Refuses a change to a release branch's jobs, until generate --thaw."`
+	Output         Output       `json:"output" doc:"Where generated files go."`
 }
 
 // Output says where generated files go.
@@ -36,6 +38,7 @@ type File struct {
 	Templates  shape.Ordered[*Layer] `json:"templates" doc:"Templates too small for a file of their own."`
 	Presets    shape.Raw[[]Preset]   `json:"presets" doc:"Prow presets to write beside the jobs."`
 	Budgets    []Budget              `json:"budgets" doc:"Caps on what periodics may cost."`
+	Accept     []Acceptance          `json:"accept" doc:"Regressions that report --check takes as the new normal."`
 	FlagTables FlagTables            `json:"flagTables" doc:"The flags of your own deployers and testers, or more flags for known ones."`
 }
 
@@ -55,10 +58,10 @@ type (
 type Layer struct {
 	Pos        diag.Pos
 	Use        shape.OneOrMore[Text]        `json:"use" doc:"Templates that apply just before this layer."`
-	Vars       shape.Raw[map[string]Var]    `json:"vars" doc:"Values for templating, as {{.NAME}}."`
-	Job        shape.Raw[ProwJob]           `json:"job" doc:"Prow's own fields, as Prow spells them."`
-	Kubetest2  shape.Raw[Kubetest2]         `json:"kubetest2" doc:"Becomes the container's args."`
-	Dashboards shape.Raw[[]string]          `json:"dashboards" doc:"TestGrid dashboards. They accumulate."`
+	Vars       shape.Merged[map[string]Var] `json:"vars" doc:"Values for templating, as {{.NAME}}."`
+	Job        shape.Merged[ProwJob]        `json:"job" doc:"Prow's own fields, as Prow spells them."`
+	Kubetest2  shape.Merged[Kubetest2]      `json:"kubetest2" doc:"Becomes the container's args."`
+	Dashboards shape.Merged[[]string]       `json:"dashboards" doc:"TestGrid dashboards. They accumulate."`
 	Every      shape.Raw[string]            `json:"every" doc:"How often a periodic runs, such as 8h or 7d."`
 	Allow      shape.Raw[map[string]string] `json:"allow" doc:"Waives checks: the check's name, and the reason."`
 	Rules      []*Rule                      `json:"rules" doc:"Layers that apply only to some jobs."`
@@ -86,6 +89,7 @@ type Kubetest2 struct {
 	Tester      string               `json:"tester" doc:"Such as node or node-density."`
 	TesterFlags map[string]FlagValue `json:"testerFlags" doc:"The tester's flags, without dashes."`
 	TesterArgs  []Word               `json:"testerArgs" doc:"Words after the tester's flags, as the exec tester takes."`
+	Wrapper     []Word               `json:"wrapper" doc:"Words before kubetest2, for a program that runs it, such as [timeout, 2h]."`
 	Setup       []string             `json:"setup" doc:"Shell lines that run first. They accumulate."`
 }
 
@@ -112,7 +116,7 @@ func (*FlagValue) Shape(b *shape.Builder) *shape.Shape {
 
 // Rule is a layer for the jobs that Where matches.
 type Rule struct {
-	Where Selector `json:"where" doc:"The jobs that the rule applies to."`
+	Where Where `json:"where" doc:"The jobs that the rule applies to."`
 	Layer
 }
 
@@ -127,7 +131,7 @@ type Value struct {
 	Name   Text
 	Only   shape.OneOrMore[Selector] `json:"only" doc:"The cells in which this value makes sense: a selector, or a list of which one must match."`
 	Reason Text                      `json:"reason" doc:"Why only leaves the other cells out."`
-	Branch Text                      `json:"branch" doc:"For a release: its git branch, if not master or release-R."`
+	Branch Text                      `json:"branch" doc:"For a release: its git branch. Default: release-R for a number, else its name."`
 	Layer
 }
 
@@ -157,12 +161,13 @@ type Grid struct {
 	Name       string
 	Over       *[]Text               `json:"over" doc:"The shared axes that the grid spans. Default: every one; [] gives a single job."`
 	OwnAxes    shape.Ordered[Values] `json:"axes" doc:"Axes that only this grid has."`
-	Where      Selector              `json:"where" doc:"Narrows the grid to these cells."`
+	Where      Where                 `json:"where" doc:"Narrows the grid to these cells."`
 	Exclude    []*Exclusion          `json:"exclude" doc:"Cells to leave out, each with its reason."`
+	Pause      []*Pause              `json:"pause" doc:"Jobs not to write for now. They keep their names, start times and cells."`
 	Cover      Text                  `json:"cover" doc:"all, or pairwise for few cells that hold every pair of values."`
 	Require    []Selector            `json:"require" doc:"Each selector must match a job."`
-	File       Text                  `json:"file" doc:"The file for the jobs, without prefix and extension. Default: the grid's name."`
-	Periodic   *Periodic             `json:"periodic" doc:"Gives a periodic for each cell."`
+	File       Text                  `json:"file" doc:"A template for the jobs' file, such as {{.repo}}/jobs."`
+	Periodic   *KindLayer            `json:"periodic" doc:"Gives a periodic for each cell."`
 	Presubmit  *KindLayer            `json:"presubmit" doc:"Gives a presubmit for each cell."`
 	Postsubmit *KindLayer            `json:"postsubmit" doc:"Gives a postsubmit for each cell."`
 	Layer
@@ -170,6 +175,10 @@ type Grid struct {
 	// Axes are those of Over, then the grid's own.
 	Axes  []*Axis
 	Kinds []*KindLayer
+	// Releases orders the values of the grid's release axis, or else of the shared one.
+	Releases Releases
+	// Trunk is master or main, whose pins the grid takes if it does not span releases.
+	Trunk *Value
 }
 
 // The values of Grid.Cover.
@@ -181,21 +190,34 @@ const (
 // Exclusion leaves cells out.
 type Exclusion struct {
 	Pos    diag.Pos
-	Where  Selector `json:"where" doc:"The cells to leave out."`
-	Reason Text     `json:"reason" doc:"Why. The list command and the dashboard show it."`
+	Where  Where `json:"where" doc:"The cells to leave out."`
+	Reason Text  `json:"reason" doc:"Why. The list command and the dashboard show it."`
 }
 
-// Periodic is a KindLayer that has no repository.
-type Periodic struct {
-	Where Selector `json:"where" doc:"Narrows this kind of job to these cells."`
-	Layer
+// Pause keeps some of a grid's jobs from being written.
+type Pause struct {
+	Pos    diag.Pos
+	Where  Where `json:"where" doc:"The jobs to pause. Default: all of the grid's."`
+	Reason Text  `json:"reason" doc:"Why. The list command and the dashboard show it."`
+	Until  Text  `json:"until" doc:"A date such as 2026-11-30, after which verify warns. The pause lasts until it is removed."`
+}
+
+// Acceptance takes a regression as the new normal.
+type Acceptance struct {
+	Pos    diag.Pos
+	Job    Text `json:"job" doc:"The job's name."`
+	Figure Text `json:"figure" doc:"The figure that got worse."`
+	Since  Text `json:"since" doc:"The id of the first run of the new normal."`
+	Reason Text `json:"reason" doc:"Why it is accepted."`
 }
 
 // KindLayer is the layer for one kind of job in a grid.
 type KindLayer struct {
-	Kind Kind
-	Repo Text `json:"repo" doc:"The repository whose changes start the job, as org/repo."`
-	Periodic
+	Kind  Kind
+	Repo  Text  `json:"repo" doc:"ORG/REPO: whose changes start the job, or which a periodic clones at the release's branch."`
+	Where Where `json:"where" doc:"Narrows this kind of job to these cells."`
+	File  Text  `json:"file" doc:"The file for this kind of job, in place of the grid's."`
+	Layer
 }
 
 // Kind is a kind of Prow job.
@@ -225,7 +247,7 @@ func (k Kind) Prefix() string {
 // Budget caps what some periodics cost.
 type Budget struct {
 	Pos             diag.Pos
-	Where           Selector     `json:"where" doc:"The jobs that count. Default: all."`
+	Where           Where        `json:"where" doc:"The jobs that count. Default: all."`
 	RunsPerWeek     shape.Number `json:"runsPerWeek" doc:"The most runs a week."`
 	JobHoursPerWeek shape.Number `json:"jobHoursPerWeek" doc:"The most job-hours a week, at each job's timeout."`
 	JobsAtOnce      shape.Number `json:"jobsAtOnce" doc:"The most jobs running at one time, at each job's timeout."`

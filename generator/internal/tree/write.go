@@ -1,13 +1,6 @@
 package tree
 
-import (
-	"strconv"
-	"strings"
-	"unicode"
-)
-
-// The library's encoder is as slow as its parser and quotes by YAML 1.2, while Prow reads YAML 1.1.
-// This writer quotes whatever either could take for something other than a string.
+import "strings"
 
 // AppendMap appends a map in block style, each key indented by that many spaces.
 func AppendMap(out []byte, n *Node, indent int) []byte { return appendEntries(out, n, indent, false) }
@@ -88,52 +81,4 @@ func fitsBlock(text string) bool {
 		}
 	}
 	return true
-}
-
-// AppendString appends text as a one-line scalar that reads back as that string, in block style.
-func AppendString(out []byte, text string) []byte {
-	switch {
-	case fitsPlain(text):
-		return append(out, text...)
-	case printable(text) && strings.ContainsAny(text, `"\`):
-		return append(append(append(out, '\''), strings.ReplaceAll(text, "'", "''")...), '\'')
-	}
-	// Each escape that Go writes for valid UTF-8 means the same in YAML.
-	return strconv.AppendQuote(out, text)
-}
-
-func printable(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' && !unicode.IsPrint(r) })
-}
-
-func fitsPlain(text string) bool {
-	if text == "" || !printable(text) || strings.Contains(text, ": ") || strings.Contains(text, " #") || strings.ContainsAny(text[len(text)-1:], ": ") {
-		return false
-	}
-	switch first := text[0]; {
-	case first >= '0' && first <= '9':
-		// No number or date holds one of these.
-		return strings.ContainsAny(text, "ghijklmnqrsuvwyGHIJKLMNQRSUVWY*/")
-	case first == '-':
-		return len(text) > 2 && text[1] == '-' && text[2] != '-'
-	case first >= 'a' && first <= 'z', first >= 'A' && first <= 'Z':
-		_, isBool := ParseBool(text)
-		return !isBool && !strings.EqualFold(text, "null")
-	default:
-		return strings.IndexByte("/^$(", first) >= 0
-	}
-}
-
-// ParseBool reads a boolean as Prow's YAML does, where yes and off count too.
-func ParseBool(text string) (value, ok bool) {
-	if len(text) > len("false") {
-		return false, false
-	}
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "y":
-		return true, true
-	case "false", "no", "off", "n":
-		return false, true
-	}
-	return false, false
 }

@@ -3,11 +3,10 @@ package yamledit
 import (
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // Set gives the value at a path of keys this text, in the quotes that it had. A missing last key is added,
@@ -69,20 +68,16 @@ func (d *Document) add(mapping *yaml.Node, keys []string, text string) {
 	d.insert(member{mapping, len(mapping.Content) - 2}, true, written, scalar(keys[0]), value)
 }
 
-var (
-	plainInFlow  = regexp.MustCompile(`^[\w/^]([\w./^$\\@+=*: -]*[\w./$*])?$`)
-	plainInBlock = regexp.MustCompile(`^[\w/^.(][\w./^$\\@+=*?|:,;'(){}\[\] -]*$`)
-)
+// number matches a release or a version. prowgrid reads a scalar as it is typed, so in a spec these need no quotes.
+var number = regexp.MustCompile(`^\d[\d.]*$`)
 
-// spell writes text in the style asked for, or in stronger quotes where that would not read back as the same text.
+// spell writes text in the style asked for, or in quotes where it needs them.
 func spell(text string, style yaml.Style, flow bool) string {
-	plain := (plainInFlow.MatchString(text) || !flow && plainInBlock.MatchString(text)) &&
-		!strings.Contains(text+" ", ": ") && !strings.HasSuffix(text, " ")
 	switch {
-	case style&yaml.DoubleQuotedStyle != 0, strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
-		return strconv.Quote(text)
-	case style&yaml.SingleQuotedStyle == 0 && plain && !slices.Contains([]string{"null", "Null", "NULL"}, text):
+	case style&yaml.DoubleQuotedStyle != 0:
+		return tree.DoubleQuote(text)
+	case style&yaml.SingleQuotedStyle == 0 && (number.MatchString(text) || tree.Quote(text, flow) == text):
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	return tree.SingleQuote(text)
 }

@@ -7,10 +7,11 @@
 apiVersion: prowgrid/v1
 policy: kubernetes                      # also check kubernetes/test-infra's rules; remove this for another Prow
 dashboardGroup: sig-node-example        # TestGrid dashboards whose names start so are declared for you
+pinAnnotations: true                    # each run records its images, so that `prowgrid report` can show when one changed
 
 # A cell is one value of each axis. A value can bring templates (use), set vars for them, and say where it makes sense (only).
-# The templates have rules for these clouds and architectures. To drop one, narrow the grids: where: {cloud: gce}.
-# For jobs of another kind altogether, delete the templates that you do not use.
+# The templates have rules for these clouds and architectures. To drop one, give each grid an exclude with the reason.
+# For jobs of another kind altogether, start from `prowgrid init --plain`.
 axes:
   cloud:
     gce: {use: [gce]}                   # templates/gce.yaml

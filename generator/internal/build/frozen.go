@@ -1,0 +1,76 @@
+package build
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/frozen"
+	"github.com/prowgrid/prowgrid/generator/internal/lock"
+	"github.com/prowgrid/prowgrid/generator/internal/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// CheckFrozen refuses a change to a frozen release's jobs, and puts each release branch in the new lock.
+func (p *Plan) CheckFrozen() {
+	if !p.Spec.FrozenReleases.On() {
+		return
+	}
+	var slots []cell.Slot
+	for _, grid := range p.Grids {
+		for _, slot := range grid.Slots {
+			if release := slot.On(spec.ReleaseAxis); release != nil && !release.IsTrunk() {
+				slots = append(slots, slot)
+			}
+		}
+	}
+	branches := frozen.Branches(slots, p.AllJobs(), p.Pins, prow.Shapes().Jobs)
+	for _, release := range p.Releases() {
+		branch := branches[release]
+		if branch == nil {
+			branch = &frozen.Branch{Release: release}
+		}
+		p.Lock.Frozen[release] = branch.Record()
+		if before := p.locked.Frozen[release]; before != nil && !slices.Contains(p.options.Thaw, release) {
+			branch.Compare(before, p.Grids, p.Problems)
+		}
+	}
+}
+
+// CheckThaw refuses to thaw what is not frozen, which would pass for a thaw of the release that was meant.
+func (p *Plan) CheckThaw() error {
+	if p.Spec == nil || len(p.options.Thaw) == 0 {
+		return nil
+	}
+	if !p.Spec.FrozenReleases.On() {
+		return errors.New("there is nothing to thaw: the spec does not set frozenReleases: true")
+	}
+	var branches []string
+	for _, grid := range p.Spec.Grids {
+		branches = append(branches, grid.Releases.Branches...)
+	}
+	for _, release := range p.options.Thaw {
+		if !slices.Contains(branches, release) {
+			return fmt.Errorf("cannot thaw %q, which is not a release branch; %s", release, diag.Suggestion(release, branches))
+		}
+	}
+	return nil
+}
+
+// Refrozen is the lock as it was read, with its frozen releases as they are now. It is nil if none has changed.
+func (p *Plan) Refrozen() []byte {
+	refrozen := *p.locked
+	refrozen.Frozen = map[string]*lock.Frozen{}
+	for release := range p.locked.Frozen {
+		if now := p.Lock.Frozen[release]; now != nil {
+			refrozen.Frozen[release] = now
+		}
+	}
+	if bytes.Equal(refrozen.Bytes(), p.locked.Bytes()) {
+		return nil
+	}
+	return refrozen.Bytes()
+}

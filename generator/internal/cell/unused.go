@@ -31,6 +31,10 @@ func WarnOfUnusedValues(shared []*spec.Axis, grids []*Expansion, problems *diag.
 	}
 	for axis, spanning := range spannedBy {
 		for _, value := range axis.Values {
+			// The trunk is what releases are cut from, with or without jobs.
+			if axis.Name.Value == spec.ReleaseAxis && value.IsTrunk() {
+				continue
+			}
 			if used[value] || slices.ContainsFunc(spanning, func(e *Expansion) bool { return e.space.excludes(axis, value) }) {
 				continue
 			}

@@ -76,7 +76,7 @@ func Parse(content []byte, problems *diag.List) *Lock {
 			}
 		case !l.add(words):
 			problems.Add(diag.Error(pos, diag.CheckLock, "cannot read this line").
-				Hintf("a line is such as `start JOB PERIOD OFFSET` or `cell GRID AXIS=VALUE...`; delete it, and generate chooses again"))
+				Hintf("a line is `start JOB PERIOD OFFSET` or `cell GRID AXIS=VALUE...`; delete it, and generate chooses again"))
 		}
 	}
 	return l

@@ -22,7 +22,7 @@ func runsOf(name string, worse result.Direction, values ...float64) []Run {
 func noisy(random *rand.Rand, noise float64, scaled string, scale float64) []Run {
 	runs := make([]Run, 6)
 	for i := range runs {
-		for _, name := range headlines {
+		for _, name := range defaultGate {
 			value := 100 * (1 + noise*random.NormFloat64())
 			if name == scaled {
 				value *= scale
@@ -37,8 +37,8 @@ const trials = 1000
 
 // With no least change, and any verdict but "same" counted, this is the test's own error rate at any noise.
 func TestLikeWithLikeRaisesAFalseAlarmInAtMostOneOfTwenty(t *testing.T) {
-	if len(headlines) > 8 {
-		t.Fatalf("%d headline figures are too many for six runs a side", len(headlines))
+	if len(defaultGate) > 8 {
+		t.Fatalf("%d headline figures are too many for six runs a side", len(defaultGate))
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	alarms := 0
@@ -47,7 +47,8 @@ func TestLikeWithLikeRaisesAFalseAlarmInAtMostOneOfTwenty(t *testing.T) {
 			alarms++
 		}
 	}
-	if t.Logf("%d of %d", alarms, trials); alarms > trials/20 {
+	t.Logf("%d of %d", alarms, trials)
+	if alarms > trials/20 {
 		t.Error("too many false alarms")
 	}
 }
@@ -56,20 +57,23 @@ func TestAShiftOfAFifthIsFoundNineTimesInTen(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	found := 0
 	for i := range trials {
-		shifted := headlines[i%len(headlines)]
+		shifted := defaultGate[i%len(defaultGate)]
 		for _, m := range Runs(noisy(random, 0.05, "", 1), noisy(random, 0.05, shifted, 1.2), defaults).Headlines(Worse) {
 			if m.Name == shifted {
 				found++
 			}
 		}
 	}
-	if t.Logf("%d of %d", found, trials); found < trials*9/10 {
+	t.Logf("%d of %d", found, trials)
+	if found < trials*9/10 {
 		t.Error("too few found")
 	}
 }
 
 func TestVerdicts(t *testing.T) {
-	low, high, zero := []float64{100, 101, 102, 103, 104, 105}, []float64{130, 131, 132, 133, 134, 135}, make([]float64, 6)
+	low := []float64{100, 101, 102, 103, 104, 105}
+	high := []float64{130, 131, 132, 133, 134, 135}
+	zero := make([]float64, 6)
 	for name, test := range map[string]struct {
 		figure          string
 		worse           result.Direction
@@ -95,7 +99,8 @@ func TestVerdicts(t *testing.T) {
 
 func TestTheRunsThatItAsksForAreEnough(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	a, b := noisy(random, 0.01, "", 1), noisy(random, 0.01, "startup_p50_ms", 2)
+	a := noisy(random, 0.01, "", 1)
+	b := noisy(random, 0.01, "startup_p50_ms", 2)
 	few := Runs(a[:5], b[:5], defaults)
 	if few.Verdict != TooFew || !strings.Contains(few.Summary(), "at least 6 a side") {
 		t.Errorf("five a side: %s", few.Summary())
@@ -106,7 +111,70 @@ func TestTheRunsThatItAsksForAreEnough(t *testing.T) {
 }
 
 func TestAFigureThatOnlyDescribesTheRunIsNotJudged(t *testing.T) {
-	if c := Runs(runsOf("pods_wanted", result.Neither, 1), runsOf("pods_wanted", result.Neither, 2), defaults); len(c.Metrics) != 0 {
+	c := Runs(runsOf("pods_wanted", result.Neither, 1), runsOf("pods_wanted", result.Neither, 2), defaults)
+	if len(c.Metrics) != 0 {
 		t.Errorf("got %+v", c.Metrics)
+	}
+}
+
+func TestSameIsSaidOnlyWhenAChangeIsRuledOut(t *testing.T) {
+	steady := []float64{100, 101, 102, 103, 104, 105}
+	for name, test := range map[string]struct {
+		a, b []float64
+		want string
+	}{
+		"close":               {steady, []float64{102, 103, 104, 105, 106, 107}, "same"},
+		"all zero":            {make([]float64, 6), make([]float64, 6), "same"},
+		"sevenfold but mixed": {steady, []float64{90, 91, 700, 701, 702, 703}, "unclear"},
+		"tied at zero":        {[]float64{0, 0, 0, 5, 8, 9}, make([]float64, 8), "unclear"},
+	} {
+		a := runsOf("events_missed", result.Higher, test.a...)
+		b := runsOf("events_missed", result.Higher, test.b...)
+		for _, c := range []Comparison{Runs(a, b, defaults), Runs(b, a, defaults)} {
+			isUnclear := test.want == "unclear"
+			if c.Verdict != Same || c.Conclusive == isUnclear || c.Metrics[0].Word() != test.want {
+				t.Errorf("%s: got %+v", name, c)
+			}
+			if strings.Contains(c.Summary(), "a side would tell") != isUnclear {
+				t.Errorf("%s: %s", name, c.Summary())
+			}
+		}
+	}
+}
+
+func TestTheMoreRunsThatItAsksForUsuallySettleIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	more := func(runs []Run, count int) []Run {
+		for range count {
+			runs = append(runs, runsOf("startup_p50_ms", result.Higher, 100+8*random.NormFloat64())...)
+		}
+		return runs
+	}
+	var asked, settled int
+	for range 200 {
+		a := more(nil, 6)
+		b := more(nil, 6)
+		wanted := Runs(a, b, defaults).Metrics[0].MoreRuns
+		if wanted == 0 || wanted > 40 {
+			continue
+		}
+		asked++
+		if Runs(more(a, wanted), more(b, wanted), defaults).Conclusive {
+			settled++
+		}
+	}
+	if asked < 50 || settled < asked*2/3 {
+		t.Errorf("%d of %d were settled", settled, asked)
+	}
+}
+
+func TestAResultsGateChoosesTheHeadlines(t *testing.T) {
+	a := runsOf("achieved_rate", result.Lower, 50, 51, 52, 53, 54, 55)
+	b := runsOf("achieved_rate", result.Lower, 30, 31, 32, 33, 34, 35)
+	b[0].Gate = []string{"achieved_rate", "relists"}
+	b[0].Figures = append(b[0].Figures, result.Unmeasured("relists", "", result.Higher, "no watch"))
+	c := Runs(a, b, defaults)
+	if c.Verdict != Worse || !strings.Contains(c.Summary(), "No run measured relists.") {
+		t.Errorf("got %s", c.Summary())
 	}
 }

@@ -3,29 +3,23 @@ package compare
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-const (
-	maxResultSize = 100 << 20
-	runnerJUnit   = "junit_runner.xml"
-)
-
-var testers = []string{result.NodeDensity, result.WatchLoad}
+const runnerJUnit = "junit_runner.xml"
 
 // A Side is one folder of runs.
 type Side struct {
-	Dir  string `json:"dir"`
-	Runs int    `json:"runs"`
+	Dir string `json:"dir"`
+	// Flags are those that ab gave to this side alone.
+	Flags []string `json:"flags,omitempty"`
+	Runs  int      `json:"runs"`
 	// Failed counts those of Runs that finished with a failing check.
 	Failed  int       `json:"failed"`
 	LeftOut []LeftOut `json:"leftOut"`
@@ -39,11 +33,45 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Outcome is a comparison of two folders.
+// NewSide is a side with no runs yet.
+func NewSide(dir string) Side { return Side{Dir: dir, LeftOut: []LeftOut{}} }
+
+// Add counts a run.
+func (s *Side) Add(run Run) {
+	s.runs = append(s.runs, run)
+	s.Runs++
+	if run.failed {
+		s.Failed++
+	}
+}
+
+// LeaveOut names a run that does not count.
+func (s *Side) LeaveOut(path string, reason error) {
+	s.LeftOut = append(s.LeftOut, LeftOut{Path: path, Reason: reason.Error()})
+}
+
+// Counted gives the runs that count, in the order in which they were added.
+func (s Side) Counted() []Run { return s.runs }
+
+// Outcome is a comparison of two sides, with what may have disturbed it and what explains it.
 type Outcome struct {
 	A Side `json:"a"`
 	B Side `json:"b"`
 	Comparison
+	Warnings []Warning `json:"warnings"`
+	Explanation
+}
+
+// NewOutcome takes the comparison of the two sides' runs.
+func NewOutcome(a, b Side, comparison Comparison) *Outcome {
+	o := &Outcome{A: a, B: b, Comparison: comparison, Warnings: []Warning{}}
+	if !comparison.Paired {
+		o.Warnings = append(o.Warnings, unlikePressure(a.runs, b.runs)...)
+	}
+	o.Warnings = append(o.Warnings, warnings("A", a.runs)...)
+	o.Warnings = append(o.Warnings, warnings("B", b.runs)...)
+	o.Explain(a.runs, b.runs)
+	return o
 }
 
 // Folders compares the runs found at any depth under two folders.
@@ -53,110 +81,96 @@ func Folders(dirA, dirB string, leastChange float64) (*Outcome, error) {
 	if err := errors.Join(errA, errB); err != nil {
 		return nil, err
 	}
-	if inA, inB := a.testers(), b.testers(); !slices.ContainsFunc(inA, func(t string) bool { return slices.Contains(inB, t) }) {
-		return nil, fmt.Errorf("%s holds runs of %s and %s of %s; compare runs of the same tester", dirA, inA[0], dirB, inB[0])
+	if !slices.ContainsFunc(a.testers(), func(tester string) bool { return slices.Contains(b.testers(), tester) }) {
+		return nil, fmt.Errorf("%s holds runs of %s and %s of %s; compare runs of the same tester",
+			dirA, a.testers()[0], dirB, b.testers()[0])
 	}
-	return &Outcome{A: a, B: b, Comparison: Runs(a.runs, b.runs, Options{LeastChange: leastChange})}, nil
+	return NewOutcome(a, b, Runs(a.runs, b.runs, Options{LeastChange: leastChange})), nil
 }
 
 func (s Side) testers() []string {
-	return slices.DeleteFunc(slices.Clone(testers), func(tester string) bool {
-		return !slices.ContainsFunc(s.runs, func(run Run) bool { return run.Tester == tester })
-	})
+	var testers []string
+	for _, run := range s.runs {
+		testers = append(testers, run.Tester)
+	}
+	return distinct(testers)
 }
 
 func load(dir string) (Side, error) {
-	side := Side{Dir: dir, LeftOut: []LeftOut{}}
-	if info, err := os.Stat(dir); err != nil {
+	side := NewSide(dir)
+	info, err := os.Stat(dir)
+	if err != nil {
 		return side, fmt.Errorf("%s: %w", dir, errors.Unwrap(err))
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return side, fmt.Errorf("%s is a file; give a folder of runs", dir)
 	}
 	side.walk(dir, map[string]bool{})
-	if side.Runs = len(side.runs); side.Runs > 0 {
+	if side.Runs > 0 {
 		return side, nil
+	}
+	var expected []string
+	for _, suite := range contract.Suites {
+		expected = append(expected, contract.ResultFile(suite))
 	}
 	var reasons strings.Builder
 	for _, left := range side.LeftOut {
-		fmt.Fprintf(&reasons, "\n  left out %s: %s", left.Path, left.Reason)
+		fmt.Fprintf(&reasons, "\n  left out %s: %s", Printable(left.Path), Printable(left.Reason))
 	}
-	return side, fmt.Errorf("%s holds no finished run: expected %s or %s at any depth%s",
-		dir, result.FileName(testers[0]), result.FileName(testers[1]), &reasons)
+	return side, fmt.Errorf("%s holds no finished run: expected %s at any depth%s", dir, strings.Join(expected, " or "), &reasons)
 }
 
 // walk follows links to folders, but enters each once: a link named "latest" must not count a run twice.
 func (s *Side) walk(dir string, seen map[string]bool) {
-	real, err := filepath.EvalSymlinks(dir)
+	target, err := filepath.EvalSymlinks(dir)
 	if err == nil {
-		real, err = filepath.Abs(real)
+		target, err = filepath.Abs(target)
 	}
-	if err != nil || seen[real] {
+	if err != nil || seen[target] {
 		return
 	}
-	seen[real] = true
+	seen[target] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.leaveOut(dir, errors.Unwrap(err))
+		s.LeaveOut(dir, errors.Unwrap(err))
 	}
-	begun, hasResult := false, false
+	var begun, hasResult bool
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
 		info, err := os.Stat(file)
+		suite, isResult := artifacts.SuiteOfResult(entry.Name())
 		switch {
 		case err != nil:
 			// A link to nothing is no run.
 		case info.IsDir():
 			s.walk(file, seen)
-		case slices.Contains(testers, strings.TrimSuffix(entry.Name(), ".json")) && path.Ext(file) == ".json":
+		case isResult:
 			hasResult = true
-			if err := s.add(file, info); err != nil {
-				s.leaveOut(file, err)
-			}
-		case entry.Name() == runnerJUnit, slices.ContainsFunc(testers, func(t string) bool { return entry.Name() == result.JUnitName(t) }):
+			s.read(dir, suite)
+		case marksRun(entry.Name()):
 			begun = true
 		}
 	}
 	if begun && !hasResult {
-		s.leaveOut(dir, errors.New("the tester left no result"))
+		s.LeaveOut(dir, errors.New("the tester left no result"))
 	}
 }
 
-func (s *Side) leaveOut(file string, reason error) {
-	s.LeftOut = append(s.LeftOut, LeftOut{Path: file, Reason: reason.Error()})
+// marksRun reports whether a file shows that a deployer or a suite began a run in its folder.
+func marksRun(name string) bool {
+	return name == runnerJUnit || slices.ContainsFunc(contract.Suites, func(suite string) bool { return name == contract.JUnitFile(suite) })
 }
 
-func (s *Side) add(file string, info fs.FileInfo) error {
-	if !info.Mode().IsRegular() || info.Size() > maxResultSize {
-		return fmt.Errorf("not a plain file of at most %d MB", maxResultSize>>20)
+func (s *Side) read(dir, suite string) {
+	file := filepath.Join(dir, contract.ResultFile(suite))
+	run, err := artifacts.ReadResult(file)
+	switch {
+	case err != nil:
+		s.LeaveOut(file, err)
+	case !run.Finished:
+		s.LeaveOut(file, errors.New("the run did not finish"))
+	default:
+		run.Tester = suite
+		s.Add(NewRun(dir, run))
 	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	run, err := result.Parse(data)
-	if err != nil {
-		return err
-	}
-	if !run.Finished {
-		return errors.New("the run did not finish")
-	}
-	if !run.Passed {
-		s.Failed++
-	}
-	s.runs = append(s.runs, Run{Tester: strings.TrimSuffix(info.Name(), ".json"), Figures: run.Figures, Parameters: withCluster(run)})
-	return nil
-}
-
-// withCluster adds what the run was measured on to its parameters: a different kernel explains as much as a different flag.
-func withCluster(run *result.Run) map[string]string {
-	facts := map[string]string{"Kubernetes": run.Cluster.KubernetesVersion, "nodes": strconv.Itoa(len(run.Cluster.Nodes))}
-	if len(run.Cluster.Nodes) > 0 {
-		node := run.Cluster.Nodes[0]
-		maps.Copy(facts, map[string]string{"node OS": node.OSImage, "node kernel": node.Kernel, "node architecture": node.Arch, "node runtime": node.Runtime})
-	}
-	if on, known := run.Value("apiserver_watch_cache"); known {
-		facts["watch cache"] = strconv.FormatBool(on > 0)
-	}
-	maps.Copy(facts, run.Parameters)
-	return facts
 }

@@ -57,23 +57,27 @@ B: b, 6 runs
 Left out a/killed/watch-load.json: the run did not finish
 Differs in scenario: by-name → by|<label>
 
-FIGURE                   A          B          B/A   P       VERDICT
-apiserver_cpu_seconds *  10.25 ±2%  16.25 ±2%  1.59  0.0022  worse
-relists                  0          0          -     1       same
+FIGURE                   A          B          B/A   INTERVAL      P       VERDICT
+apiserver_cpu_seconds *  10.25 ±2%  16.25 ±2%  1.59  1.55 to 1.62  0.0022  worse
+relists                  0          0          -     -             1       same
 
-* decides the result. Medians, ± their 95% interval. A change counts from 10% and p ≤ 0.05.
+* decides the result. Medians, ± their 95% interval; B/A, with its 95% interval. A change counts from 10% and p ≤ 0.05.
+No function is named: that takes runs with --profile on both sides.
 B is worse: apiserver_cpu_seconds 10.25 → 16.25 (+59%, p=0.0022).
 `, outcome.Text()); diff != "" {
 		t.Error(diff)
 	}
-	for _, want := range []string{`by\|\<label\>`, "| **apiserver_cpu_seconds** | 10.25 ±2% | 16.25 ±2% | 1.59 | 0.0022 | worse |"} {
+	for _, want := range []string{`by\|\<label\>`, "| **apiserver_cpu_seconds** | 10.25 ±2% | 16.25 ±2% | 1.59 | 1.55 to 1.62 | 0.0022 | worse |"} {
 		if !strings.Contains(outcome.Markdown(), want) {
 			t.Errorf("no %q in:\n%s", want, outcome.Markdown())
 		}
 	}
 	encoded, err := json.Marshal(outcome)
 	must(t, err)
-	for _, want := range []string{`"metrics":[{"name":"apiserver_cpu_seconds"`, `"a":10.25,"b":16.25,"ratio":1.58`, `"aInterval":[10,10.5]`, `"ratio":null`, `"p":0.00216`, `"verdict":"worse"`} {
+	for _, want := range []string{
+		`"metrics":[{"name":"apiserver_cpu_seconds"`, `"a":10.25,"b":16.25,"ratio":1.58`, `"aInterval":[10,10.5]`, `"ratio":null`,
+		`"p":0.00216`, `"verdict":"worse","conclusive":true`, `"ratioInterval":[1.55`, `"why":[]`,
+	} {
 		if !strings.Contains(string(encoded), want) {
 			t.Errorf("no %s in %s", want, encoded)
 		}
@@ -87,10 +91,12 @@ func TestBadRunsAreLeftOutByName(t *testing.T) {
 	writeFile(t, "a/newer/watch-load.json", `{"version": 99, "tester": "watch-load", "testerVersion": "v9"}`)
 	writeFile(t, "a/no-cluster/junit_runner.xml", ``)
 	writeFile(t, "a/oversized/watch-load.json", ``)
-	must(t, os.Truncate("a/oversized/watch-load.json", maxResultSize+1))
+	must(t, os.Truncate("a/oversized/watch-load.json", 100<<20+1))
 	outcome, err := Folders("a", "b", DefaultLeastChange)
 	must(t, err)
-	want := [][2]string{{"cut", "cut short"}, {"foreign", "not a prowgrid result"}, {"newer", "v9"}, {"no-cluster", "no result"}, {"oversized", "100 MB"}}
+	want := [][2]string{
+		{"cut", "cut short"}, {"foreign", "not a prowgrid result"}, {"newer", "v9"}, {"no-cluster", "no result"}, {"oversized", "100 MB"},
+	}
 	if len(outcome.A.LeftOut) != len(want) || outcome.A.Runs != 6 || outcome.Verdict != Worse {
 		t.Fatal(outcome.Text())
 	}

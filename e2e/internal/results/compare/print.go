@@ -5,12 +5,16 @@ import (
 	"math"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-var columns = []string{"figure", "A", "B", "B/A", "p", "verdict"}
+// linesOfAKind is how many differences or warnings are printed. The JSON has them all.
+const linesOfAKind = 20
+
+// A table's first row is its heading.
+type table [][]string
 
 // Text is the comparison for a terminal.
 func (o *Outcome) Text() string {
@@ -18,18 +22,38 @@ func (o *Outcome) Text() string {
 	for _, line := range o.preamble() {
 		fmt.Fprintln(&out, Printable(line))
 	}
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\n"+strings.ToUpper(strings.Join(columns, "\t")))
-	for _, m := range o.Metrics {
-		row := o.row(m)
-		if row[0] = Printable(row[0]); m.Headline {
-			row[0] += " *"
+	figures := o.figureTable()
+	for i, m := range o.Metrics {
+		if m.Headline {
+			figures[i+1][0] += " *"
 		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	_ = table.Flush() // A Builder does not fail.
-	fmt.Fprintf(&out, "\n* decides the result. %s\n%s\n", o.method(), o.Summary())
+	figures.writeText(&out)
+	fmt.Fprintf(&out, "\n* decides the result. %s\n", o.method())
+	causes := o.causeTables()
+	for _, t := range causes {
+		t.writeText(&out)
+	}
+	for _, command := range o.Commands {
+		fmt.Fprintln(&out, "For more:", Printable(command))
+	}
+	for _, line := range o.Unexplained {
+		fmt.Fprintln(&out, Printable(line))
+	}
+	if len(causes) > 0 {
+		fmt.Fprintln(&out)
+	}
+	fmt.Fprintln(&out, Printable(o.Summary()))
 	return out.String()
+}
+
+func (t table) writeText(out *strings.Builder) {
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, "\n"+strings.ToUpper(strings.Join(t[0], "\t")))
+	for _, row := range t[1:] {
+		fmt.Fprintln(columns, strings.Join(escapeAll(row, Printable), "\t"))
+	}
+	_ = columns.Flush() // A Builder does not fail.
 }
 
 // Markdown is the comparison for a pull request.
@@ -39,16 +63,37 @@ func (o *Outcome) Markdown() string {
 	for _, line := range o.preamble() {
 		fmt.Fprintf(&out, "- %s\n", markdownText(line))
 	}
-	fmt.Fprintf(&out, "\n| %s |\n|---|--:|--:|--:|--:|---|\n", strings.Join(columns, " | "))
-	for _, m := range o.Metrics {
-		row := o.row(m)
-		if row[0] = markdownText(row[0]); m.Headline {
-			row[0] = "**" + row[0] + "**"
-		}
-		fmt.Fprintf(&out, "| %s |\n", strings.Join(row, " | "))
-	}
+	o.figureTable().writeMarkdown(&out, "|---|--:|--:|--:|--:|--:|---|", func(row int) bool { return o.Metrics[row].Headline })
 	fmt.Fprintf(&out, "\nFigures in bold decide the result. %s\n", o.method())
+	for _, t := range o.causeTables() {
+		t.writeMarkdown(&out, "|---|--:|--:|", func(int) bool { return false })
+	}
+	for _, command := range o.Commands {
+		fmt.Fprintf(&out, "\n    %s\n", Printable(command))
+	}
+	for _, line := range o.Unexplained {
+		fmt.Fprintf(&out, "\n%s\n", markdownText(line))
+	}
 	return out.String()
+}
+
+func (t table) writeMarkdown(out *strings.Builder, alignment string, isBold func(row int) bool) {
+	fmt.Fprintf(out, "\n| %s |\n%s\n", strings.Join(t[0], " | "), alignment)
+	for i, row := range t[1:] {
+		cells := escapeAll(row, markdownText)
+		if isBold(i) {
+			cells[0] = "**" + cells[0] + "**"
+		}
+		fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
+	}
+}
+
+func escapeAll(cells []string, escape func(string) string) []string {
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = escape(cell)
+	}
+	return escaped
 }
 
 func (o *Outcome) preamble() []string {
@@ -58,16 +103,25 @@ func (o *Outcome) preamble() []string {
 			lines = append(lines, fmt.Sprintf("Left out %s: %s", left.Path, left.Reason))
 		}
 	}
-	for _, d := range o.Differences {
-		lines = append(lines, "Differs in "+d.String())
+	lines = append(lines, firstFew("Differs in ", o.Differences)...)
+	return append(lines, firstFew("Warning: ", o.Warnings)...)
+}
+
+func firstFew[T fmt.Stringer](prefix string, items []T) []string {
+	var lines []string
+	for _, item := range items[:min(len(items), linesOfAKind)] {
+		lines = append(lines, prefix+item.String())
+	}
+	if len(items) > linesOfAKind {
+		lines = append(lines, fmt.Sprintf("%s%d more, which -o json lists", prefix, len(items)-linesOfAKind))
 	}
 	return lines
 }
 
 func (s Side) describe() string {
-	text := fmt.Sprintf("%s, %d runs", s.Dir, s.Runs)
-	if s.Runs == 1 {
-		text = strings.TrimSuffix(text, "s")
+	text := s.Dir + ", " + count(s.Runs, "run")
+	if len(s.Flags) > 0 {
+		text += " with " + strings.Join(escapeAll(s.Flags, shellword.Quote), " ")
 	}
 	if s.Failed > 0 {
 		text += fmt.Sprintf(" (%d failed a check)", s.Failed)
@@ -75,18 +129,56 @@ func (s Side) describe() string {
 	return text
 }
 
-func (o *Outcome) row(m Metric) []string {
-	name, ratio, p := m.Name, "-", "-"
-	if len(o.A.testers()) > 1 || len(o.B.testers()) > 1 {
-		name = m.Tester + "/" + name
+func (o *Outcome) figureTable() table {
+	severalTesters := len(o.A.testers()) > 1 || len(o.B.testers()) > 1
+	rows := table{{"figure", "A", "B", "B/A", "interval", "p", "verdict"}}
+	for _, m := range o.Metrics {
+		row := []string{m.Name, formatMedian(m.A, m.AInterval), formatMedian(m.B, m.BInterval), "-", "-", "-", m.Word()}
+		if severalTesters {
+			row[0] = m.Tester + "/" + m.Name
+		}
+		if m.Ratio != nil {
+			row[3] = fmt.Sprintf("%.2f", *m.Ratio)
+		}
+		if m.Ratio != nil && m.RatioInterval != nil {
+			row[4] = fmt.Sprintf("%.2f to %.2f", m.RatioInterval[0], m.RatioInterval[1])
+		}
+		if m.A != nil && m.B != nil && (!o.Paired || m.Verdict != TooFew) {
+			row[5] = formatP(m.P)
+		}
+		rows = append(rows, row)
 	}
-	if m.Ratio != nil {
-		ratio = fmt.Sprintf("%.2f", *m.Ratio)
+	return rows
+}
+
+// causeTables has a table for each kind of cause that was found.
+func (e Explanation) causeTables() []table {
+	var tables []table
+	add := func(heading, unit string, steps []Step) {
+		t := table{{heading, "A", "B"}}
+		for _, step := range steps {
+			t = append(t, []string{step.Name, result.FormatValue(step.A) + " " + unit, result.FormatValue(step.B) + " " + unit})
+		}
+		if len(steps) > 0 {
+			tables = append(tables, t)
+		}
 	}
-	if m.A != nil && m.B != nil {
-		p = formatP(m.P)
+	add("phase of start-up that grew", "s", e.Phases)
+	add("CRI operation that grew", "s", e.Operations)
+	add("function whose CPU time grew", "s", asSteps(e.Why))
+	add("function whose heap grew", "MiB", asSteps(e.Heap))
+	return tables
+}
+
+// asSteps shortens each function's import path to its last part.
+func asSteps(causes []Cause) []Step {
+	var steps []Step
+	for _, cause := range causes {
+		name, _, _ := strings.Cut(cause.Function, "[")
+		name = cause.Function[strings.LastIndex(name, "/")+1:]
+		steps = append(steps, Step{Name: cause.Component + ": " + name, A: cause.A, B: cause.B})
 	}
-	return []string{name, formatMedian(m.A, m.AInterval), formatMedian(m.B, m.BInterval), ratio, p, string(m.Verdict)}
+	return steps
 }
 
 func formatP(p float64) string { return fmt.Sprintf("%.2g", p) }
@@ -100,68 +192,4 @@ func formatMedian(median *float64, interval *[2]float64) string {
 		return text
 	}
 	return fmt.Sprintf("%s ±%.0f%%", text, 100*max(*median-interval[0], interval[1]-*median)/math.Abs(*median))
-}
-
-func (c Comparison) method() string {
-	return fmt.Sprintf("Medians, ± their 95%% interval. A change counts from %.3g%% and p ≤ %s.", 100*c.LeastChange, formatP(c.Threshold))
-}
-
-// Summary is the verdict in a sentence.
-func (c Comparison) Summary() string {
-	var changes []string
-	for _, m := range c.Headlines(c.Verdict) {
-		changes = append(changes, m.Change())
-	}
-	needed := fmt.Sprintf("a verdict needs at least %d runs a side that measured it", c.RunsNeeded)
-	var text string
-	switch c.Verdict {
-	case TooFew:
-		if len(changes) == 0 {
-			return "No verdict: these runs measured no headline figure."
-		}
-		return fmt.Sprintf("Too few runs: a verdict needs at least %d a side.", c.RunsNeeded)
-	case Same:
-		text = "B is not shown to differ from A in a headline figure."
-	default:
-		text = fmt.Sprintf("B is %s: %s.", c.Verdict, strings.Join(changes, "; "))
-	}
-	for _, m := range c.Headlines(TooFew) {
-		text += fmt.Sprintf(" %s was not judged: %s.", m.Name, needed)
-	}
-	return text
-}
-
-// Change reads "startup_p99_ms 1500 → 1950 (+30%, p=0.0022)".
-func (m Metric) Change() string {
-	percent := ""
-	if m.Ratio != nil {
-		percent = fmt.Sprintf("%+.0f%%, ", 100*(*m.Ratio-1))
-	}
-	return fmt.Sprintf("%s %s → %s (%sp=%s)", m.Name, formatMedian(m.A, nil), formatMedian(m.B, nil), percent, formatP(m.P))
-}
-
-// Printable keeps a line break or a terminal's escape in a name from acting as one.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// markdownText escapes whatever could start markup. An underscore inside a word cannot.
-func markdownText(text string) string {
-	runes := []rune(Printable(text))
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var out strings.Builder
-	for i, r := range runes {
-		if strings.ContainsRune("\\`*[]<>|&~$", r) || (r == '_' && (!inWord(i-1) || !inWord(i+1))) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
 
@@ -28,15 +29,16 @@ type NewerError struct {
 }
 
 func (e *NewerError) Error() string {
-	return fmt.Sprintf("result format %d, written by prowgrid %s, is newer than format %d, which this prowgrid (%s) reads; upgrade prowgrid",
+	return fmt.Sprintf(
+		"result format %d, written by prowgrid %s, is newer than format %d, which this prowgrid (%s) reads; upgrade prowgrid",
 		e.Version, e.WrittenBy, Version, version.String())
 }
 
 // FileName is the name of a tester's result in the artifacts.
-func FileName(tester string) string { return tester + ".json" }
+func FileName(tester string) string { return contract.ResultFile(tester) }
 
 // JUnitName is the name of a tester's JUnit file in the artifacts.
-func JUnitName(tester string) string { return "junit_" + tester + ".xml" }
+func JUnitName(tester string) string { return contract.JUnitFile(tester) }
 
 // New starts a run, in which EndCase fails.
 func New(tester string, parameters map[string]string) *Run {

@@ -35,7 +35,8 @@ func MergeMetadata(dir string, keys map[string]string) error {
 	merged := map[string]json.RawMessage{}
 	maps.Copy(merged, old)
 	for key, value := range keys {
-		if merged[key], err = json.Marshal(value); err != nil {
+		merged[key], err = json.Marshal(value)
+		if err != nil {
 			return err
 		}
 	}

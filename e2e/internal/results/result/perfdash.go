@@ -36,7 +36,8 @@ func (r *Run) WritePerfDash(dir, name string, rename map[string]string) error {
 		i := slices.IndexFunc(out.Items, func(item perfItem) bool { return item.Labels["Metric"] == metric })
 		if i < 0 {
 			i = len(out.Items)
-			out.Items = append(out.Items, perfItem{Data: map[string]float64{}, Unit: f.Unit, Labels: map[string]string{"Metric": metric}})
+			labels := map[string]string{"Metric": metric}
+			out.Items = append(out.Items, perfItem{Data: map[string]float64{}, Unit: f.Unit, Labels: labels})
 		}
 		out.Items[i].Data["Perc"+parts[2]] = *f.Value
 	}

@@ -5,12 +5,14 @@ package result
 import (
 	"slices"
 	"time"
+
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // The testers whose results prowgrid reads.
 const (
-	NodeDensity = "node-density"
-	WatchLoad   = "watch-load"
+	NodeDensity = contract.NodeDensity
+	WatchLoad   = contract.WatchLoad
 )
 
 // Run is the content of <tester>.json.
@@ -34,12 +36,20 @@ type Run struct {
 	Warnings   []string    `json:"warnings,omitempty"`
 	Histograms []Histogram `json:"histograms,omitempty"`
 	Pods       []Pod       `json:"pods,omitempty"`
+
+	Machine  *Machine  `json:"machine,omitempty"`
+	Usage    []Usage   `json:"usage,omitempty"`
+	Profiles []Profile `json:"profiles,omitempty"`
 }
 
 // Cluster is what the run was measured on.
 type Cluster struct {
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	Nodes             []Node `json:"nodes,omitempty"`
+	OCIRuntime        string `json:"ociRuntime,omitempty"`
+	CgroupDriver      string `json:"cgroupDriver,omitempty"`
+	// Settings holds each component's flags and configuration, as in Settings["kubelet"]["maxPods"].
+	Settings map[string]map[string]string `json:"settings,omitempty"`
 }
 
 // Node is one node, as it describes itself.
@@ -155,7 +165,8 @@ func (r *Run) Failures() []Case {
 }
 
 func upsert[T any](list []T, item T, same func(T) bool) []T {
-	if i := slices.IndexFunc(list, same); i >= 0 {
+	i := slices.IndexFunc(list, same)
+	if i >= 0 {
 		list[i] = item
 		return list
 	}

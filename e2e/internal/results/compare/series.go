@@ -1,0 +1,121 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+// defaultGate are the headline figures of a result that names none.
+// Six runs a side cannot give a p below 0.002, so Alpha can be shared among only a few.
+var defaultGate = []string{
+	"startup_p50_ms", "startup_p99_ms", "kubelet_cpu_cores", "runtime_cpu_cores",
+	"apiserver_cpu_seconds", "delivery_p50_ms", "delivery_p99_ms", "events_missed",
+}
+
+// HeadlinesOf gives the figures that can fail a comparison, for a result with this Gate.
+func HeadlinesOf(gate []string) []string {
+	if len(gate) == 0 {
+		return slices.Clone(defaultGate)
+	}
+	return gate
+}
+
+// IsHeadline reports whether a figure is a headline of a result that names none.
+func IsHeadline(figure string) bool { return slices.Contains(defaultGate, figure) }
+
+// Rank orders figures for showing: the usual headlines, then all the rest alike.
+func Rank(figure string) int {
+	i := slices.Index(defaultGate, figure)
+	if i < 0 {
+		return len(defaultGate)
+	}
+	return i
+}
+
+// series is one figure's values on each side.
+type series struct {
+	tester, name string
+	headline     bool
+	worse        result.Direction
+	sides        [2][]float64
+	// runs has the index of the run that gave each value.
+	runs [2][]int
+}
+
+func (s *series) onBothSides() bool { return len(s.sides[0]) > 0 && len(s.sides[1]) > 0 }
+
+// pairs gives the values of those pairs in which both runs measured the figure.
+func (s *series) pairs() (a, b []float64) {
+	for i, run := range s.runs[0] {
+		j, found := slices.BinarySearch(s.runs[1], run)
+		if found {
+			a = append(a, s.sides[0][i])
+			b = append(b, s.sides[1][j])
+		}
+	}
+	return a, b
+}
+
+// collect gives the headline figures first, and the rest as the tester ordered them.
+func collect(a, b []Run) []*series {
+	all := gather(a, b, func(run Run) []result.Figure { return run.Figures })
+	for _, s := range all {
+		if s.headline && s.worse != result.Lower {
+			s.worse = result.Higher
+		}
+	}
+	all = slices.DeleteFunc(all, func(s *series) bool { return s.worse != result.Higher && s.worse != result.Lower })
+	place := func(s *series) int {
+		if s.headline {
+			return Rank(s.name)
+		}
+		return len(defaultGate) + 1
+	}
+	slices.SortStableFunc(all, func(x, y *series) int { return cmp.Compare(place(x), place(y)) })
+	return all
+}
+
+// gather makes a series of each measured figure. One that any run gates is a headline.
+func gather(a, b []Run, figuresOf func(Run) []result.Figure) []*series {
+	var all []*series
+	known := map[[2]string]*series{}
+	for side, runs := range [][]Run{a, b} {
+		for i, run := range runs {
+			gate := HeadlinesOf(run.Gate)
+			for _, figure := range figuresOf(run) {
+				if figure.Value == nil {
+					continue
+				}
+				key := [2]string{run.Tester, figure.Name}
+				if known[key] == nil {
+					known[key] = &series{tester: run.Tester, name: figure.Name, worse: figure.Worse}
+					all = append(all, known[key])
+				}
+				s := known[key]
+				s.headline = s.headline || slices.Contains(gate, figure.Name)
+				s.sides[side] = append(s.sides[side], *figure.Value)
+				s.runs[side] = append(s.runs[side], i)
+			}
+		}
+	}
+	return all
+}
+
+// unmeasured names the headline figures that runs list as absent, and that none of them has.
+func unmeasured(runs []Run, measured []*series) []string {
+	names := []string{}
+	for _, run := range runs {
+		gate := HeadlinesOf(run.Gate)
+		for _, figure := range run.Figures {
+			if figure.Value != nil || !slices.Contains(gate, figure.Name) || slices.Contains(names, figure.Name) {
+				continue
+			}
+			if !slices.ContainsFunc(measured, func(s *series) bool { return s.name == figure.Name }) {
+				names = append(names, figure.Name)
+			}
+		}
+	}
+	return names
+}

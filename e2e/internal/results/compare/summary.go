@@ -1,0 +1,77 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Summary is the verdict in a sentence or two.
+func (c Comparison) Summary() string {
+	var sentences []string
+	switch {
+	case c.Verdict == TooFew && c.Paired && len(c.Metrics) == 0:
+		return "No verdict: no pair of runs was measured."
+	case c.Verdict == TooFew && len(c.Headlines(TooFew)) == 0:
+		return "No verdict: these runs measured no headline figure."
+	case c.Verdict == TooFew:
+		return fmt.Sprintf("Too few runs: a verdict needs at least %d a side.", c.RunsNeeded)
+	case c.Verdict != Same:
+		sentences = append(sentences, fmt.Sprintf("B is %s: %s.", c.Verdict, join(c.Headlines(c.Verdict), Metric.Change)))
+	case c.Conclusive:
+		sentences = append(sentences, fmt.Sprintf("B is the same as A, to within %.3g%%, in the headline figures.", 100*c.LeastChange))
+	default:
+		sentences = append(sentences, "It is unclear whether B differs from A.")
+	}
+	if unclear := c.Unclear(); len(unclear) > 0 && c.Verdict != Worse {
+		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, Metric.Doubt)))
+	}
+	for _, m := range c.Headlines(TooFew) {
+		sentences = append(sentences,
+			fmt.Sprintf("%s was not judged: a verdict needs at least %d runs a side that measured it.", m.Name, c.RunsNeeded))
+	}
+	if len(c.Unmeasured) > 0 {
+		sentences = append(sentences, fmt.Sprintf("No run measured %s.", strings.Join(c.Unmeasured, " or ")))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func join(metrics []Metric, describe func(Metric) string) string {
+	var texts []string
+	for _, m := range metrics {
+		texts = append(texts, describe(m))
+	}
+	return strings.Join(texts, "; ")
+}
+
+// Change reads "startup_p99_ms 1500 → 1950 (+30%, p=0.0022)".
+func (m Metric) Change() string {
+	percent := ""
+	if m.Ratio != nil {
+		percent = fmt.Sprintf("%+.0f%%, ", 100*(*m.Ratio-1))
+	}
+	return fmt.Sprintf("%s %s → %s (%sp=%s)", m.Name, formatMedian(m.A, nil), formatMedian(m.B, nil), percent, formatP(m.P))
+}
+
+// Doubt reads "startup_p99_ms (about 8 more runs a side would tell)".
+func (m Metric) Doubt() string {
+	if m.MoreRuns >= mostMoreRuns {
+		return fmt.Sprintf("%s (too noisy for even %d more runs a side)", m.Name, mostMoreRuns)
+	}
+	return fmt.Sprintf("%s (about %s a side would tell)", m.Name, count(m.MoreRuns, "more run"))
+}
+
+func (c Comparison) method() string {
+	ratio := "B/A"
+	if c.Paired {
+		ratio = "the pairs' mean B/A"
+	}
+	return fmt.Sprintf("Medians, ± their 95%% interval; %s, with its %.3g%% interval. A change counts from %.3g%% and p ≤ %s.",
+		ratio, 100*c.Confidence, 100*c.LeastChange, formatP(c.Threshold))
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

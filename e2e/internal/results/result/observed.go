@@ -1,0 +1,56 @@
+package result
+
+import "strings"
+
+// Machine is how hard the tester's machine was pressed during the load. Under kubetest2-local and
+// kubetest2-vm that is the cluster's machine too. Each value is a share of the time, and nil if the kernel does not tell.
+type Machine struct {
+	// The pressures are the time for which some task was stalled, as /proc/pressure counts it.
+	CPUPressure    *float64 `json:"cpuPressure,omitempty"`
+	MemoryPressure *float64 `json:"memoryPressure,omitempty"`
+	IOPressure     *float64 `json:"ioPressure,omitempty"`
+	// Steal is the CPU time that the hypervisor gave to others.
+	Steal *float64 `json:"steal,omitempty"`
+}
+
+// Usage is one component's CPU and memory over the load.
+type Usage struct {
+	Component string        `json:"component"`
+	Samples   []UsageSample `json:"samples"`
+}
+
+// UsageSample is a reading at some seconds into the load. The first has no cores, which are the mean since the one before.
+type UsageSample struct {
+	Seconds   float64  `json:"seconds"`
+	CPUCores  *float64 `json:"cpuCores,omitempty"`
+	MemoryMiB float64  `json:"memoryMiB"`
+}
+
+// The kinds of profile.
+const (
+	CPUProfile  = "cpu"
+	HeapProfile = "heap"
+)
+
+// Profile is a pprof file beside the result. If it could not be taken, File is empty and Absent says why.
+type Profile struct {
+	Component string `json:"component"`
+	Kind      string `json:"kind"`
+	File      string `json:"file,omitempty"`
+	Absent    string `json:"absent,omitempty"`
+}
+
+const (
+	criPrefix = "cri_"
+	criSuffix = "_seconds"
+)
+
+// CRIFigure names the figure of the kubelet's time in a CRI operation, such as cri_run_podsandbox_seconds.
+func CRIFigure(operation string) string { return criPrefix + operation + criSuffix }
+
+// CRIOperation is the reverse of CRIFigure.
+func CRIOperation(figure string) (operation string, ok bool) {
+	rest, hasPrefix := strings.CutPrefix(figure, criPrefix)
+	operation, hasSuffix := strings.CutSuffix(rest, criSuffix)
+	return operation, hasPrefix && hasSuffix
+}

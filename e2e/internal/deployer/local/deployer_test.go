@@ -207,7 +207,7 @@ func TestChoose(t *testing.T) {
 		{deployer.Run{Home: "/elsewhere", ID: "b"}, "none"},
 		{deployer.Run{Home: "/one", ID: "typo", IDGiven: true}, "none"},
 		{deployer.Run{Home: "/busy", ID: "new"}, "none"},
-		{deployer.Run{Home: "/two", ID: "new"}, "2 clusters could be meant; to choose one that is up, pass:\n  --run-id='b' --rundir='/two'\n  --run-id='c' --rundir='/two'"},
+		{deployer.Run{Home: "/two", ID: "new"}, "2 clusters could be meant; to choose one that is up, pass:\n  --run-id=b --rundir=/two\n  --run-id=c --rundir=/two"},
 	} {
 		got := "none"
 		if r, err := choose(records, tc.run); err != nil {

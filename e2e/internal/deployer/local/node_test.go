@@ -3,6 +3,7 @@
 package local
 
 import (
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,7 +21,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
-	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // hostState is what a node would change if it were not in a sandbox.
@@ -99,9 +99,10 @@ func (d *desk) onlyLoopbackWithCertificate() {
 func (d *desk) describesItself() {
 	d.Helper()
 	dir := d.records()[0].dir
-	d.Setenv(contract.ClusterFileVariable, dir.Description())
-	described, err := suite.DescribedCluster()
+	content, err := os.ReadFile(dir.Description())
 	d.check(err)
+	var described suite.Cluster
+	d.check(json.Unmarshal(content, &described))
 	if described.Settings["kubelet"]["maxPods"] != "42" || described.CgroupDriver != "cgroupfs" || !strings.HasPrefix(described.OCIRuntime, "runc 1") {
 		d.Errorf("the description is %+v", described)
 	}

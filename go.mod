@@ -226,3 +226,10 @@ require (
 	sigs.k8s.io/randfill v1.0.0 // indirect
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
 )
+
+tool (
+	sigs.k8s.io/prow/cmd/clonerefs
+	sigs.k8s.io/prow/cmd/entrypoint
+	sigs.k8s.io/prow/cmd/initupload
+	sigs.k8s.io/prow/cmd/sidecar
+)

@@ -166,7 +166,7 @@ func isPartOfLookUp(node syntax.Node, images string) bool {
 		}
 		return len(args) == 0 || slices.Contains([]string{"set", "aws", "echo", "exit", "kubetest2"}, args[0].Lit())
 	case *syntax.Assign:
-		return node.Name != nil && strings.Trim(images, "${}") == node.Name.Value
+		return node.Name != nil && (strings.Trim(images, "${}") == node.Name.Value || slices.Contains(harmlessEnv, node.Name.Value))
 	case *syntax.IfClause, *syntax.ForClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.FuncDecl:
 		return false
 	}

@@ -15,14 +15,22 @@ const check = "overlap"
 // Read gives the hand-written jobs of files and folders, each file once. It leaves out the jobs that prowgrid generated.
 func Read(paths []string, problems *diag.List) []Written {
 	var written []Written
-	seen := map[string]bool{}
+	jobsIn := map[string]int{}
 	for _, path := range paths {
+		before := problems.Errors()
+		holdsJobs := false
 		for _, name := range jobFiles(path, problems) {
 			full, _ := filepath.Abs(name) // without a current folder, reading fails and says so
-			if !seen[full] {
-				seen[full] = true
-				written = append(written, readJobs(name, problems)...)
+			if _, seen := jobsIn[full]; !seen {
+				loaded := readJobs(name, problems)
+				jobsIn[full] = len(loaded)
+				written = append(written, handWritten(name, loaded)...)
 			}
+			holdsJobs = holdsJobs || jobsIn[full] > 0
+		}
+		if !holdsJobs && problems.Errors() == before {
+			problems.Add(diag.Error(diag.Pos{File: path}, check, "it holds no job").
+				Hintf("name files of periodics, presubmits or postsubmits, or their folder"))
 		}
 	}
 	return written
@@ -39,7 +47,7 @@ func jobFiles(path string, problems *diag.List) []string {
 	return names
 }
 
-func readJobs(name string, problems *diag.List) []Written {
+func readJobs(name string, problems *diag.List) []prow.LoadedJob {
 	start := diag.Pos{File: name}
 	content, err := source.Files{}.Read(name)
 	if err != nil {
@@ -54,12 +62,15 @@ func readJobs(name string, problems *diag.List) []Written {
 		if problems.Errors() == before {
 			problems.Add(diag.Error(start, check, "not job configuration that Prow can read: %v", err))
 		}
-		return nil
 	}
+	return loaded
+}
+
+func handWritten(file string, loaded []prow.LoadedJob) []Written {
 	var written []Written
 	for _, j := range loaded {
 		if j.Grid == "" {
-			written = append(written, Written{Kind: j.Kind, Repo: j.Repo, Name: j.Name, Pos: start, Body: j.Tree()})
+			written = append(written, Written{Kind: j.Kind, Repo: j.Repo, Name: j.Name, Pos: diag.Pos{File: file}, Body: j.Tree()})
 		}
 	}
 	return written

@@ -44,6 +44,11 @@ func warn(old *work, by []*work) []string {
 		if len(by) == 1 && timeLimit(w) < timeLimit(old) {
 			add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(w)))
 		}
+		for _, key := range slices.Sorted(maps.Keys(old.settings)) {
+			if file := old.settings[key]; strings.HasPrefix(key, "boot file") && file.shown != w.settings[key].shown {
+				add("%s: %s, which for now is the same as the spec's %s", key, file.shown, w.settings[key].shown)
+			}
+		}
 		for _, key := range slices.Sorted(maps.Keys(union(old.noted, w.noted))) {
 			if old.noted[key] != w.noted[key] {
 				add("%s: %s, and in the spec %s", key, cmp.Or(old.noted[key], "not given"), cmp.Or(w.noted[key], "not given"))

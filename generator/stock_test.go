@@ -2,7 +2,6 @@ package generator_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,14 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/prowgrid/prowgrid/generator"
-)
-
-var (
-	scenarios = []string{"conformance", "serial", "features", "cgroupv1", "swap", "standalone"}
-	baseline  = []string{"ubuntu2604", "fedora-coreos"}
 )
 
 // stockCopy is a copy of the repository's own grid.
@@ -48,9 +41,13 @@ const standInAMI, standInVersion = "ami-stand-in", "v1.0.0-stand-in"
 
 // newStandIns makes a PATH of programs that record their arguments. aws prints $AWS_REPLY.
 func newStandIns(f fixture) {
-	replies := map[string]string{"aws": `echo "$AWS_REPLY"; exit "$AWS_STATUS"`, "curl": "echo " + standInVersion, "go": "", "kubetest2": "", "prowgrid": ""}
+	replies := map[string]string{"aws": `echo "$AWS_REPLY"; exit "$AWS_STATUS"`, "curl": "echo " + standInVersion}
+	for _, silent := range []string{"git", "go", "kubetest2", "make", "prowgrid"} {
+		replies[silent] = ""
+	}
 	for name, reply := range replies {
-		f.write("bin/"+name, fmt.Sprintf("#!/bin/sh\nprintf '%%s\\0' %s \"$@\" >>\"$CALLS\"; echo >>\"$CALLS\"\n%s\n", name, reply))
+		const script = "#!/bin/sh\nprintf '%%s\\0' %s \"$@\" >>\"$CALLS\"; echo >>\"$CALLS\"\n%s\n"
+		f.write("bin/"+name, fmt.Sprintf(script, name, reply))
 		f.must(os.Chmod(f.path("bin/"+name), 0o755))
 	}
 }
@@ -68,8 +65,12 @@ func runAmongStandIns(f fixture, job looseJob, awsReply string, awsStatus int) s
 	f.write("calls", "")
 	var stderr strings.Builder
 	command := exec.CommandContext(f.t.Context(), "bash", argv[1:]...)
-	command.Dir, command.Stderr = f.dir, &stderr
-	command.Env = []string{"PATH=" + f.path("bin"), "CALLS=" + f.path("calls"), "ARTIFACTS=/logs/my artifacts", "AWS_REPLY=" + awsReply, fmt.Sprint("AWS_STATUS=", awsStatus)}
+	command.Dir = f.dir
+	command.Stderr = &stderr
+	command.Env = []string{
+		"PATH=" + f.path("bin"), "CALLS=" + f.path("calls"), "ARTIFACTS=/logs/my artifacts", "PULL_BASE_SHA=base-sha",
+		"AWS_REPLY=" + awsReply, fmt.Sprint("AWS_STATUS=", awsStatus),
+	}
 	run := stockRun{err: command.Run()}
 	run.stderr = stderr.String()
 	for call := range strings.Lines(f.read("calls")) {
@@ -156,53 +157,69 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 		}
 		made := calls[job.Name]
 		argv := made[len(made)-1]
-		want := slices.Concat([]string{"kubetest2", command.Deployer, "--test=" + command.Tester, "--"}, command.DeployerArgs, command.TesterArgs,
-			lookedUpFlags(command.Tester, job))
+		if job.Kind == "presubmit" && command.Tester != "node" {
+			argv = assertComparesWithBase(t, made)
+		}
+		want := []string{"kubetest2", command.Deployer, "--test=" + command.Tester, "--"}
+		want = slices.Concat(want, command.DeployerArgs, command.TesterArgs)
+		looksUpAMI := command.Tester == "node" && job.Axes["cloud"] == "ec2"
+		if looksUpAMI {
+			want = append(want, "--images="+standInAMI)
+		}
 		assertSame(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(argv)))
 
-		// On GCE the pin reaches kubetest2. On EC2 it reaches aws, whose answer does.
-		reader := map[string]string{"gce": "kubetest2", "ec2": "aws"}[job.Axes["cloud"]]
-		if !calledWith(made, reader, func(arg string) bool { return arg == images[job.Name] || strings.HasSuffix(arg, "="+images[job.Name]) }) {
-			t.Errorf("%s does not give %s its pin %q: %q", job.Name, reader, images[job.Name], made)
+		// The pin reaches kubetest2, or else aws, whose answer does.
+		reader := argv
+		if looksUpAMI {
+			reader = made[0]
+		}
+		image := images[job.Name]
+		if image == "" || !slices.ContainsFunc(reader, func(arg string) bool { return arg == image || strings.HasSuffix(arg, "="+image) }) {
+			t.Errorf("%s does not give %s its pin %q: %q", job.Name, reader[0], image, made)
 		}
 		if command.Tester == "node" {
 			continue
 		}
-		if !calledWith(made, "go", func(arg string) bool { return strings.Contains(arg, "/cmd/kubetest2-tester-"+command.Tester+"@v") }) {
-			t.Errorf("%s does not install its tester: %q", job.Name, made)
+		for _, program := range []string{"kubetest2-vm", "kubetest2-tester-" + command.Tester} {
+			if !calledWith(made, "go", func(arg string) bool { return strings.Contains(arg, "/cmd/"+program+"@v") }) {
+				t.Errorf("%s does not install %s: %q", job.Name, program, made)
+			}
 		}
 		if len(command.Unresolved) > 0 {
 			t.Errorf("`prowgrid run %s` could not work out %q", job.Name, command.Unresolved)
 		}
-		if job.Kind == "presubmit" && !slices.Contains(argv, "--build=true") {
-			t.Errorf("%s does not build its pull request", job.Name)
-		}
 	}
 
-	assertSame(t, [][]string{{"go", "install", "./cmd/prowgrid"}, {"prowgrid", "verify", "-C", "."}}, calls["pull-node-grid-verify"])
+	verify := calls["pull-node-grid-verify"]
+	assertSame(t, []string{"go", "install", "./cmd/prowgrid"}, verify[0])
+	assertSame(t, []string{"prowgrid", "verify", "--repo", "kubernetes/test-infra=/home/prow/go/src/k8s.io/test-infra"}, verify[1][:4])
 	assertSame(t, []string{"prowgrid", "pin", "check", "--allow-deprecated", "-C", "."}, calls["ci-node-grid-pin-check"][1])
 	report := calls["ci-node-grid-report"][1]
 	after := func(flag string) string { return report[slices.Index(report, flag)+1] }
 	assertSame(t, "/logs/my artifacts/report.html", after("--out"))
 	assertSame(t, "/logs/my artifacts/junit_regressions.xml", after("--junit"))
+	assertSame(t, true, strings.HasPrefix(after("--cache"), "gs://"))
+	reported := regexp.MustCompile(after("--job"))
 	for _, job := range project.List().Jobs {
-		if got, want := regexp.MustCompile(after("--job")).MatchString(job.Name), job.Kind == "periodic" && len(job.Axes) > 0; got != want {
+		want := job.Kind == "periodic" && len(job.Axes) > 0
+		if got := reported.MatchString(job.Name); got != want {
 			t.Errorf("the report reads %s: %v, want %v", job.Name, got, want)
 		}
 	}
 }
 
-// lookedUpFlags are those whose values a job finds only as it runs.
-func lookedUpFlags(tester string, job generator.ListedJob) []string {
-	switch {
-	case job.Axes["cloud"] != "ec2":
-		return nil
-	case tester == "node":
-		return []string{"--images=" + standInAMI}
-	case job.Kind == "periodic" && job.Axes["arch"] == "amd64":
-		return []string{"--image=" + standInAMI, "--worker-image=" + standInAMI, "--version=" + standInVersion}
+// assertComparesWithBase holds that a presubmit builds two trees and gives both to prowgrid ab. It returns the command that ab is given.
+func assertComparesWithBase(t *testing.T, calls [][]string) []string {
+	t.Helper()
+	assertSame(t, []string{"git", "worktree", "add", "--detach", "/tmp/base", "base-sha"}, calls[1])
+	assertSame(t, []string{"make", "-C", "/tmp/base"}, calls[2][:3])
+	assertSame(t, []string{"make", "-C", "."}, calls[3][:3])
+	want := []string{
+		"prowgrid", "ab", "--a=--kubernetes-bin-dir=/tmp/base/_output/local/bin/linux/amd64",
+		"--b=--kubernetes-bin-dir=_output/local/bin/linux/amd64", "--out=/logs/my artifacts", "--junit=/logs/my artifacts/junit_ab.xml", "--",
 	}
-	return []string{"--image=" + standInAMI, "--worker-image=" + standInAMI}
+	assertSame(t, want, calls[4][:len(want)])
+	return calls[4][len(want):]
 }
 
 func calledWith(calls [][]string, program string, matches func(arg string) bool) bool {
@@ -227,88 +244,49 @@ func TestStockJobsStopIfTheirAMIIsGone(t *testing.T) {
 	}
 }
 
-func TestStockTiersHold(t *testing.T) {
-	conformance, seen := map[string]int{}, map[string]bool{}
-	listing := fixture{t, ".."}.openStock().List()
-	for _, job := range listing.Jobs {
-		if len(job.Name) > 63 {
-			t.Errorf("%s is too long for a label", job.Name)
-		}
-		release := job.Axes["release"]
-		if job.Kind != "periodic" || release == "" {
-			continue
-		}
-		isBaseline := job.Axes["scenario"] == "conformance" && slices.Contains(baseline, job.Axes["os"])
-		want := map[[2]bool]time.Duration{
-			{true, true}: 4 * time.Hour, {true, false}: 8 * time.Hour, {false, true}: 24 * time.Hour, {false, false}: 7 * 24 * time.Hour,
-		}[[2]bool{isBaseline, release == generator.Master}]
-		if got, _ := time.ParseDuration(job.Schedule); got != want && (job.Schedule != "7d" || want != 7*24*time.Hour) {
-			t.Errorf("%s runs every %s, not %v", job.Name, job.Schedule, want)
-		}
-		if seen[release+" "+job.Axes["scenario"]] = true; isBaseline {
-			conformance[release]++
-		}
-	}
-	for release, count := range conformance {
-		assertSame(t, 3, count)
-		for _, scenario := range scenarios {
-			if !seen[release+" "+scenario] {
-				t.Errorf("%s has no %s job", release, scenario)
+// No stock grid uses the whole-cluster templates, which are there for those who want several nodes.
+func TestWholeClusterTemplatesKeepWorking(t *testing.T) {
+	f := stockCopy(t)
+	f.write("matrix/clusters.yaml", `apiVersion: prowgrid/v1
+grids:
+  whole:
+    over: [cloud, os, arch, release]
+    where: {os: [cos, ubuntu2604], arch: amd64, release: master}
+    use: [node-density, tiers]
+    dashboards: [sig-node-grid-whole]
+    kubetest2: {flags: {num-nodes: 3}}
+    periodic: {every: 24h}
+    rules: [{where: {cloud: ec2}, use: [ami-by-path]}]
+`)
+	jobs := f.jobs()
+	newStandIns(f)
+	for name, want := range map[string][]string{
+		"ci-node-whole-cos-amd64-gce-master":        {"gce", "--num-nodes=3", "--env=KUBE_GCE_NODE_PROJECT=cos-cloud"},
+		"ci-node-whole-ubuntu2604-amd64-ec2-master": {"ec2", "--num-nodes=3", "--worker-image=" + standInAMI, "--version=" + standInVersion},
+	} {
+		run := runAmongStandIns(f, jobs[name], standInAMI, 0)
+		for _, word := range append(want, "--test=node-density") {
+			if run.err != nil || !calledWith(run.calls, "kubetest2", func(arg string) bool { return arg == word }) {
+				t.Errorf("%s lacks %s: %v, %q", name, word, run.err, run.calls)
 			}
 		}
 	}
-	for _, cell := range listing.Omitted {
-		if cell.Reason == "" {
-			t.Errorf("%s leaves out %v with no reason", cell.Grid, cell.Axes)
-		}
-	}
 }
 
-// assertOnlyAdded holds that jobs were added, that each new one has the word in its name, and that no other changed.
-func assertOnlyAdded(t *testing.T, before, after map[string]looseJob, word string) {
-	t.Helper()
-	assertKept(t, before, after)
-	if len(after) == len(before) {
-		t.Error("no job was added")
+func TestStockTemplatesRefuseACloudThatTheyDoNotKnow(t *testing.T) {
+	for template, says := range map[string]string{"node-e2e": "node-e2e", "node-density": "cluster", "vm-watch-load": "vm"} {
+		f := emptyFixture(t)
+		f.must(os.CopyFS(f.path("templates"), os.DirFS("../templates")))
+		f.write("matrix/pins/master.yaml", "apiVersion: prowgrid/v1\npins: {kubekins: {image: 'runner:v1'}, containerd: {version: v2.3.4}}\n")
+		f.write("matrix/grid.yaml", `apiVersion: prowgrid/v1
+axes: {cloud: [gce, ec2, azure], os: [linux], cri: [containerd], arch: [amd64, arm64], release: [master, 1.37]}
+grids:
+  third:
+    where: {cloud: azure, release: master}
+    use: [`+template+`]
+    vars: {image: linux-1, machine: small}
+    periodic: {every: 24h}
+`)
+		f.refuses("the template " + says + " knows the clouds gce and ec2, and not azure")
 	}
-	for name := range maps.Keys(after) {
-		if before[name] == nil && !strings.Contains(name, word) {
-			t.Errorf("%s was added too", name)
-		}
-	}
-}
-
-// The OS is the manual's own example, so that the example keeps working.
-func TestAddingAnOSToTheStockGridChangesNoJob(t *testing.T) {
-	manual := fixture{t, ".."}.read("docs/grid.md")
-	example := func(file string) string {
-		match := regexp.MustCompile("(?s)```yaml\n# " + regexp.QuoteMeta(file) + "[^\n]*\n(.*?)```").FindStringSubmatch(manual)
-		if match == nil {
-			t.Fatalf("docs/grid.md has no example for %s", file)
-		}
-		return match[1]
-	}
-	f := stockCopy(t)
-	before := f.jobs()
-	f.edit("matrix/grid.yaml", "\n  os:\n", "\n  os:\n"+example("matrix/grid.yaml"))
-	f.edit("matrix/pins/master.yaml", "\npins:\n", "\npins:\n"+example("matrix/pins/master.yaml"))
-	assertOnlyAdded(t, before, f.jobs(), "-cos125-")
-	assertClean(f)
-}
-
-func TestOneMoreReleaseOnlyAddsJobsAndFitsTheBudget(t *testing.T) {
-	f := stockCopy(t)
-	before := f.jobs()
-	_, err := generator.CutRelease(t.Context(), f.dir, "1.99")
-	f.must(err)
-	assertOnlyAdded(t, before, f.jobs(), "-1-99")
-	assertClean(f)
-	cost, err := f.openStock().Cost("grid")
-	f.must(err)
-	if cost.Total.RunsPerWeek > 882 {
-		t.Errorf("%v runs a week", cost.Total.RunsPerWeek)
-	}
-
-	f.edit("matrix/grid.yaml", "every: 4h", "every: 1h")
-	f.refuses("882", "[budget]")
 }

@@ -1,137 +1,140 @@
 # yaml-language-server: $schema=../schema/spec.json
-# Kubernetes' node e2e suite: six scenarios, and the grids that spread them over the axes of grid.yaml.
+# Kubernetes' node e2e suite: the grids that spread the scenarios of scenarios.yaml over the axes of grid.yaml.
 apiVersion: prowgrid/v1
+
+# What these grids share. Node e2e needs a boot file of upstream's for each pair of OS and runtime.
+x-node-e2e: &node-e2e
+  over: [cloud, os, cri, arch, scenario, release]
+  use: [sig-node-e2e]
+  periodic: {}
+  presubmit: {repo: kubernetes/kubernetes}
+x-no-boot-files: &no-boot-files
+  - where:
+      - {cri: crio, os: [ubuntu2604, ubuntu-gke, al2023]}
+      - {cri: containerd, os: fedora-coreos}
+    reason: upstream's boot files install CRI-O on Fedora CoreOS, and containerd on the others
 
 grids:
   # Conformance runs wherever it can.
   conformance:
-    over: [cloud, os, cri, arch, scenario, release]
+    <<: *node-e2e
     where: {scenario: conformance}
-    use: [sig-node-e2e]
-    periodic: {}
-    presubmit: {repo: kubernetes/kubernetes, where: {release: master}}
+    exclude: *no-boot-files
 
-  # So do the other scenarios on master, where the code changes.
+  # So do these scenarios on master, where the code changes.
   scenarios:
-    over: [cloud, os, cri, arch, scenario, release]
-    where: {scenario: [serial, features, cgroupv1, swap, standalone], release: master}
-    use: [sig-node-e2e]
-    periodic: {}
-    presubmit: {repo: kubernetes/kubernetes}
+    <<: *node-e2e
+    where:
+      release: master
+      scenario: [slow, serial, serial-slow, features, eviction, managers, hugepages, swap, swap-features, swap-serial,
+                 cgroupv1, standalone, userns, credentials, lock]
+    exclude: *no-boot-files
 
   # A release branch takes only fixes, so each scenario and each OS runs there, but not each scenario on each OS.
   branch-scenarios:
-    over: [cloud, os, cri, arch, scenario, release]
-    where: {scenario: [serial, features, cgroupv1, swap, standalone], release: "<master"}
+    <<: *node-e2e
+    where: {release: "<master", scenario: [serial, serial-slow, features, managers, swap, cgroupv1, standalone]}
+    exclude: *no-boot-files
     cover: pairwise
-    use: [sig-node-e2e]
-    periodic: {}
+
+  # Features behind a gate, special disks, and tests that are costly or not yet sorted. These run weekly, and on request.
+  extras:
+    <<: *node-e2e
+    where:
+      - {release: master, cri: crio, os: fedora-coreos,
+         scenario: [imagefs, imagefs-gc, splitfs, splitfs-gc, evented-pleg, memory-qos, dra, dra-alpha, unlabelled, performance]}
+      - {release: master, cri: containerd, os: [cos, ubuntu-gke], arch: amd64, scenario: [pod-level, flaky]}
+      - {release: master, cri: containerd, os: ubuntu-gke, arch: amd64, scenario: evented-pleg}
+
+  # The grids above use the containerd that comes with the OS. These two try others, which their jobs' names call c8d.
+  containerd-main:
+    <<: *node-e2e
+    use: [sig-node-e2e, other-containerd]
+    axes:
+      containerd:
+        main: {use: [containerd-build]}
+    where:
+      - {release: master, arch: amd64, cri: containerd, os: [cos, ubuntu-gke], scenario: [conformance, features, alpha, alpha-slow]}
+      - {release: master, os: cos, scenario: [standalone, standalone-alpha, cri-proxy, cri-proxy-alpha]}
+
+  # On COS, each runs on the milestone that ships that version.
+  containerd-versions:
+    <<: *node-e2e
+    use: [sig-node-e2e, other-containerd]
+    where: {release: master, arch: amd64, cri: containerd, os: [cos, ubuntu-gke]}
+    axes:
+      containerd:
+        "2.1":
+          only: {scenario: [dra, dra-alpha]}
+          reason: GKE's Ubuntu brings containerd 2.1 to the other scenarios
+          use: [containerd-build]
+          vars: {containerdBranch: release/2.1, containerdEnv: containerd-release-2.1/env}
+          rules:
+            - {where: {os: cos}, vars: {image: '{{pin .cloud "cos-125" .arch}}'}}
+        "1.7":
+          only: {os: cos, scenario: [conformance, features]}
+          reason: the branch of containerd 1.7 gets the main scenarios, and no Ubuntu of its time is pinned
+          use: [containerd-build]
+          vars: {containerdBranch: release/1.7, containerdEnv: containerd-release-1.7/env, image: '{{pin .cloud "cos-117" .arch}}'}
+          rules:
+            - {where: {scenario: features}, vars: {skip: {$append: ["Feature:SupplementalGroupsPolicy"]}}}
+        1.7-builtin:
+          only: {os: cos, scenario: [conformance, slow, features, credentials, lock]}
+          reason: these are the scenarios that SIG Node runs on the containerd 1.7 of COS 117
+          vars: {image: '{{pin .cloud "cos-117" .arch}}'}
 
 templates:
   sig-node-e2e:
     use: [node-e2e, tiers]
+    vars: {focus: [], skip: []}
     job:
       name: "{{.prefix}}-node-{{.scenario}}-{{.os}}-{{.cri}}-{{.arch}}-{{.cloud}}-{{slug .release}}"
       annotations:
         description: "Node e2e, {{.scenario}}: {{.branch}} on {{.image}} with {{.cri}}"
+    kubetest2:
+      testerFlags:
+        # The tags [A, B] become \[A\]|\[B\].
+        focus-regex: '{{with .focus}}\[{{join `\]|\[` .}}\]{{end}}'
+        skip-regex: '{{with .skip}}\[{{join `\]|\[` .}}\]{{end}}'
     rules:
+      - {where: {cri: crio}, use: [crio]}
+      - {where: {os: ubuntu2604}, use: [ami-by-path]}
+      - {where: {os: al2023}, use: [ami-by-name]}
       - where: {kind: periodic}
         dashboards: ["sig-node-grid-{{slug .release}}", "sig-node-grid-{{.os}}"]
+      - where: {cloud: gce, arch: arm64}
+        job:
+          annotations:
+            description: "Node e2e, {{.scenario}}: {{.branch}} on {{.image}} with {{.cri}}. Its boot file upgrades every package"
 
-axes:
-  # All but cgroupv1 run on cgroup v2.
-  scenario:
-    conformance:
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[NodeConformance\]'
-          skip-regex: '\[Flaky\]|\[Slow\]|\[Serial\]'
+  other-containerd:
+    job:
+      name: "{{.prefix}}-node-{{.scenario}}-{{.os}}-c8d-{{slug .containerd}}-{{.arch}}-{{.cloud}}-{{slug .release}}"
+      annotations:
+        description: "Node e2e, {{.scenario}}: {{.branch}} on {{.image}} with containerd {{.containerd}}"
 
-    serial:
-      job: {decoration_config: {timeout: 5h}}
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[Serial\]'
-          skip-regex: '\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]'
-          parallelism: 1
-          timeout: 4h
-      rules:
-        - where: {cloud: ec2}
-          kubetest2: {testerFlags: {instance-type: "{{.largeMachine}}"}}
-        - where: {cri: crio}
-          vars: {memory: 12Gi}
-          job: {decoration_config: {timeout: 6h}}
-          kubetest2:
-            testerFlags:
-              skip-regex: '\[Flaky\]|\[Slow\]|\[Disruptive\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Feature:NodeSwap\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]'
-              instance-type: "{{.largeMachine}}"
-              timeout: 5h
-
-    features:
-      only: {cloud: gce, arch: amd64}
-      reason: the features that must be skipped are known only for GCE on amd64
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[Feature:.+\]|\[Feature\]'
-          skip-regex: '\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]'
-      rules:
-        - where: {cri: crio}
-          kubetest2:
-            testerFlags:
-              skip-regex: '\[Flaky\]|\[Slow\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]'
-
-    # Conformance on a host booted into cgroup v1, with a build of containerd's main branch.
-    cgroupv1:
-      only: {os: cos}
-      reason: only COS has boot files that switch to cgroup v1
-      vars:
-        image: '{{pin .cloud "cos-cgroupv1" .arch}}'    # its own pin, held on the milestone that those files are for
-        containerdDir: /home/prow/go/src/github.com/containerd/containerd
-        metadata:
-          - user-data<{{.containerdDir}}/test/e2e_node/init.yaml
-          - containerd-configure-sh<{{.containerdDir}}/cluster/gce/configure.sh
-          - containerd-extra-init-sh<{{.containerdDir}}/test/e2e_node/gci-init.sh
-          - containerd-env<{{.bootDir}}/containerd/containerd-main/cgroupv1/env-cgroupv1
-          - gci-update-strategy=update_disabled
-        runtimeProgram: /home/containerd/usr/local/bin/containerd
-        kubeletFlags: --fail-cgroupv1=false
-      job:
-        extra_refs:
-          - {org: containerd, repo: containerd, base_ref: main, path_alias: github.com/containerd/containerd, auxiliary: true}
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[NodeConformance\]'
-          skip-regex: '\[Flaky\]|\[Slow\]|\[Serial\]'
-
-    swap:
-      only: {os: [ubuntu-gke, fedora-coreos], arch: amd64}
-      reason: only GKE's Ubuntu and Fedora CoreOS have boot files that add swap, and only for amd64
-      vars: {kubeletFlags: --fail-swap-on=false --cgroup-driver=systemd}
-      job: {decoration_config: {timeout: 4h}}
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering'
-          skip-regex: '\[Flaky\]|\[Benchmark\]'
-          parallelism: 1
-          timeout: 3h
-      rules:
-        - where: {cri: containerd}
-          vars:
-            metadata:
-              - user-data<{{.bootDir}}/swap/ubuntu-swap-1G-allocation.yaml
-              - cni-template<{{.bootDir}}/containerd/cni.template
-              - containerd-config<{{.bootDir}}/containerd/config.toml
-        - where: {cri: crio}
-          vars: {metadata: ["user-data<{{.bootDir}}/crio/crio_swap1g.ign"]}
-          job: {decoration_config: {timeout: 330m}}
-          kubetest2: {testerFlags: {timeout: 270m}}
-
-    # The kubelet with no API server.
-    standalone:
-      only: {os: cos}
-      reason: standalone mode is the kubelet's own affair, so one OS is enough
-      vars: {suiteFlags: --standalone-mode=true}
-      kubetest2:
-        testerFlags:
-          focus-regex: '\[Feature:StandaloneMode\]'
-          skip-regex: '\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]'
+  # The latest build of one of containerd's branches, which that branch's own boot files install.
+  containerd-build:
+    vars:
+      containerdBranch: main
+      containerdEnv: containerd-main/env
+      containerdDir: /home/prow/go/src/github.com/containerd/containerd
+      runtimeProgram: /home/containerd/usr/local/bin/containerd
+      metadata:
+        - user-data<{{.containerdDir}}/test/e2e_node/init.yaml
+        - containerd-configure-sh<{{.containerdDir}}/cluster/gce/configure.sh
+        - containerd-env<{{.bootDir}}/containerd/{{.containerdEnv}}
+    job:
+      extra_refs:
+        - org: containerd
+          repo: containerd
+          base_ref: "{{.containerdBranch}}"
+          path_alias: github.com/containerd/containerd
+          auxiliary: true
+    rules:
+      - where: {os: cos}
+        vars:
+          metadata:
+            $append:
+              - containerd-extra-init-sh<{{.containerdDir}}/test/e2e_node/gci-init.sh
+              - gci-update-strategy=update_disabled

@@ -7,13 +7,20 @@ grids:
     over: []
     file: housekeeping
     use: [housekeeping]
-    vars: {command: verify}
+    vars:
+      # The two clones let it check that the boot files which jobs name exist.
+      command: >-
+        verify --repo kubernetes/test-infra=/home/prow/go/src/k8s.io/test-infra
+        --repo kubernetes-sigs/provider-aws-test-infra=/home/prow/go/src/sigs.k8s.io/provider-aws-test-infra
     presubmit:
       repo: "{{.specOrg}}/{{.specRepo}}"
       job:
         branches: ["^{{.specBranch}}$"]
         run_if_changed: "{{.specFiles}}"
-        annotations: {description: Fails if the generated jobs are not what the spec gives}
+        extra_refs:
+          - {org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra, auxiliary: true}
+          - {org: kubernetes-sigs, repo: provider-aws-test-infra, base_ref: main, path_alias: sigs.k8s.io/provider-aws-test-infra, auxiliary: true}
+        annotations: {description: "Fails if the generated jobs are not what the spec gives, or name a file that is gone"}
 
   pin-check:
     over: []
@@ -37,6 +44,7 @@ grids:
     vars:
       command: >-
         report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30
+        --cache gs://kubernetes-ci-logs/logs/ci-node-grid-report-cache
         --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html"
     periodic:
       every: 24h
@@ -82,3 +90,4 @@ templates:
           annotations:
             testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
             testgrid-num-failures-to-alert: "1"
+            testgrid-alert-stale-results-hours: "54"

@@ -7,12 +7,14 @@ vars:
 job:
   decoration_config: {timeout: 90m}
 kubetest2:
-  deployer: "{{.cloud}}"
+  # The rules below replace this.
+  deployer: '{{fail (print "the template cluster knows the clouds gce and ec2, and not " .cloud)}}'
   flags: {up: true, down: true, num-nodes: 1}
 rules:
   - where: {cloud: gce}
     vars: {memory: 14Gi}
     kubetest2:
+      deployer: gce
       flags:
         legacy-mode: true               # use the checkout's cluster/kube-up.sh, which expects COS
         gcp-zone: "{{.zone}}"
@@ -35,6 +37,7 @@ rules:
   # The worker takes 110 pods, of which kube-proxy, Cilium and CoreDNS use at most 6.
   - where: {cloud: ec2}
     kubetest2:
+      deployer: ec2
       setup:
         - go install sigs.k8s.io/provider-aws-test-infra/kubetest2-ec2@{{.ec2DeployerVersion}}
       flags:

@@ -6,15 +6,17 @@ vars:
   runtimeProgram: /usr/bin/containerd
   runtimeUnit: containerd*
   runtimeCgroups: --runtime-cgroups=/system.slice/containerd.service
+  userData: containerd/init.yaml
   metadata:
-    - user-data<{{.bootDir}}/containerd/init.yaml
+    - user-data<{{.bootDir}}/{{.userData}}
     - cni-template<{{.bootDir}}/containerd/cni.template
     - containerd-config<{{.bootDir}}/containerd/config.toml
     - registry-config-docker<{{.bootDir}}/containerd/hosts-docker.toml
 rules:
   - where: {arch: arm64}
     vars:
+      userData: arm/init.yaml           # it upgrades every package, so the pin holds only what the machine starts from
       metadata:
-        - user-data<{{.bootDir}}/arm/init.yaml
+        - user-data<{{.bootDir}}/{{.userData}}
         - cni-template<{{.bootDir}}/containerd/cni.template
         - containerd-config<{{.bootDir}}/containerd/config.toml

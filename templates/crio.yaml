@@ -6,7 +6,8 @@ vars:
   runtimeProgram: /usr/local/bin/crio
   runtimeUnit: crio
   runtimeCgroups: --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service
-  metadata: ["user-data<{{.bootDir}}/crio/crio.ign"]
+  userData: crio/crio.ign
+  metadata: ["user-data<{{.bootDir}}/{{.userData}}"]
 job:
   spec:
     containers:

@@ -13,6 +13,8 @@ kubetest2:
   tester: node
   testerFlags:
     repo-root: .                        # the working directory's Makefile picks the cloud
+    # The rules below replace this.
+    images: '{{fail (print "the template node-e2e knows the clouds gce and ec2, and not " .cloud)}}'
     instance-type: "{{.machine}}"
     timeout: 65m
 rules:
@@ -53,6 +55,10 @@ rules:
         user-data-file: config/{{.bootFile}}
         parallelism: 4                  # that repository's own default, which the tester's 8 would override
         test-args: '{{with .suiteFlags}}{{.}} {{end}}--kubelet-flags="{{.kubeletFlags}}"'
+    rules:
+      # That repository's module needs master's Go, and its script would force the branch's own on it.
+      - where: {release: "<master"}
+        kubetest2: {setup: [export GOTOOLCHAIN=local+auto]}
 
   - where: {arch: arm64}                # the job's pod is amd64, so it cross-builds
     use: [docker]

@@ -14,9 +14,11 @@ periodics:
     preset-service-account: "true"
   annotations:
     prowgrid/grid: pin-check
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-housekeeping
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "54"
     description: Fails if a pinned image is gone
   extra_refs:
   - org: prowgrid
@@ -51,9 +53,11 @@ periodics:
     timeout: 45m
   annotations:
     prowgrid/grid: report
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-housekeeping
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "54"
     description: Publishes the matrix as report.html, and fails if a job's figures have got worse
   extra_refs:
   - org: prowgrid
@@ -70,7 +74,7 @@ periodics:
       - |
         set -euo pipefail
         go install ./cmd/prowgrid
-        exec prowgrid report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30 --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html" -C .
+        exec prowgrid report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30 --cache gs://kubernetes-ci-logs/logs/ci-node-grid-report-cache --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html" -C .
       resources:
         requests:
           cpu: 4
@@ -91,8 +95,20 @@ presubmits:
       timeout: 45m
     annotations:
       prowgrid/grid: verify
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-housekeeping
-      description: Fails if the generated jobs are not what the spec gives
+      description: Fails if the generated jobs are not what the spec gives, or name a file that is gone
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    - org: kubernetes-sigs
+      repo: provider-aws-test-infra
+      base_ref: main
+      path_alias: sigs.k8s.io/provider-aws-test-infra
+      auxiliary: true
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
@@ -104,7 +120,7 @@ presubmits:
         - |
           set -euo pipefail
           go install ./cmd/prowgrid
-          exec prowgrid verify -C .
+          exec prowgrid verify --repo kubernetes/test-infra=/home/prow/go/src/k8s.io/test-infra --repo kubernetes-sigs/provider-aws-test-infra=/home/prow/go/src/sigs.k8s.io/provider-aws-test-infra -C .
         resources:
           requests:
             cpu: 4

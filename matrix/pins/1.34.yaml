@@ -1,6 +1,12 @@
 # yaml-language-server: $schema=../../schema/pins.json
 apiVersion: prowgrid/v1
 pins:
+  containerd:
+    version: v2.1.9
+    source: {git: {repository: "https://github.com/containerd/containerd", series: "2.1"}}
+  crio:
+    version: v1.34.11
+    source: {git: {repository: "https://github.com/cri-o/cri-o", series: release}}
   ec2/al2023/amd64:
     image: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
     source: {ami: {name: "al2023-ami-2023.*-kernel-6.12-x86_64", owner: "137112412989", region: us-east-1}}

@@ -1,6 +1,12 @@
 # yaml-language-server: $schema=../../schema/pins.json
 apiVersion: prowgrid/v1
 pins:
+  containerd:
+    version: v2.3.4
+    source: {git: {repository: "https://github.com/containerd/containerd", series: "2"}}
+  crio:
+    version: v1.36.3
+    source: {git: {repository: "https://github.com/cri-o/cri-o", series: release}}
   ec2/al2023/amd64:
     image: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
     source: {ami: {name: "al2023-ami-2023.*-kernel-6.12-x86_64", owner: "137112412989", region: us-east-1}}
@@ -16,6 +22,12 @@ pins:
   gce/cos/amd64:
     image: cos-129-19506-299-116
     source: {gce: {project: cos-cloud, family: cos-129-lts}}
+  gce/cos-117/amd64:
+    image: cos-117-18613-534-110
+    source: {gce: {project: cos-cloud, family: cos-117-lts}}
+  gce/cos-125/amd64:
+    image: cos-125-19216-532-62
+    source: {gce: {project: cos-cloud, family: cos-125-lts}}
   gce/cos-cgroupv1/amd64:
     image: cos-121-18867-528-43
     source: {gce: {project: cos-cloud, family: cos-121-lts}}

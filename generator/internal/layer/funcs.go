@@ -33,12 +33,13 @@ const (
 )
 
 var documentedFuncs = strings.Fields(`pin slug quote add sub mul default hash join split replace lower upper
-	trimPrefix trimSuffix hasPrefix hasSuffix contains`)
+	trimPrefix trimSuffix hasPrefix hasSuffix contains fail`)
 
 // funcs take any value and read it as text, since a var may be a boolean. As in Helm, the value to work on comes last.
 func (m *Merger) funcs() template.FuncMap {
 	return template.FuncMap{
 		"pin":        m.pin,
+		"fail":       fail,
 		"slug":       onText(slug),
 		"quote":      onText(shellword.Quote),
 		"hash":       onText(shortHash),
@@ -174,6 +175,11 @@ func equal(a any, others ...any) bool {
 func slug(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	return strings.Join(words, "-")
+}
+
+// fail lets a template refuse a job that it was not written for.
+func fail(message any) (string, error) {
+	return "", fails(templateError("%s", text(message)).Hintf("add a rule that sets this value for such jobs, or leave them out"))
 }
 
 func (m *Merger) pin(parts ...any) (string, error) {

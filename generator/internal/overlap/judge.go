@@ -65,7 +65,7 @@ func (g *grid) groups(wanted *work, branch string) []*group {
 		}
 		byDifference[key].members = append(byDifference[key].members, candidate)
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return len(a.differs) - len(b.differs) })
+	slices.SortStableFunc(groups, func(a, b *group) int { return distance(a.differs) - distance(b.differs) })
 	return groups
 }
 
@@ -77,12 +77,12 @@ func (g *grid) match(wanted *work, branch string) match {
 	}
 	best := match{differs: []string{"the spec has nothing like its run on " + cmp.Or(wanted.settings[keyOS].shown, "that branch")}}
 	for _, group := range g.groups(wanted, branch) {
-		if best.status == Near && len(doubts)+len(group.differs) > len(best.differs) {
+		if best.status == Near && distance(doubts)+distance(group.differs) > distance(best.differs) {
 			break
 		}
 		by, missed := cover(wanted.tests, group.members)
 		differs := slices.Concat(doubts, group.differs)
-		if missed != "" {
+		if missed != "" && !wanted.testsUnknown {
 			if len(by) == 0 || len(group.differs) > 0 && !sameFocus(wanted, by[0]) {
 				continue
 			}
@@ -91,11 +91,23 @@ func (g *grid) match(wanted *work, branch string) match {
 		if len(differs) == 0 {
 			return match{status: Covered, by: by}
 		}
-		if best.status != Near || len(differs) < len(best.differs) {
+		if best.status != Near || distance(differs) < distance(best.differs) {
 			best = match{Near, by, differs}
 		}
 	}
 	return best
+}
+
+// distance orders near misses. Another OS or runtime is further off than all that can differ in how one boots.
+func distance(differs []string) int {
+	total := len(differs)
+	for _, difference := range differs {
+		key, _, _ := strings.Cut(difference, ":")
+		if slices.Contains([]string{keyOS, "runtime", "architecture", "cloud"}, key) {
+			total += 10
+		}
+	}
+	return total
 }
 
 func sameFocus(a, b *work) bool {

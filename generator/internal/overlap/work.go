@@ -29,8 +29,8 @@ type work struct {
 	tests    selection.Tests
 	// unknown says what could not be read. Such work neither covers nor is covered.
 	unknown []string
-	// machineUnknown is set if the settings lack those of the machine.
-	machineUnknown bool
+	// These are set if the settings lack those of the machine, and if the tests could not be read.
+	machineUnknown, testsUnknown bool
 	// noted holds what may differ with only a warning.
 	noted map[string]string
 	// timeout is the suite's own, or 0.
@@ -78,6 +78,8 @@ func (w *work) selectTests(flags selection.Flags) {
 	var err error
 	w.tests, err = selection.Parse(flags)
 	if err != nil {
+		w.tests.Flags = flags
+		w.testsUnknown = true
 		w.doubt("tests: %v", err)
 	}
 }

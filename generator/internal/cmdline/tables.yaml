@@ -61,6 +61,7 @@ x-own-tester: &own-tester
   limit: array
   namespace: string
   print-role: bool
+  profile: slice
 
 deployers:
   # What a deployer that a spec describes starts from.

@@ -26,6 +26,11 @@ type UsageSample struct {
 	MemoryMiB float64  `json:"memoryMiB"`
 }
 
+// SetUsage adds a component's usage, or replaces it.
+func (r *Run) SetUsage(u Usage) {
+	r.Usage = upsert(r.Usage, u, func(old Usage) bool { return old.Component == u.Component })
+}
+
 // The kinds of profile.
 const (
 	CPUProfile  = "cpu"

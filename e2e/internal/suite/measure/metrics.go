@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
@@ -74,6 +75,20 @@ func (m *Metrics) Sum(name string, labels Labels) (float64, error) {
 		}
 	}
 	return sum, nil
+}
+
+// LabelValues lists, in order, the values that a label has in a metric's series.
+func (m *Metrics) LabelValues(name, label string) []string {
+	var values []string
+	for _, series := range m.families[name].GetMetric() {
+		for _, pair := range series.GetLabel() {
+			if pair.GetName() == label {
+				values = append(values, pair.GetValue())
+			}
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // Started is when the process began, or the zero time if it does not say.

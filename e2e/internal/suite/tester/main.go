@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
@@ -53,6 +54,7 @@ type options struct {
 	timeout, cleanupTimeout time.Duration
 	kubeconfig, artifacts   string
 	namespace, as           string
+	profile                 observe.Components
 	gate                    []string
 	limits                  map[string]float64
 	grant, printRole        bool
@@ -104,6 +106,8 @@ func (s Suite) announceNeeds() error {
 	}
 	needs := s.Needs()
 	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "artifacts")
+	needs.Flags = map[string]string{}
+	s.Flags.VisitAll(func(f *pflag.Flag) { needs.Flags[f.Name] = f.Value.String() })
 	return needs.Announce()
 }
 
@@ -123,7 +127,8 @@ func parse(suite Suite, args []string) (options, error) {
 	flags.BoolVar(&opts.printRole, "print-role", false, "print a ClusterRole with the rights that these flags need, and run nothing")
 	flags.StringArrayVar(&opts.gate, "gate", nil, "one more `FIGURE` that can fail a comparison; repeatable")
 	limits := flags.StringArray("limit", nil, "fail if a figure is worse than this, as `FIGURE=NUMBER`; repeatable")
-	RecordOnlyIfGiven(flags, "namespace", "as", "grant", "gate", "limit")
+	flags.Var(&opts.profile, "profile", "keep CPU and heap profiles of these `COMPONENTS`: apiserver, kubelet, scheduler")
+	RecordOnlyIfGiven(flags, "profile", "namespace", "as", "grant", "gate", "limit")
 	flags.BoolVar(&opts.version, "version", false, "print the version")
 	flags.BoolVarP(&opts.help, "help", "h", false, "check the other flags, and print this text")
 	if err := flags.Parse(args); err != nil {

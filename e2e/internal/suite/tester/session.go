@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
 
@@ -30,6 +31,9 @@ type Session struct {
 	began    time.Time
 	progress *progress
 	requests retry.Counts
+	observer *observe.Observer
+	// finishObserving is set by Observe.
+	finishObserving func()
 	// revoke undoes --grant.
 	revoke func(context.Context) error
 
@@ -81,6 +85,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 		progress: newProgress(stderr),
 		run:      result.New(suite.Name, parameters(suite)),
 	}
+	s.finishObserving = func() {}
 	s.run.Gate = gate(suite, opts)
 	interrupted, abandoned, release := watchSignals(s.Logf)
 	defer release()
@@ -119,11 +124,18 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 
 func (s *Session) load(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.opts.timeout, fmt.Errorf("timed out after %s (--timeout)", s.opts.timeout))
-	defer cancel()
+	defer func() {
+		// A run that broke off keeps what was observed, but waits for no profile.
+		cancel()
+		s.finishObserving()
+	}()
 	err := s.connect(ctx)
 	if err == nil {
 		go s.Client.keepConnection(ctx, keepAliveEvery)
 		err = s.suite.Run(ctx, s)
+	}
+	if err == nil {
+		s.finishObserving()
 	}
 	if apierrors.IsForbidden(err) {
 		err = fmt.Errorf("%w\nif the user lacks a right, --print-role prints all that these flags need", err)
@@ -142,6 +154,11 @@ func (s *Session) connect(ctx context.Context) error {
 	}
 	config.UserAgent = "prowgrid-" + s.suite.Name + "/" + s.run.TesterVersion
 	config.WarningHandler = serverWarnings{s}
+	// The observer is the kubeconfig's own user, so that it takes no share of what flow control gives to that of --as.
+	s.observer, err = observe.New(s, config, s.opts.profile, s.opts.artifacts)
+	if err != nil {
+		return fmt.Errorf("using the kubeconfig: %w", err)
+	}
 	if err := s.logIn(ctx, config); err != nil {
 		return err
 	}

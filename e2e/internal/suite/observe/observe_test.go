@@ -1,0 +1,135 @@
+package observe
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/client-go/rest"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
+)
+
+type session struct {
+	sync.Mutex
+	run result.Run
+}
+
+func (s *session) Record(change func(*result.Run)) {
+	s.Lock()
+	defer s.Unlock()
+	change(&s.run)
+}
+
+func (s *session) Warnf(format string, args ...any) {
+	s.Record(func(r *result.Run) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
+}
+
+// A cluster of some other deployer's, whose API server forbids profiling and whose kubelet allows it.
+func foreignCluster(t *testing.T) *httptest.Server {
+	const kubelet = "/api/v1/nodes/n1/proxy"
+	var scrapes atomic.Int64
+	profile := profiletest.CPU(t, map[string]int64{"k8s.io/a.f": 3})
+	mux := http.NewServeMux()
+	mux.HandleFunc(kubelet+"/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		n := scrapes.Add(1)
+		fmt.Fprintf(w, "%s %d\n%s 2097152\n", cpuMetric, n, memoryMetric)
+		fmt.Fprintf(w, "%[1]s{operation_type=\"run_podsandbox\"} %d\n%[1]s{operation_type=\"version\"} 1\n", criMetric, 4*n)
+	})
+	mux.HandleFunc(kubelet+"/debug/pprof/", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(profile) })
+	mux.HandleFunc(kubelet+"/configz", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"kubeletconfig": {"maxPods": 110, "cgroupDriver": "systemd", "staticPodPath": "/etc/pods"}}`)
+	})
+	mux.HandleFunc("/api/v1/namespaces/kube-system/pods", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"items": [{"metadata": {"labels": {"component": "kube-apiserver"}}, "spec": {"containers": [
+			{"command": ["kube-apiserver", "--watch-cache=false", "--etcd-servers=https://10.0.0.2:2379"]}]}}]}`)
+	})
+	mux.HandleFunc("/debug/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return server
+}
+
+func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
+	t.Setenv(contract.ClusterFileVariable, "")
+	var s session
+	dir := t.TempDir()
+	observer, err := New(&s, &rest.Config{Host: foreignCluster(t).URL}, Components{APIServer, Kubelet, Scheduler}, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	observer.Start(t.Context(), Load{Node: "n1"})()
+
+	wantSettings := map[string]map[string]string{
+		APIServer: {"--watch-cache": "false"},
+		Kubelet:   {"maxPods": "110", "cgroupDriver": "systemd"},
+	}
+	if diff := cmp.Diff(result.Cluster{CgroupDriver: "systemd", Settings: wantSettings}, s.run.Cluster); diff != "" {
+		t.Error(diff)
+	}
+	if seconds, _ := s.run.Value("cri_run_podsandbox_seconds"); seconds != 4 || len(s.run.Figures) != 1 {
+		t.Errorf("got the figures %+v", s.run.Figures)
+	}
+	if len(s.run.Usage) != 1 || s.run.Usage[0].Samples[1].CPUCores == nil || s.run.Usage[0].Samples[1].MemoryMiB != 2 {
+		t.Errorf("got the usage %+v", s.run.Usage)
+	}
+	for component, absent := range map[string]string{APIServer: "403 Forbidden", Scheduler: "how to reach", Kubelet: ""} {
+		if !slices.ContainsFunc(s.run.Profiles, func(p result.Profile) bool {
+			return p.Component == component && strings.Contains(p.Absent, absent) && (p.File != "") == (absent == "")
+		}) {
+			t.Errorf("%s: got %+v", component, s.run.Profiles)
+		}
+	}
+	file, err := os.Open(filepath.Join(dir, "profile_kubelet_cpu.pprof"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if summary, err := profiles.Summarize(file); err != nil || summary.Functions[0] != "k8s.io/a.f" {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+}
+
+func TestPressureAndStealAreSharesOfTheLoad(t *testing.T) {
+	read := func(stalledMicros, steal, idle int, at time.Time) machineReading {
+		dir := t.TempDir()
+		for name, content := range map[string]string{
+			"pressure/cpu": fmt.Sprintf("some avg10=0.00 avg60=0.00 avg300=0.00 total=%d\n", stalledMicros),
+			"stat":         fmt.Sprintf("cpu  0 0 0 %d 0 0 0 %d 0 0\n", idle, steal),
+		} {
+			if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		reading := readMachine(dir)
+		reading.at = at
+		return reading
+	}
+	start := time.Now()
+	got := read(6e6, 300, 800, start.Add(10*time.Second)).since(read(1e6, 100, 200, start))
+	if diff := cmp.Diff(&result.Machine{CPUPressure: new(0.5), Steal: new(0.25)}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnUnknownComponentIsRefused(t *testing.T) {
+	var components Components
+	if err := components.Set("apiserver,kublet"); err == nil || !strings.Contains(err.Error(), "kublet") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -61,7 +61,7 @@ x-own-tester: &own-tester
   limit: array
   namespace: string
   print-role: bool
-  profile: slice
+  profile: array
 
 deployers:
   # What a deployer that a spec describes starts from.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/ledger"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/link"
@@ -115,12 +116,14 @@ func (r *run) perform(ctx context.Context, s scenario) error {
 
 	r.session.Logf("writing %s times a second for %s", result.FormatValue(r.rate), r.duration)
 	r.trackProgress(watching)
+	finishObserving := r.session.Observe(ctx, observe.Load{Length: r.duration})
 	before, used := r.readServer(ctx), usage.Start()
 	seen, err := r.load(ctx, s, watching)
 	if err != nil {
 		return err
 	}
 	own, after := used(), r.readServer(ctx)
+	finishObserving()
 
 	r.session.Track(nil)
 	r.judgeWrites(seen.pacing)

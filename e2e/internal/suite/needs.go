@@ -33,6 +33,8 @@ type Needs struct {
 	// PlaceBound are the flags whose values hold for one cluster alone, such as an image in its registry.
 	// They are dropped when a job is tried on another.
 	PlaceBound []string `json:"placeBound,omitempty"`
+	// Smaller are flags that, put after the others, shrink the run to seconds on a small machine and still pass. A rehearsal adds them.
+	Smaller []string `json:"smaller,omitempty"`
 	// Flags has every flag of the tester, with the value that it came to. It tells two sides that are really alike.
 	Flags map[string]string `json:"flags,omitempty"`
 }

@@ -12,7 +12,7 @@ GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-build: ## put the four programs in bin/
+build: ## put the programs in bin/
 	$(GO) build -ldflags='-s -w' -o $(BIN)/ ./cmd/...
 
 prowgrid:

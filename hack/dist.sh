@@ -10,7 +10,7 @@ for platform in "$@"; do
   os=${platform%/*} arch=${platform#*/}
   name=prowgrid-$version-$os-$arch
   programs=(./cmd/prowgrid ./cmd/kubetest2-tester-*)
-  [[ $os != linux ]] || programs+=(./cmd/kubetest2-local)
+  [[ $os != linux ]] || programs+=(./cmd/kubetest2-local ./cmd/kubetest2-vm)
   echo "building $name" >&2
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -o "dist/$name/" \
     -ldflags="-s -w -X github.com/prowgrid/prowgrid/internal/version.release=$version" "${programs[@]}"

@@ -25,6 +25,7 @@ type AMI struct {
 	Architecture string     `xml:"architecture"`
 	Created      time.Time  `xml:"creationDate"`
 	Deprecated   *time.Time `xml:"deprecationTime,omitempty"`
+	RootDevice   string     `xml:"rootDeviceName,omitempty"`
 	// State defaults to available.
 	State string `xml:"imageState"`
 }

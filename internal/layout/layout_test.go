@@ -43,7 +43,8 @@ func TestImportsFlowOneWay(t *testing.T) {
 		{`^generator`, `^e2e`},
 		{`^e2e`, `^generator|^sigs.k8s.io/prow/pkg/config`},
 		// Every job builds its tester.
-		{`^cmd/kubetest2-`, `^generator|^sigs.k8s.io/prow|^gocloud.dev|^github.com/aws/`},
+		{`^cmd/kubetest2-`, `^generator|^sigs.k8s.io/prow|^gocloud.dev`},
+		{`^cmd/kubetest2-(local|tester-)`, `^github.com/aws/|^google.golang.org/api/`},
 		{`^cmd/kubetest2-tester-`, `^go.etcd.io/`},
 	} {
 		who, never, seen := regexp.MustCompile(rule.who), regexp.MustCompile(rule.never), false

@@ -50,7 +50,7 @@ type LogCollector interface {
 	CollectLogs(context.Context) error
 }
 
-// A TesterRunner runs the tester itself, beside a cluster that is on another machine. Attach is not called for it.
+// A TesterRunner runs prowgrid's own testers itself, beside a cluster that is on another machine. Attach is not called for them.
 type TesterRunner interface {
 	RunTester(ctx context.Context, stdout, stderr io.Writer) error
 }

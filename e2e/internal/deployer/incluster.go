@@ -15,7 +15,7 @@ const healthPeriod = 250 * time.Millisecond
 
 func (s *steps) runTester(ctx context.Context) error {
 	runner, ok := s.Deployer.(TesterRunner)
-	if !ok {
+	if !ok || s.run.Needs == nil {
 		return s.runInCluster(ctx, s.testerArgv)
 	}
 	return s.whileHealthy(ctx, func(ctx context.Context) error { return runner.RunTester(ctx, s.Stdout, s.Stderr) })

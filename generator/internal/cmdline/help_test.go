@@ -76,6 +76,7 @@ func TestTablesOfOurOwnPrograms(t *testing.T) {
 	programs := map[string]*Table{"kubetest2-tester-node-density": tables.Testers["node-density"], "kubetest2-tester-watch-load": tables.Testers["watch-load"]}
 	if runtime.GOOS == "linux" {
 		programs["kubetest2-local"] = tables.Deployers["local"]
+		programs["kubetest2-vm"] = tables.Deployers["vm"]
 	}
 	dir := os.Getenv("PROWGRID_BIN")
 	if dir == "" {

@@ -216,6 +216,7 @@ deployers:
       machine-type: string
       max-lifetime: duration
       node-ttl: int
+      postgres-image: bool
       prowgrid-bin-dir: string
       reconnect-timeout: duration
       region: string
@@ -234,6 +235,7 @@ deployers:
       up-timeout: duration
       user-data: string
       watch-cache: bool
+      watch-load-image: bool
     values:
       arch: [amd64, arm64]
       cloud: [gce, ec2]

@@ -4,7 +4,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +20,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/systemd"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/agent"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/shellword"
@@ -82,7 +82,7 @@ func (d *localDeployer) Up(ctx context.Context) error {
 		what += fmt.Sprintf(", with %d fake nodes,", d.shape.FakeNodes)
 	}
 	d.say("started %s in %.1f s; logs are in %s", what, time.Since(started).Seconds(), d.spec.LogDir)
-	if !d.run.Down {
+	if !d.run.Down && !agent.InJob() {
 		d.say("use it with:\n  export KUBECONFIG=%s PATH=%s:\"$PATH\"\nand remove it with:\n  kubetest2-local --down --run-id=%s",
 			shellword.Quote(d.cluster.dir.Kubeconfig()), shellword.Quote(d.run.Dir), shellword.Quote(d.run.ID))
 	}
@@ -240,13 +240,14 @@ func (d *localDeployer) Attach(ctx context.Context) ([]string, error) {
 	hook := func(verb string) string {
 		return fmt.Sprintf("%s etcd %s %s", shellword.Quote(self), verb, shellword.Quote(string(d.cluster.dir)))
 	}
+	postgres, _ := postgresImage()
 	return []string{
 		"KUBECONFIG=" + d.cluster.dir.Kubeconfig(),
 		contract.ClusterFileVariable + "=" + d.cluster.dir.Description(),
 		contract.EtcdStopVariable + "=" + hook("stop"),
 		contract.EtcdStartVariable + "=" + hook("start"),
 		contract.PauseImageVariable + "=" + image.PauseName,
-		contract.PostgresImageVariable + "=" + cmp.Or(suppliedPostgres(), image.PostgresName),
+		contract.PostgresImageVariable + "=" + postgres,
 		contract.WatchLoadImageVariable + "=" + image.WatchLoadName,
 	}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/agent"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -19,12 +20,14 @@ import (
 
 var watchLoadTester = contract.TesterProgram(contract.WatchLoad)
 
-// suppliedPostgres is an image that the caller has loaded, or that the node can pull, to use in place of the machine's PostgreSQL.
-func suppliedPostgres() string {
-	if name := os.Getenv(contract.PostgresImageVariable); name != image.PostgresName {
-		return name
+// postgresImage names the image for testers, and says whether it is to be made of this machine's PostgreSQL.
+// The caller may have loaded one, or know one that the node can pull. kubetest2-vm always decides, and may leave it to the tester.
+func postgresImage() (name string, build bool) {
+	name = os.Getenv(contract.PostgresImageVariable)
+	if agent.InJob() || name != "" && name != image.PostgresName {
+		return name, false
 	}
-	return ""
+	return image.PostgresName, true
 }
 
 func (d *localDeployer) testerNeeds(image suite.Image) bool {
@@ -34,7 +37,7 @@ func (d *localDeployer) testerNeeds(image suite.Image) bool {
 func (d *localDeployer) loadImages(ctx context.Context) error {
 	tarballs := slices.Clone(d.shape.Images)
 	wantsPostgres := d.shape.PostgresImage || d.testerNeeds(suite.PostgresImage)
-	if wantsPostgres && suppliedPostgres() == "" {
+	if _, build := postgresImage(); wantsPostgres && build {
 		tarball, err := postgresTarball(ctx)
 		if err != nil {
 			return fmt.Errorf("building the PostgreSQL image: %w", err)

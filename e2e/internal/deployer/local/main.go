@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/runtime"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/agent"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/internal/interrupt"
 	"github.com/prowgrid/prowgrid/internal/version"
@@ -52,6 +54,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		err = imageCommand(args[1:], stdout)
 	case "etcd":
 		err = etcdCommand(ctx, args[1:])
+	case agent.Command:
+		err = agent.Main(ctx, args[1:], os.Stdin, stdout)
 	case cluster.RoleCommand:
 		err = cluster.RunRole(ctx, args[1:])
 	default:

@@ -1,0 +1,123 @@
+//go:build linux
+
+package vm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/remote"
+)
+
+// leastFreeKiB holds the programs, etcd's data and a few images.
+const leastFreeKiB = 2 << 20
+
+// inspectScript changes nothing. $1 lists the folders of network plugins, and the other arguments are programs to look for.
+const inspectScript = `
+echo "system=$(uname -s)"
+echo "processor=$(uname -m)"
+df -Pk /var/lib | { read -r _; read -r _ _ _ free _; echo "free=$free"; }
+sed -n 's/^CapEff:[[:space:]]*/capabilities=/p' /proc/self/status || true
+if grep -q cgroup /proc/self/mounts; then echo cgroups=yes; fi
+if [ -d /run/systemd/system ]; then echo systemd=yes; fi
+PATH=$PATH:$1
+shift
+for program; do
+	if [ -x "$(command -v "$program")" ]; then echo "has $program=yes"; fi
+done`
+
+// facts are what inspectScript prints, by name.
+type facts map[string]string
+
+func readFacts(ctx context.Context, client *remote.Client, programs ...string) (facts, error) {
+	output, err := client.Output(ctx, inspectScript, append([]string{strings.Join(parts.CNIDirs, ":")}, programs...)...)
+	if err != nil {
+		return nil, fmt.Errorf("looking at the machine: %w", err)
+	}
+	found := facts{}
+	for line := range strings.Lines(output) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		found[name] = value
+	}
+	return found, nil
+}
+
+// arch is in Go's words, or empty if the cluster does not run on this processor.
+func (f facts) arch() string {
+	return map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[f["processor"]]
+}
+
+// inspect says all that the machine lacks, and records what it is.
+func (d *vmDeployer) inspect(ctx context.Context) error {
+	r := d.machine
+	found, err := readFacts(ctx, d.ssh, append(d.runtimeProgramNames(), "iptables")...)
+	if err != nil {
+		return err
+	}
+	if lacks := d.lacks(found); len(lacks) > 0 {
+		return fmt.Errorf("the machine at %s lacks:\n  - %s", r.Login.Address, strings.Join(lacks, "\n  - "))
+	}
+	r.Arch = found.arch()
+	// A user's own machine keeps the cluster in namespaces, so that it is left as it was.
+	r.Systemd = r.VM != nil && found["systemd"] != ""
+	return nil
+}
+
+func (d *vmDeployer) lacks(found facts) []string {
+	var lacks []string
+	if found["system"] != "Linux" {
+		return []string{"Linux: it runs " + found["system"]}
+	}
+	wanted := d.arch
+	if d.machine.VM != nil {
+		wanted = cmp.Or(d.arch, d.machine.Arch, d.cloudArch())
+	}
+	switch {
+	case found.arch() == "":
+		lacks = append(lacks, "an amd64 or arm64 processor: it has "+found["processor"])
+	case wanted != "" && wanted != found.arch():
+		lacks = append(lacks, fmt.Sprintf("an %s processor: pass --arch=%s", wanted, found.arch()))
+	}
+	if free, err := strconv.Atoi(found["free"]); err == nil && free < leastFreeKiB {
+		lacks = append(lacks, fmt.Sprintf("%d MiB free in /var/lib: it has %d", leastFreeKiB>>10, free>>10))
+	}
+	if d.cluster.ControlPlaneOnly {
+		return lacks
+	}
+	if capabilities, err := strconv.ParseUint(found["capabilities"], 16, 64); err != nil || capabilities&(1<<unix.CAP_SYS_ADMIN) == 0 {
+		lacks = append(lacks, "the right to make namespaces, which root in a container may not have")
+	}
+	if found["cgroups"] == "" {
+		lacks = append(lacks, "cgroups: none are mounted")
+	}
+	if found["has iptables"] == "" {
+		lacks = append(lacks, "iptables: install it with the machine's package manager")
+	}
+	if missing := d.missingRuntimePrograms(found); len(missing) > 0 {
+		lacks = append(lacks, strings.Join(missing, ", ")+": pass --runtime-version to download them, or put them in --runtime-bin-dir")
+	}
+	return lacks
+}
+
+// missingRuntimePrograms names what is neither on the machine nor to be copied there.
+func (d *vmDeployer) missingRuntimePrograms(found facts) []string {
+	if d.runtimeVersion != "" {
+		return nil
+	}
+	copied := d.programsInRuntimeDir()
+	available := func(name string) bool { return found["has "+name] != "" || copied[name] != "" }
+	var missing []string
+	for _, choices := range d.runtimeNeeds() {
+		if !slices.ContainsFunc(choices, available) {
+			missing = append(missing, strings.Join(choices, " or "))
+		}
+	}
+	return missing
+}

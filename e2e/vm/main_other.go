@@ -1,0 +1,13 @@
+//go:build !linux
+
+package vm
+
+import (
+	"fmt"
+	"io"
+)
+
+func run(_ []string, _, stderr io.Writer) int {
+	fmt.Fprintln(stderr, "kubetest2-vm runs only on Linux. The testers work here against any cluster that KUBECONFIG names.")
+	return 1
+}

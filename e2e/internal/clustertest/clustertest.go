@@ -69,11 +69,11 @@ func RequireNode(t testing.TB, deployerFlags ...string) {
 	t.Helper()
 	requireParts(t, true, deployerFlags)
 	if !parts.Privileged() {
-		unavailable(t, "a real node needs root")
+		Unavailable(t, "a real node needs root")
 	}
 	if slices.Contains(deployerFlags, "--postgres-image") {
 		if _, err := parts.PostgresDir(); err != nil {
-			unavailable(t, err.Error())
+			Unavailable(t, err.Error())
 		}
 	}
 }
@@ -81,7 +81,7 @@ func RequireNode(t testing.TB, deployerFlags ...string) {
 func requireParts(t testing.TB, node bool, deployerFlags []string) {
 	t.Helper()
 	if runtime.GOOS != "linux" {
-		unavailable(t, "the local cluster needs Linux")
+		Unavailable(t, "the local cluster needs Linux")
 	}
 	need := parts.Need{Version: parts.DefaultVersion}
 	if node {
@@ -100,11 +100,12 @@ func requireParts(t testing.TB, node bool, deployerFlags []string) {
 		}
 	}
 	if _, err := parts.Find(need); err != nil {
-		unavailable(t, err.Error())
+		Unavailable(t, err.Error())
 	}
 }
 
-func unavailable(t testing.TB, reason string) {
+// Unavailable skips the test for this reason, or fails it if PROWGRID_REQUIRE_CLUSTER=1.
+func Unavailable(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("PROWGRID_REQUIRE_CLUSTER") == "1" {
 		t.Fatalf("PROWGRID_REQUIRE_CLUSTER=1, but %s", reason)

@@ -19,7 +19,7 @@ import (
 // leastFreeKiB holds the programs, etcd's data and a few images.
 const leastFreeKiB = 2 << 20
 
-// inspectScript changes nothing. $1 lists the folders of network plugins, and the other arguments are programs to look for.
+// inspectScript changes nothing. Its arguments are programs to look for, by name or by path.
 const inspectScript = `
 echo "system=$(uname -s)"
 echo "processor=$(uname -m)"
@@ -27,8 +27,6 @@ df -Pk /var/lib | { read -r _; read -r _ _ _ free _; echo "free=$free"; }
 sed -n 's/^CapEff:[[:space:]]*/capabilities=/p' /proc/self/status || true
 if grep -q cgroup /proc/self/mounts; then echo cgroups=yes; fi
 if [ -d /run/systemd/system ]; then echo systemd=yes; fi
-PATH=$PATH:$1
-shift
 for program; do
 	if [ -x "$(command -v "$program")" ]; then echo "has $program=yes"; fi
 done`
@@ -37,7 +35,7 @@ done`
 type facts map[string]string
 
 func readFacts(ctx context.Context, client *remote.Client, programs ...string) (facts, error) {
-	output, err := client.Output(ctx, inspectScript, append([]string{strings.Join(parts.CNIDirs, ":")}, programs...)...)
+	output, err := client.Output(ctx, inspectScript, programs...)
 	if err != nil {
 		return nil, fmt.Errorf("looking at the machine: %w", err)
 	}
@@ -49,6 +47,22 @@ func readFacts(ctx context.Context, client *remote.Client, programs ...string) (
 	return found, nil
 }
 
+// placesOf says where to look for a program. A network plugin is never on PATH, where iproute2 has a bridge of its own.
+func placesOf(name string) []string {
+	if !slices.Contains(parts.CNIPlugins, name) {
+		return []string{name}
+	}
+	var places []string
+	for _, dir := range parts.CNIDirs {
+		places = append(places, dir+"/"+name)
+	}
+	return places
+}
+
+func (f facts) has(program string) bool {
+	return slices.ContainsFunc(placesOf(program), func(place string) bool { return f["has "+place] != "" })
+}
+
 // arch is in Go's words, or empty if the cluster does not run on this processor.
 func (f facts) arch() string {
 	return map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[f["processor"]]
@@ -57,7 +71,11 @@ func (f facts) arch() string {
 // inspect says all that the machine lacks, and records what it is.
 func (d *vmDeployer) inspect(ctx context.Context) error {
 	r := d.machine
-	found, err := readFacts(ctx, d.ssh, append(d.runtimeProgramNames(), "iptables")...)
+	places := []string{"iptables"}
+	for _, name := range d.runtimeProgramNames() {
+		places = append(places, placesOf(name)...)
+	}
+	found, err := readFacts(ctx, d.ssh, places...)
 	if err != nil {
 		return err
 	}
@@ -97,7 +115,7 @@ func (d *vmDeployer) lacks(found facts) []string {
 	if found["cgroups"] == "" {
 		lacks = append(lacks, "cgroups: none are mounted")
 	}
-	if found["has iptables"] == "" {
+	if !found.has("iptables") {
 		lacks = append(lacks, "iptables: install it with the machine's package manager")
 	}
 	if missing := d.missingRuntimePrograms(found); len(missing) > 0 {
@@ -112,11 +130,11 @@ func (d *vmDeployer) missingRuntimePrograms(found facts) []string {
 		return nil
 	}
 	copied := d.programsInRuntimeDir()
-	available := func(name string) bool { return found["has "+name] != "" || copied[name] != "" }
+	available := func(name string) bool { return found.has(name) || copied[name] != "" }
 	var missing []string
 	for _, choices := range d.runtimeNeeds() {
 		if !slices.ContainsFunc(choices, available) {
-			missing = append(missing, strings.Join(choices, " or "))
+			missing = append(missing, choices[len(choices)-1])
 		}
 	}
 	return missing

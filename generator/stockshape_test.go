@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -149,8 +150,33 @@ func TestAddingAnOSToTheStockGridChangesNoJob(t *testing.T) {
 	before := f.jobs()
 	f.edit("matrix/grid.yaml", "\n  os:\n", "\n  os:\n"+gridExample(t, "matrix/grid.yaml, under axes.os"))
 	f.edit("matrix/pins/master.yaml", "\npins:\n", "\npins:\n"+gridExample(t, "matrix/pins/master.yaml"))
-	assertOnlyAdded(t, before, f.jobs(), "-cos125-")
+	assertOnlyAdded(t, before, f.jobs(), "-cos121-")
 	assertClean(f)
+}
+
+func TestAddingAScenarioToTheStockGridChangesNoJob(t *testing.T) {
+	f := stockCopy(t)
+	before := f.jobs()
+	f.edit("matrix/scenarios.yaml", "\n  scenario:\n", "\n  scenario:\n"+gridExample(t, "matrix/scenarios.yaml"))
+	f.edit("matrix/e2e.yaml", "scenario: [slow, ", "scenario: [pod-resources, slow, ")
+	assertOnlyAdded(t, before, f.jobs(), "-pod-resources-")
+	assertClean(f)
+}
+
+func TestTheManualGivesTheStockGridsCost(t *testing.T) {
+	f := fixture{t, ".."}
+	manual := f.read("docs/grid.md")
+	cost, err := f.openStock().Cost("grid")
+	f.must(err)
+	for _, share := range cost.Shares {
+		row := regexp.MustCompile(fmt.Sprintf("(?m)^\\| `%s` .* %v \\|$", share.Value, share.RunsPerWeek))
+		if share.Jobs > 1 && !row.MatchString(manual) {
+			t.Errorf("docs/grid.md does not give %s its %v runs a week", share.Value, share.RunsPerWeek)
+		}
+	}
+	if total := fmt.Sprintf("That is %v runs", cost.Total.RunsPerWeek); !strings.Contains(strings.ReplaceAll(manual, ",", ""), total) {
+		t.Errorf("docs/grid.md does not say %q", total)
+	}
 }
 
 func TestOneMoreReleaseOnlyAddsJobsAndFitsTheBudget(t *testing.T) {

@@ -41,7 +41,7 @@ func TestChecksManual(t *testing.T) {
 		switch {
 		case at[2] >= 0:
 			if !maps.Equal(base, verified) {
-				if said := verifyExample(t, base); said != "" {
+				if said := verifyExample(t, base, nil); said != "" {
 					t.Fatalf("the project that the examples share has problems:\n%s", said)
 				}
 				verified = maps.Clone(base)
@@ -54,7 +54,8 @@ func TestChecksManual(t *testing.T) {
 			}
 			files[file] = block
 		default:
-			said, printed := verifyExample(t, files), manual[at[6]:at[7]]
+			said := verifyExample(t, files, reposFor(t, name))
+			printed := manual[at[6]:at[7]]
 			if said != printed && !*updateChecksDoc {
 				t.Errorf("%s: the manual has\n%s\nbut prowgrid says\n%s\nIf that is meant, run: go test ./generator -run ChecksManual -update-checks", name, printed, said)
 			}
@@ -78,15 +79,24 @@ func TestChecksManual(t *testing.T) {
 	}
 }
 
+// reposFor gives the --repo flags with which a check's example is verified.
+func reposFor(t *testing.T, check string) map[string]string {
+	if check != "repo-file" {
+		return nil
+	}
+	clone, _ := newClone(t, "jobs/e2e_node/image-config.yaml")
+	return map[string]string{"kubernetes/test-infra": clone.dir}
+}
+
 // verifyExample returns the problems that prowgrid prints for a project.
-func verifyExample(t *testing.T, files map[string]string) string {
+func verifyExample(t *testing.T, files, repos map[string]string) string {
 	t.Helper()
 	f := fixture{t, filepath.Join(t.TempDir(), "project")}
 	for name, content := range files {
 		f.write(name, content)
 	}
 	var said strings.Builder
-	update, err := generator.Verify(t.Context(), f.dir)
+	update, err := generator.VerifyWith(t.Context(), f.dir, generator.VerifyOptions{Repos: repos})
 	if problems, ok := errors.AsType[*generator.Problems](err); ok {
 		problems.Print(&said)
 	} else {

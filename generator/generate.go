@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -18,6 +19,8 @@ type Update struct {
 	// Summary counts the jobs and says what they cost.
 	Summary  string
 	Warnings *Problems
+	// RepoNotes says what was looked for in each repository of VerifyOptions.
+	RepoNotes []string
 
 	changes []output.Change
 }
@@ -71,6 +74,11 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 
 // Verify checks the project's jobs and returns what Generate would change.
 func Verify(ctx context.Context, dir string) (*Update, error) {
+	return VerifyWith(ctx, dir, VerifyOptions{})
+}
+
+// VerifyWith is Verify with options.
+func VerifyWith(ctx context.Context, dir string, options VerifyOptions) (*Update, error) {
 	unlock, err := output.Lock(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -78,10 +86,15 @@ func Verify(ctx context.Context, dir string) (*Update, error) {
 	defer unlock()
 	plan := build.Make(source.Files{Dir: dir}, build.Options{})
 	plan.WarnOfOverduePauses(time.Now())
-	update, err := prepare(plan)
+	plan.Repos, err = openRepos(ctx, plan, options.Repos)
 	if err != nil {
 		return nil, err
 	}
+	update, err := prepare(plan)
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	update.RepoNotes = repoNotes(plan.Repos)
 	update.changes = slices.DeleteFunc(update.changes, func(c output.Change) bool {
 		return c.Name == lock.File && plan.LockOnlyGainsFolders(c.Old)
 	})
@@ -105,5 +118,5 @@ func prepare(plan *build.Plan) (*Update, error) {
 	if i := slices.IndexFunc(changes, func(c output.Change) bool { return c.Name == lock.File }); i > 0 {
 		changes = slices.Concat(changes[i:i+1], changes[:i], changes[i+1:])
 	}
-	return &Update{build.Summary(plan.Jobs), warnings, changes}, nil
+	return &Update{Summary: build.Summary(plan.Jobs), Warnings: warnings, changes: changes}, nil
 }

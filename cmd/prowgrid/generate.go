@@ -42,22 +42,27 @@ func newGenerateCommand(a *app) *cobra.Command {
 }
 
 func newVerifyCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Change nothing; fail with a diff if generate would change anything",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			update, err := generator.Verify(cmd.Context(), a.dir)
-			if err != nil {
-				return err
-			}
-			update.Warnings.Print(a.stderr)
-			if written, removed := update.Files(); len(written)+len(removed) > 0 {
-				update.WriteDiff(a.stdout)
-				return fmt.Errorf("the generated files are not what the spec gives; run `prowgrid generate`, which undoes any edit made to them by hand")
-			}
-			fmt.Fprintf(a.stdout, "Up to date. %s.\n", update.Summary)
-			return nil
-		},
 	}
+	repos := repoFlag(cmd, "also check that the files which jobs name exist in this clone, on each job's branch; repeatable")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		update, err := generator.VerifyWith(cmd.Context(), a.dir, generator.VerifyOptions{Repos: repos})
+		if err != nil {
+			return err
+		}
+		update.Warnings.Print(a.stderr)
+		for _, note := range update.RepoNotes {
+			fmt.Fprintln(a.stderr, note)
+		}
+		if written, removed := update.Files(); len(written)+len(removed) > 0 {
+			update.WriteDiff(a.stdout)
+			return fmt.Errorf("the generated files are not what the spec gives; run `prowgrid generate`, which undoes any edit made to them by hand")
+		}
+		fmt.Fprintf(a.stdout, "Up to date. %s.\n", update.Summary)
+		return nil
+	}
+	return cmd
 }

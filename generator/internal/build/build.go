@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/repo"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
@@ -38,6 +39,8 @@ type Plan struct {
 	Lock         *lock.Lock
 	Prow         *prow.Instance
 	Problems     *diag.List
+	// Repos, if set before Check, holds by ORG/NAME the repositories in which to look for the files that jobs name.
+	Repos map[string]*repo.Checkout
 
 	options Options
 	// locked is the lock as it was read.
@@ -121,7 +124,6 @@ func (p *Plan) Check() error {
 	// With an error so far, a job may be missing only because it could not be made.
 	complete := p.Problems.Errors() == 0
 	var group sync.WaitGroup
-	defer group.Wait()
 	group.Go(func() {
 		p.Pins.Check(p.Releases(), p.Problems)
 		p.checkOutput()
@@ -131,12 +133,15 @@ func (p *Plan) Check() error {
 			p.CheckFrozen()
 		}
 		testgrid.Validate(p.Spec.DashboardGroup, p.Jobs, p.Problems)
-		check.Run(check.Input{Files: p.Files, Spec: p.Spec, Prow: p.Prow, Jobs: p.AllJobs()}, p.Problems)
+		check.Run(check.Input{Files: p.Files, Spec: p.Spec, Prow: p.Prow, Jobs: p.AllJobs(), Repos: p.Repos}, p.Problems)
 		for _, budget := range p.Spec.Budgets {
 			cost.CheckBudget(budget, p.Jobs, p.Problems)
 		}
 	})
-	return p.Prow.Check(p.AllJobs(), p.Problems)
+	err := p.Prow.Check(p.AllJobs(), p.Problems)
+	group.Wait()
+	check.UnusedWaivers(p.AllJobs(), p.Problems)
+	return err
 }
 
 func (p *Plan) checkAccepted() {

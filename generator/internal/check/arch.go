@@ -72,7 +72,8 @@ func startArch(*project) func(*subject) {
 				if flag == nil || flag.Value.Dynamic || slices.Contains([]string{"", wanted}, archOf(flag.Value.Text)) {
 					return
 				}
-				problem := diag.Error(flag.Value.Pos, arch, "--%s=%s is for %s, but the job is for %s", name, flag.Value.Text, archOf(flag.Value.Text), wanted).
+				text := flag.Value.Text
+				problem := diag.Error(flag.Value.Pos, arch, "--%s=%s is for %s, but the job is for %s", name, text, archOf(text), wanted).
 					Notef(source, "the job's architecture is set here").Hintf("%s", hint).As(name + wanted)
 				problem.Warning = warning
 				s.report(flag.Value.Node, problem)
@@ -103,7 +104,8 @@ func wantedArch(s *subject, call *cmdline.Call) (string, diag.Pos) {
 func checkArmDefaults(s *subject, run *cmdline.Run, node *cmdline.Call) {
 	for _, name := range []string{"instance-type", "target-build-arch"} {
 		if !node.Has(name) && !misplaced(run, node, name) && node.Has("repo-root") {
-			s.report(nil, diag.Warning(node.Name.Pos, arch, "the job is for arm64, but the default of --%s is for amd64", name).Hintf("%s", howToAdd(run, node, name)))
+			s.report(nil, diag.Warning(node.Name.Pos, arch, "the job is for arm64, but the default of --%s is for amd64", name).
+				Hintf("%s", howToAdd(run, node, name)))
 		}
 	}
 }

@@ -39,14 +39,16 @@ func startBranches(p *project) func(*subject) {
 		if s.Kind() == spec.KindPeriodic {
 			return
 		}
-		wanted, skipped := s.Body.Get("branches"), s.Body.Get("skip_branches")
+		wanted := s.Branches()
+		skipped := s.SkipBranches()
 		matching := func(patterns *tree.Node, branch string) *tree.Node {
 			if i := slices.IndexFunc(patterns.List(), func(n *tree.Node) bool { return matches(pair{n.Text, branch}) }); i >= 0 {
 				return patterns.Items[i]
 			}
 			return nil
 		}
-		release, all := s.On(spec.ReleaseAxis), branchesOf(s.Grid)
+		release := s.On(spec.ReleaseAxis)
+		all := branchesOf(s.Grid)
 		for _, branch := range all {
 			if release != nil && branch == release.BranchName() || matching(skipped, branch) != nil {
 				continue
@@ -84,7 +86,7 @@ type branchCache func(*job.Job) *prow.Branches
 func newBranchCache() branchCache {
 	known := map[[2]string]*prow.Branches{}
 	return func(j *job.Job) *prow.Branches {
-		key := [2]string{strings.Join(j.Body.Get("branches").Strings(), "\n"), strings.Join(j.Body.Get("skip_branches").Strings(), "\n")}
+		key := [2]string{strings.Join(j.Branches().Strings(), "\n"), strings.Join(j.SkipBranches().Strings(), "\n")}
 		if _, seen := known[key]; !seen {
 			known[key] = nil
 			if matcher, ok := prow.BranchesOf(j); ok {

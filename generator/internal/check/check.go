@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/repo"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
@@ -21,6 +22,8 @@ type Input struct {
 	Spec  *spec.Spec
 	Prow  *prow.Instance
 	Jobs  []*job.Job
+	// Repos holds, by ORG/NAME, the repositories in which to look for the files that jobs name.
+	Repos map[string]*repo.Checkout
 }
 
 // A check is given the project once. It returns what to do with each job, in order, or nil if it has nothing more to do.
@@ -36,6 +39,8 @@ func eachJob(visit func(*subject)) func(*project) func(*subject) {
 }
 
 var everywhere = []check{
+	{programName, startProgramNames},
+	{unchecked, eachJob(checkRunsAreRead)},
 	{flagName, eachJob(checkFlagNames)},
 	{flagValue, startFlagValues},
 	{flagRepeated, eachJob(checkRepeatedFlags)},
@@ -44,11 +49,14 @@ var everywhere = []check{
 	{strayWord, eachJob(checkStrayWords)},
 	{quotes, eachJob(checkQuotes)},
 	{regexClass, startRegexClasses},
+	{noTests, startNoTests},
 	{script, eachJob(checkScript)},
 	{dollar, eachJob(checkDollars)},
+	{cron, eachJob(checkCron)},
 	{timeout, eachJob(checkTimeout)},
 	{arch, startArch},
 	{clone, eachJob(checkClones)},
+	{repoFile, startRepoFiles},
 	{mainRef, eachJob(checkMainRef)},
 	{untestedChange, eachJob(checkChangeIsTested)},
 	{releaseImage, startReleaseImage},
@@ -82,6 +90,7 @@ var underKubernetesPolicy = []check{
 func Run(in Input, problems *diag.List) {
 	p := &project{Input: in, problems: problems, kubernetes: in.Spec.Policy.Value == spec.PolicyKubernetes}
 	p.presets = loadPresets(p)
+	p.tables = cmdline.LoadTables(in.Spec.FlagTables, problems)
 	checks := everywhere
 	if p.kubernetes {
 		checks = slices.Concat(checks, underKubernetesPolicy)
@@ -92,7 +101,7 @@ func Run(in Input, problems *diag.List) {
 			visits = append(visits, visit)
 		}
 	}
-	reader := cmdline.NewReader(in.Files, cmdline.LoadTables(in.Spec.FlagTables, problems))
+	reader := cmdline.NewReader(in.Files, p.tables)
 	for _, j := range in.Jobs {
 		s := newSubject(p, j, reader)
 		for _, visit := range visits {
@@ -107,6 +116,7 @@ type project struct {
 	problems   *diag.List
 	kubernetes bool
 	presets    presets
+	tables     cmdline.Tables
 }
 
 // subject is a job under check.
@@ -119,7 +129,7 @@ type subject struct {
 }
 
 type container struct {
-	*tree.Node
+	job.Container
 	cmdline.Command
 }
 
@@ -133,11 +143,11 @@ func (c container) runsKubetest1() bool {
 func newSubject(p *project, j *job.Job, reader *cmdline.Reader) *subject {
 	s := &subject{Job: j, project: p}
 	for i, node := range j.Containers() {
-		c := container{Node: node}
+		c := container{Container: job.Container{Node: node}}
 		if i == 0 && j.Command != nil {
 			c.Command = reader.Block(j.Command)
 		} else {
-			c.Command = reader.Container(node)
+			c.Command = reader.Container(c.Container)
 		}
 		for i := range c.Runs {
 			s.runs = append(s.runs, &c.Runs[i])
@@ -149,14 +159,23 @@ func newSubject(p *project, j *job.Job, reader *cmdline.Reader) *subject {
 
 // report records a problem, citing the vars and pins behind the value at fault, which may be nil.
 func (s *subject) report(value *tree.Node, p diag.Problem) {
+	if slices.Contains(unsureBehindWrapper, p.Check) && slices.ContainsFunc(s.runs, func(run *cmdline.Run) bool { return run.Wrapped }) {
+		p.Warning = true
+	}
 	s.Report(s.project.problems, value.Cite(p))
 }
+
+// unsureBehindWrapper are the checks that only warn behind a program such as timeout: a job that fails them may still work.
+var unsureBehindWrapper = []string{flagRepeated, flagUnused, strayWord, timeout, arch, clone}
 
 // calls yields each deployer and tester.
 func (s *subject) calls() iter.Seq2[*cmdline.Run, *cmdline.Call] {
 	return func(yield func(*cmdline.Run, *cmdline.Call) bool) {
 		for _, run := range s.runs {
-			if !yield(run, &run.Deployer) || run.Tester.Name.Text != "" && !yield(run, &run.Tester) {
+			if !yield(run, &run.Deployer) {
+				return
+			}
+			if run.Tester.Name.Text != "" && !yield(run, &run.Tester) {
 				return
 			}
 		}
@@ -167,35 +186,37 @@ func (s *subject) calls() iter.Seq2[*cmdline.Run, *cmdline.Call] {
 func (s *subject) words() iter.Seq[cmdline.Word] {
 	return func(yield func(cmdline.Word) bool) {
 		for _, c := range s.containers {
-			for _, word := range c.Words {
+			for _, word := range c.wordsAndEnv() {
 				if !yield(word) {
 					return
 				}
 			}
-			for _, variable := range c.Get("env").List() {
-				if value := variable.Get("value"); value != nil && !yield(cmdline.Word{Text: value.Text, Pos: value.Pos, Node: value}) {
-					return
-				}
-			}
 		}
 	}
 }
 
-// scriptRuns is true if a script of the job runs any of these programs.
-func (s *subject) scriptRuns(programs ...string) bool {
-	return slices.ContainsFunc(s.containers, func(c container) bool {
-		return slices.ContainsFunc(c.Programs, func(program string) bool { return slices.Contains(programs, program) })
-	})
-}
-
-// named returns the item of a list that has this name, or nil.
-func named(list *tree.Node, name string) *tree.Node {
-	for _, item := range list.List() {
-		if item.Get("name").String() == name {
-			return item
+func (c container) wordsAndEnv() []cmdline.Word {
+	words := slices.Clip(c.Words)
+	for _, variable := range c.Env() {
+		if value := variable.Value(); value != nil {
+			words = append(words, wordOf(value))
 		}
 	}
-	return nil
+	return words
+}
+
+func wordOf(value *tree.Node) cmdline.Word {
+	return cmdline.Word{Text: value.Text, Pos: value.Pos, Node: value}
+}
+
+// runsStep is true if any step of the job passes the test.
+func (s *subject) runsStep(test func(cmdline.Step) bool) bool {
+	return slices.ContainsFunc(s.containers, func(c container) bool { return slices.ContainsFunc(c.Steps, test) })
+}
+
+// runsProgram is true if the job runs any of these programs.
+func (s *subject) runsProgram(programs ...string) bool {
+	return s.runsStep(func(step cmdline.Step) bool { return slices.Contains(programs, step.Program()) })
 }
 
 // memo remembers a function's results.

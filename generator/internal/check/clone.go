@@ -11,29 +11,27 @@ import (
 
 const clone = "clone"
 
-const sourceRoot = "/home/prow/go/src/"
-
-// gopaths are the ways to write the folder that holds src.
-var gopaths = []string{"/home/prow/go", "$GOPATH", "${GOPATH}", "$(GOPATH)", "$(go env GOPATH)"}
-
 func checkClones(s *subject) {
 	clones := clonesOf(s.Job)
-	// A script can fetch what Prow does not.
-	if s.scriptRuns("git", "mkdir", "ln", "cp", "mv", "tar", "rsync") {
-		return
-	}
+	created := madeBy(s, clones)
 	for word := range s.words() {
 		for _, dir := range sourcePaths(word.Text) {
-			if holderOf(clones, dir).repo == "" && !slices.ContainsFunc(clones, func(c checkout) bool { return within(c.dir, dir) }) {
-				reportMissingClone(s, word, dir)
+			isParent := slices.ContainsFunc(clones, func(c checkout) bool { return within(c.dir, dir) })
+			if holderOf(clones, dir).repo == "" && !isParent {
+				reportMissingClone(s, word, dir, created)
 			}
 		}
 	}
-	if len(clones) == 0 || s.scriptRuns("cd", "pushd") || slices.ContainsFunc(s.containers, func(c container) bool { return c.Get("workingDir") != nil }) {
-		return
-	}
-	for _, call := range s.calls() {
-		checkRelativePaths(s, call, clones)
+	for _, c := range s.containers {
+		if len(clones) == 0 {
+			checkNeedsNoCheckout(s, c, created)
+			continue
+		}
+		dirs := c.workdirs(clones)
+		for _, run := range c.Runs {
+			checkRelativePaths(s, &run.Deployer, dirs[run.Step], created)
+			checkRelativePaths(s, &run.Tester, dirs[run.Step], created)
+		}
 	}
 }
 
@@ -44,7 +42,8 @@ func sourcePaths(text string) (dirs []string) {
 		if !found {
 			return dirs
 		}
-		if text = rest; !slices.ContainsFunc(gopaths, func(gopath string) bool { return strings.HasSuffix(before, gopath) }) {
+		text = rest
+		if !slices.ContainsFunc(gopaths, func(spelling string) bool { return strings.HasSuffix(before, spelling) }) {
 			continue
 		}
 		if end := strings.IndexAny(rest, " \n\t,;:\"')$*?{`"); end >= 0 && strings.IndexByte("$*?{`", rest[end]) >= 0 {
@@ -52,15 +51,11 @@ func sourcePaths(text string) (dirs []string) {
 		} else if end >= 0 {
 			rest = rest[:end]
 		}
-		if rest = path.Clean(rest); strings.Contains(rest, "/") {
+		rest = path.Clean(rest)
+		if strings.Contains(rest, "/") {
 			dirs = append(dirs, rest)
 		}
 	}
-}
-
-func within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/')
 }
 
 func holderOf(clones []checkout, name string) checkout {
@@ -70,41 +65,117 @@ func holderOf(clones []checkout, name string) checkout {
 	return checkout{}
 }
 
-// reportMissingClone only warns of a path that is not given to kubetest2 or sourced: the job may be about to make it.
-func reportMissingClone(s *subject, word cmdline.Word, dir string) {
-	parts, depth := strings.Split(dir, "/"), 2
+// repositoryOf cuts a path below $GOPATH/src down to its repository's folder.
+func repositoryOf(dir string) string {
+	parts := strings.Split(dir, "/")
+	depth := 2
 	if parts[0] == "github.com" {
 		depth = 3
 	}
-	dir = path.Join(parts[:min(depth, len(parts))]...)
-	problem := diag.Error(word.Pos, clone, "the job uses %s, which it does not clone", dir).Hintf("add the repository to job.extra_refs, with path_alias: %s", dir)
-	problem.Warning = len(s.runs) == 0 || slices.ContainsFunc(s.containers, func(c container) bool {
-		return slices.ContainsFunc(c.Programs, func(program string) bool { return program == "make" || strings.HasSuffix(program, ".sh") })
-	})
+	return path.Join(parts[:min(depth, len(parts))]...)
+}
+
+// reportMissingClone passes over a repository that the job's script fetches, and only warns where a program may do so unseen.
+func reportMissingClone(s *subject, word cmdline.Word, dir string, created []made) {
+	dir = repositoryOf(dir)
+	if anyMayHold(created, sourceRoot+dir) {
+		return
+	}
+	problem := diag.Error(word.Pos, clone, "the job uses %s, which it does not clone", dir).
+		Hintf("add the repository to job.extra_refs, with path_alias: %s", dir)
+	problem.Warning = len(s.runs) == 0 || s.runsStep(mayFetch)
 	s.report(word.Node, problem)
 }
 
-func checkRelativePaths(s *subject, call *cmdline.Call, clones []checkout) {
-	start := workdir(clones)
-	for _, name := range []string{"repo-root", "image-config-file"} {
-		flag := call.Flag(name)
-		if flag == nil || flag.Value.Dynamic || name != "repo-root" && (call.Has("image-config-dir") || call.Flag("repo-root") != nil && call.Flag("repo-root").Value.Text != ".") {
+// mayFetch is true of a step that may make a path right in a way that cannot be seen here.
+func mayFetch(step cmdline.Step) bool {
+	programs := []string{"make", "git", "mkdir", "ln", "cp", "mv", "tar", "rsync", "cd", "pushd"}
+	return slices.Contains(programs, step.Program()) || strings.HasSuffix(step.Program(), ".sh")
+}
+
+func checkRelativePaths(s *subject, call *cmdline.Call, cwd string, created []made) {
+	clones := clonesOf(s.Job)
+	root := call.Flag("repo-root")
+	flags := []*cmdline.Flag{root}
+	if !call.Has("image-config-dir") && (root == nil || root.Value.Text == ".") {
+		flags = append(flags, call.Flag("image-config-file"))
+	}
+	for _, flag := range flags {
+		if flag == nil || flag.Value.Dynamic {
 			continue
 		}
-		dir, absolute := strings.CutPrefix(flag.Value.Text, sourceRoot)
-		if !absolute && path.IsAbs(dir) {
+		dir, amongSources := strings.CutPrefix(resolve(cwd, flag.Value.Text), sourceRoot)
+		if !amongSources {
 			continue
-		} else if !absolute {
-			dir = path.Join(start.dir, dir)
 		}
 		holder := holderOf(clones, dir)
-		if holder.repo == "" && !absolute && strings.Count(dir, "/") > 0 {
-			reportMissingClone(s, flag.Value, dir)
+		if holder.repo == "" && !path.IsAbs(flag.Value.Text) && strings.Contains(dir, "/") {
+			reportMissingClone(s, flag.Value, dir, created)
 		}
-		if name == "repo-root" && call.Name.Text == "node" && !call.Has("build-binaries") {
+		if flag == root && runsMake(call) {
 			checkCloudOfRoot(s, call, flag.Value, holder.repo)
 		}
 	}
+}
+
+// checkNeedsNoCheckout only warns, since the job's image may hold the sources.
+func checkNeedsNoCheckout(s *subject, c container, created []made) {
+	if c.WorkingDir() != nil || c.runsKubetest1() || slices.ContainsFunc(created, func(m made) bool { return m.path == "" && !m.empty }) {
+		return
+	}
+	word := firstUseOfCheckout(c)
+	if word.Node != nil {
+		s.report(word.Node, diag.Warning(word.Pos, clone, "the job has no checkout, but %s needs one", word.Text).
+			Hintf(`add the repository to job.extra_refs, with base_ref: "{{.branch}}"`))
+	}
+}
+
+// firstUseOfCheckout finds a word that reads the starting folder, before any step that may leave it or fill it.
+func firstUseOfCheckout(c container) cmdline.Word {
+	for _, step := range c.Steps {
+		program := step.Argv[0]
+		switch {
+		case slices.Contains([]string{"cd", "pushd", "curl", "wget", "gsutil", "gcloud", "unzip", "chmod"}, program.Text):
+			return cmdline.Word{}
+		case program.Text == "make" && valueAfter(step, "-C") == "" && valueAfter(step, "-f") == "":
+			return program
+		case program.Text == "go" && slices.ContainsFunc(operands(step), isLocalPackage):
+			program.Text += " " + operands(step)[0]
+			return program
+		case isRelative(scriptOf(step)) && len(c.Outputs) == 0:
+			return scriptOf(step)
+		}
+	}
+	for _, run := range c.Runs {
+		for _, root := range []*cmdline.Flag{run.Deployer.Flag("repo-root"), run.Tester.Flag("repo-root")} {
+			if root != nil && isRelative(root.Value) {
+				word := root.Value
+				word.Text = "--repo-root=" + word.Text
+				return word
+			}
+		}
+	}
+	return cmdline.Word{}
+}
+
+func isLocalPackage(text string) bool { return text == "." || strings.HasPrefix(text, "./") }
+
+func isRelative(word cmdline.Word) bool {
+	return word.Text != "" && !word.Dynamic && !path.IsAbs(word.Text) && !strings.HasPrefix(word.Text, "~")
+}
+
+// scriptOf gives the file that a step runs: hack/test.sh in `hack/test.sh -v` and in `bash hack/test.sh`.
+// It is the zero Word for a program on PATH.
+func scriptOf(step cmdline.Step) cmdline.Word {
+	interpreters := []string{"bash", "sh", "source", ".", "python", "python3"}
+	file := step.Argv[0]
+	if slices.Contains(interpreters, step.Program()) && len(step.Argv) > 1 {
+		file = step.Argv[1]
+	}
+	if !strings.Contains(file.Text, "/") || strings.HasPrefix(file.Text, "-") {
+		return cmdline.Word{}
+	}
+	return file
 }
 
 // checkCloudOfRoot knows that the node tester runs make in its root, so that the repository there picks the cloud.
@@ -119,6 +190,7 @@ func checkCloudOfRoot(s *subject, node *cmdline.Call, root cmdline.Word, repo st
 	case provider != "ec2" && provider != "aws" || repo != kubernetesRepo:
 		return
 	}
-	s.report(root.Node, diag.Warning(root.Pos, clone, "--repo-root is %s, whose Makefile runs the suite on %s, but the provider is %s", repo, cloud, provider).
+	s.report(root.Node, diag.Warning(root.Pos, clone,
+		"--repo-root is %s, whose Makefile runs the suite on %s, but the provider is %s", repo, cloud, provider).
 		Hintf("clone %s with workdir: true", wanted))
 }

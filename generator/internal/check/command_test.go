@@ -36,7 +36,7 @@ flagTables:
 		"another workload's":  {"kubetest2: {deployer: noop, tester: node-density, testerFlags: {pods: 3}}", "flag-unused: with --workload=pause, --pods reaches nothing"},
 		"quotes":              {node(`focus-regex: '"a"'`), "?quotes:"},
 		"class":               {node(`skip-regex: '\[Slow\]|[Flaky]'`), "?regex-class: [Flaky] matches one character"},
-		"real classes":        {node(`skip-regex: '[[:alpha:]][a-zA-Z0-9_.-][^/]'`), ""},
+		"real classes":        {node(`focus-regex: '[[:alpha:]][a-zA-Z0-9_.-][^/]'`), ""},
 
 		"a table adds":      {node("newer: true") + soak, ""},
 		"a new table":       {"kubetest2: {deployer: mine, flags: {up: true, size: 1}, tester: soak, testerFlags: {hours: 0.5, tag: [a, b]}, testerArgs: [x]}" + soak, ""},
@@ -89,7 +89,7 @@ func TestScripts(t *testing.T) {
 
 func TestDollars(t *testing.T) {
 	try(t, "", map[string]example{
-		"no reference":        {node(`focus-regex: '^a$$|end$', test-args: 'costs $5, \$HOME'`), ""},
+		"no reference":        {node(`focus-regex: '^a$$|end$', build-binaries: true, test-args: 'costs $5, \$HOME'`), ""},
 		"in a block":          {node("images: $IMAGE/x, image-project: $(FOO)"), "?dollar: nothing expands $IMAGE\n?dollar: nothing expands $(FOO)"},
 		"the program expands": {"kubetest2: {deployer: noop, flags: {pre-test-cmd: $ARTIFACTS/a}, tester: exec, testerArgs: [ls, $HOME]}", ""},
 		"set for the shell":   {node("images: {shell: $AMI}, image-project: {shell: $JOB_NAME}") + "\nrules: [{kubetest2: {setup: [AMI=a]}}]", ""},

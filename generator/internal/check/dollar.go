@@ -21,7 +21,8 @@ var (
 )
 
 // prowEnv is what Prow gives a job.
-var prowEnv = strings.Fields(`ARTIFACTS BUILD_ID BUILD_NUMBER CI GOPATH JOB_NAME JOB_SPEC JOB_TYPE PROW_JOB_ID PULL_BASE_REF PULL_BASE_SHA
+var prowEnv = strings.Fields(`
+	ARTIFACTS BUILD_ID BUILD_NUMBER CI GOPATH JOB_NAME JOB_SPEC JOB_TYPE PROW_JOB_ID PULL_BASE_REF PULL_BASE_SHA
 	PULL_HEAD_REF PULL_NUMBER PULL_PULL_SHA PULL_REFS PULL_TITLE REPO_NAME REPO_OWNER SRC_BASE SRC_HOST`)
 
 // imageEnv is what bash and the usual images set.
@@ -32,10 +33,16 @@ func checkDollars(s *subject) {
 		if !run.ByHand {
 			checkBlockDollars(s, call)
 		}
+		if runsMake(call) {
+			for _, flag := range call.Flags {
+				checkDollarForMake(s, flag.Value)
+			}
+		}
 	}
 	for _, c := range s.containers {
 		checkArgvDollars(s, c)
 		checkEnvDollars(s, c)
+		checkMakeVariables(s, c)
 	}
 }
 
@@ -77,8 +84,11 @@ func checkBlockDollars(s *subject, call *cmdline.Call) {
 // checkShellValue looks for a name that only a typo explains: the script stops at a variable that is not set.
 func checkShellValue(s *subject, value cmdline.Word) {
 	name := strings.Trim(value.Text, "${}")
-	if !strings.HasPrefix(value.Text, "$") || !variableName.MatchString(name) || slices.Contains(imageEnv, name) || mayHave(s, s.containers[0], name) || s.scriptRuns("source", ".", "eval") ||
-		slices.ContainsFunc(s.Command.Setup, func(line *tree.Node) bool { return strings.Contains(line.Text, name) }) {
+	if !strings.HasPrefix(value.Text, "$") || !variableName.MatchString(name) {
+		return
+	}
+	inSetup := slices.ContainsFunc(s.Command.Setup, func(line *tree.Node) bool { return strings.Contains(line.Text, name) })
+	if inSetup || slices.Contains(imageEnv, name) || mayHave(s, s.containers[0], name) || s.runsProgram("source", ".", "eval") {
 		return
 	}
 	s.report(value.Node, diag.Warning(value.Pos, dollar, "nothing but the image could set $%s, and without it the script stops", name).
@@ -87,14 +97,15 @@ func checkShellValue(s *subject, value cmdline.Word) {
 
 // mayHave is true if the container, Prow or a preset may set a variable.
 func mayHave(s *subject, c container, name string) bool {
-	return named(c.Get("env"), name) != nil || c.Get("envFrom") != nil || slices.Contains(prowEnv, name) || s.project.presets.maySet(s.Job, name)
+	return c.Env().Has(name) || c.EnvFrom() != nil || slices.Contains(prowEnv, name) || s.project.presets.maySet(s.Job, name)
 }
 
 func checkArgvDollars(s *subject, c container) {
 	for _, word := range c.Argv {
 		for _, name := range kubeletReferences(word.Node.Text) {
 			if !mayHave(s, c, name) {
-				s.report(word.Node, diag.Warning(word.Pos, dollar, "nothing sets %s, so $(%[1]s) stays as it is written", name).Hintf("add %s to env", name))
+				s.report(word.Node, diag.Warning(word.Pos, dollar, "nothing sets %s, so $(%[1]s) stays as it is written", name).
+					Hintf("add %s to env", name))
 			}
 		}
 		if found := reference(shellReference, word.Node.Text); found != "" && !expandedLater(c, word) {
@@ -110,8 +121,9 @@ func expandedLater(c container, word cmdline.Word) bool {
 	}
 	for _, run := range c.Runs {
 		for _, call := range []*cmdline.Call{&run.Deployer, &run.Tester} {
-			if slices.ContainsFunc(call.Flags, func(f cmdline.Flag) bool { return f.Value.Node == word.Node && expandsItself(call, f.Name) }) ||
-				slices.ContainsFunc(call.Stray, func(w cmdline.Stray) bool { return w.Node == word.Node && expandsItself(call, "") }) {
+			inFlag := func(f cmdline.Flag) bool { return f.Value.Node == word.Node && expandsItself(call, f.Name) }
+			isStray := func(w cmdline.Stray) bool { return w.Node == word.Node && expandsItself(call, "") }
+			if slices.ContainsFunc(call.Flags, inFlag) || slices.ContainsFunc(call.Stray, isStray) {
 				return true
 			}
 		}
@@ -121,12 +133,13 @@ func expandedLater(c container, word cmdline.Word) bool {
 
 // checkEnvDollars follows the kubelet, for which a value can name only what stands above it. Presets and Prow add theirs below.
 func checkEnvDollars(s *subject, c container) {
-	env := c.Get("env").List()
+	env := c.Env()
 	for i, variable := range env {
-		value := variable.Get("value")
+		value := variable.Value()
 		for _, name := range kubeletReferences(value.String()) {
-			if named(tree.NewList(value.Pos, env[:i]...), name) == nil && c.Get("envFrom") == nil {
-				s.report(value, diag.Warning(value.Pos, dollar, "no variable above this one is named %s, so $(%[1]s) stays as it is written", name).
+			if !env[:i].Has(name) && c.EnvFrom() == nil {
+				s.report(value, diag.Warning(value.Pos, dollar,
+					"no variable above this one is named %s, so $(%[1]s) stays as it is written", name).
 					Hintf("set %s earlier in env, or export the variable in a script", name))
 			}
 		}

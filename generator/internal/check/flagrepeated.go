@@ -18,7 +18,8 @@ func checkRepeatedFlags(s *subject) {
 			if kind == cmdline.Regex {
 				hint = "join the patterns with |"
 			}
-			s.report(nil, diag.Error(flag.Pos, flagRepeated, "--%s has several values, and %s keeps only the last", flag.Name, call).Hintf("%s", hint))
+			s.report(nil, diag.Error(flag.Pos, flagRepeated, "--%s has several values, and %s keeps only the last", flag.Name, call).
+				Hintf("%s", hint))
 		}
 	}
 }

@@ -32,11 +32,13 @@ func checkRequiredFlags(s *subject) {
 		for _, group := range call.Table.OneOf {
 			first := slices.IndexFunc(group, call.Has)
 			if !slices.ContainsFunc(group, func(name string) bool { return !lacks(name) }) {
-				s.report(nil, diag.Error(call.Name.Pos, flagRequired, "%s needs one of --%s", call, strings.Join(group, ", --")).Hintf("%s", howToAdd(run, call, group[0])))
+				s.report(nil, diag.Error(call.Name.Pos, flagRequired, "%s needs one of --%s", call, strings.Join(group, ", --")).
+					Hintf("%s", howToAdd(run, call, group[0])))
 			}
 			for _, name := range group[first+1:] {
 				if call.Has(name) {
-					s.report(nil, diag.Error(call.Flag(name).Pos, flagRequired, "%s takes only one of --%s and --%s", call, group[first], name).
+					s.report(nil, diag.Error(call.Flag(name).Pos, flagRequired,
+						"%s takes only one of --%s and --%s", call, group[first], name).
 						Notef(call.Flag(group[first]).Pos, "the other is set here").Hintf("remove one of the two"))
 				}
 			}
@@ -44,7 +46,8 @@ func checkRequiredFlags(s *subject) {
 		for _, rule := range call.Table.Rules {
 			for _, name := range rule.Needs {
 				if holds(rule, call) && lacks(name.Value) {
-					s.report(nil, diag.Error(call.Name.Pos, flagRequired, "%s, %s needs --%s", condition(rule, call), call, name.Value).Hintf("%s", howToAdd(run, call, name.Value)))
+					s.report(nil, diag.Error(call.Name.Pos, flagRequired, "%s, %s needs --%s", condition(rule, call), call, name.Value).
+						Hintf("%s", howToAdd(run, call, name.Value)))
 				}
 			}
 		}
@@ -82,7 +85,8 @@ func howToAdd(run *cmdline.Run, call *cmdline.Call, name string) string {
 func checkUnusedFlags(s *subject) {
 	for run, call := range s.calls() {
 		if run.Tester.Name.Text == "" && !call.Open && len(run.Tester.Flags) > 0 {
-			s.report(nil, diag.Error(run.Tester.Flags[0].Pos, flagUnused, "there is no tester, so what follows -- reaches nothing").Hintf("add --test=NAME before the --"))
+			s.report(nil, diag.Error(run.Tester.Flags[0].Pos, flagUnused, "there is no tester, so what follows -- reaches nothing").
+				Hintf("add --test=NAME before the --"))
 		}
 		if call.Table == nil {
 			continue
@@ -90,7 +94,8 @@ func checkUnusedFlags(s *subject) {
 		for _, rule := range call.Table.Rules {
 			for _, name := range rule.Ignores {
 				if call.Has(name.Value) && holds(rule, call) {
-					s.report(nil, diag.Error(call.Flag(name.Value).Pos, flagUnused, "%s, --%s reaches nothing in %s", condition(rule, call), name.Value, call).
+					s.report(nil, diag.Error(call.Flag(name.Value).Pos, flagUnused,
+						"%s, --%s reaches nothing in %s", condition(rule, call), name.Value, call).
 						Hintf("remove it, or move it into a rule for the jobs that read it").As(name.Value))
 				}
 			}
@@ -102,7 +107,8 @@ func checkUnusedFlags(s *subject) {
 func holds(rule spec.FlagRule, call *cmdline.Call) bool {
 	matches := func(name string, values []spec.Text) (matches, known bool) {
 		text, known := call.Value(name)
-		return slices.ContainsFunc(values, func(v spec.Text) bool { return v.Value == text || v.Value == anyValue && call.Has(name) }), known
+		fits := func(v spec.Text) bool { return v.Value == text || v.Value == anyValue && call.Has(name) }
+		return slices.ContainsFunc(values, fits), known
 	}
 	for _, term := range rule.When {
 		if matches, known := matches(term.Name.Value, term.Value); !matches || !known {

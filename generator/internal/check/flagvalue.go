@@ -21,7 +21,8 @@ func startFlagValues(*project) func(*subject) {
 	return func(s *subject) {
 		for run, call := range s.calls() {
 			for _, flag := range call.Flags {
-				kind, value := call.Table.Type(flag.Name), flag.Value
+				kind := call.Table.Type(flag.Name)
+				value := flag.Value
 				if kind == "" || value.Dynamic {
 					continue
 				}
@@ -38,7 +39,8 @@ func startFlagValues(*project) func(*subject) {
 					hint = wanted(typedText{kind, value.Text})
 				}
 				if hint != "" {
-					s.report(value.Node, diag.Error(value.Pos, flagValue, "--%s cannot be %q", flag.Name, value.Text).Hintf("%s", hint).As(flag.Name))
+					s.report(value.Node, diag.Error(value.Pos, flagValue, "--%s cannot be %q", flag.Name, value.Text).
+						Hintf("%s", hint).As(flag.Name))
 				}
 			}
 		}
@@ -62,7 +64,8 @@ func wantedInstead(value typedText) (hint string) {
 		_, err = time.ParseDuration(value.text)
 		hint = "write a duration with its unit, such as 90m or 2h"
 	case cmdline.Regex:
-		if _, err = syntax.Parse(value.text, syntax.Perl); err != nil {
+		_, err = syntax.Parse(value.text, syntax.Perl)
+		if err != nil {
 			hint = "write a regular expression in Go's syntax: " + strings.TrimPrefix(err.Error(), "error parsing regexp: ")
 		}
 	}

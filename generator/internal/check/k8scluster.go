@@ -21,17 +21,21 @@ var (
 )
 
 func checkK8sCluster(s *subject) {
-	cluster := s.Body.Get("cluster")
+	cluster := s.WrittenCluster()
 	switch {
 	case cluster == nil:
-		s.report(nil, diag.Error(s.Pos(), k8sCluster, "the job names no cluster, and test-infra has no default").Hintf("set job.cluster, such as %s", buildClusters[0]))
+		s.report(nil, diag.Error(s.Pos(), k8sCluster, "the job names no cluster, and test-infra has no default").
+			Hintf("set job.cluster, such as %s", buildClusters[0]))
 	case slices.Contains(buildClusters, cluster.Text):
 	case cluster.Text != trustedCluster:
-		s.report(cluster, diag.Error(cluster.Pos, k8sCluster, "test-infra has no build cluster %q", cluster.Text).Suggest(cluster.Text, buildClusters))
+		s.report(cluster, diag.Error(cluster.Pos, k8sCluster, "test-infra has no build cluster %q", cluster.Text).
+			Suggest(cluster.Text, buildClusters))
 	case s.Kind() == spec.KindPresubmit:
-		s.report(cluster, diag.Error(cluster.Pos, k8sCluster, "a presubmit cannot run in the trusted cluster").Hintf("use %s", buildClusters[0]))
+		s.report(cluster, diag.Error(cluster.Pos, k8sCluster, "a presubmit cannot run in the trusted cluster").
+			Hintf("use %s", buildClusters[0]))
 	case !writesToTrustedFolder(s.project):
-		s.report(cluster, diag.Error(cluster.Pos, k8sCluster, "only jobs in config%s and config%s can run in the trusted cluster", trustedFolders[0], trustedFolders[1]).
+		s.report(cluster, diag.Error(cluster.Pos, k8sCluster,
+			"only jobs in config%s and config%s can run in the trusted cluster", trustedFolders[0], trustedFolders[1]).
 			Hintf("use %s, or set output.prow to one of those", buildClusters[0]))
 	}
 }

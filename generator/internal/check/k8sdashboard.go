@@ -31,7 +31,8 @@ func startsWithAny(text string, prefixes []string) bool {
 }
 
 func unknownPrefix(pos diag.Pos, name string) diag.Problem {
-	return diag.Error(pos, k8sDashboard, "the name %s starts with no prefix that test-infra knows", name).Hintf("start it with its owner, such as sig-node-").As("prefix")
+	return diag.Error(pos, k8sDashboard, "the name %s starts with no prefix that test-infra knows", name).
+		Hintf("start it with its owner, such as sig-node-").As("prefix")
 }
 
 func startK8sDashboards(p *project) func(*subject) {
@@ -39,7 +40,9 @@ func startK8sDashboards(p *project) func(*subject) {
 	if group.Value != "" && !startsWithAny(group.Value, dashboardPrefixes) {
 		p.problems.Add(unknownPrefix(group.Pos, group.Value))
 	} else if group.Value == "sig-node" {
-		p.problems.Add(diag.Error(group.Pos, k8sDashboard, "test-infra declares the group sig-node by hand, and no group can be declared twice").Hintf("use a group such as sig-node-grid"))
+		p.problems.Add(diag.Error(group.Pos, k8sDashboard,
+			"test-infra declares the group sig-node by hand, and no group can be declared twice").
+			Hintf("use a group such as sig-node-grid"))
 	}
 	shown := namesOnDashboards(p, func(string) bool { return true })
 	parse := memo(func(address string) error {
@@ -48,7 +51,9 @@ func startK8sDashboards(p *project) func(*subject) {
 	})
 	return func(s *subject) {
 		// A job that speaks of its test group has a tab that is declared by hand.
-		if !shown[s.Name] && s.Annotation(testgrid.CreateGroup) == nil && (s.Kind() != spec.KindPresubmit || !startsWithAny(s.Repo.Text, offTestGrid)) {
+		declaredByHand := s.Annotation(testgrid.CreateGroup) != nil
+		exempt := s.Kind() == spec.KindPresubmit && startsWithAny(s.Repo.Text, offTestGrid)
+		if !shown[s.Name] && !declaredByHand && !exempt {
 			s.report(nil, diag.Error(s.Pos(), k8sDashboard, "test-infra wants every job on a dashboard").Hintf("add dashboards: [NAME]"))
 		}
 		for _, dashboard := range s.Dashboards {
@@ -57,19 +62,23 @@ func startK8sDashboards(p *project) func(*subject) {
 			case !startsWithAny(name, dashboardPrefixes):
 				s.report(dashboard, unknownPrefix(dashboard.Pos, name))
 			case group.Value == "" && strings.HasPrefix(name, "sig-"):
-				s.report(dashboard, diag.Warning(dashboard.Pos, k8sDashboard, "%s is declared in no group, and test-infra wants a SIG's dashboards in one", name).
+				s.report(dashboard, diag.Warning(dashboard.Pos, k8sDashboard,
+					"%s is declared in no group, and test-infra wants a SIG's dashboards in one", name).
 					Hintf("set dashboardGroup: dashboards named after it are declared in it, and others are taken to exist").As("group"))
 			}
 		}
 		columns := s.Annotation(testgrid.ColumnsRecent)
 		if n, err := strconv.Atoi(columns.String()); err == nil && n < presubmitColumns && s.Kind() == spec.KindPresubmit {
-			s.report(columns, diag.Error(columns.Pos, k8sDashboard, "test-infra wants %d recent columns or more for a presubmit", presubmitColumns).Hintf("remove the annotation"))
+			s.report(columns, diag.Error(columns.Pos, k8sDashboard,
+				"test-infra wants %d recent columns or more for a presubmit", presubmitColumns).
+				Hintf("remove the annotation"))
 		}
 		if addresses := s.Annotation(testgrid.AlertEmail); addresses.String() != "" && len(s.Dashboards) > 0 {
 			for address := range strings.SplitSeq(addresses.Text, ",") {
 				// TestGrid's own validation counts the @ signs.
 				if err := parse(address); err != nil && strings.Count(address, "@") == 1 {
-					s.report(addresses, diag.Error(addresses.Pos, k8sDashboard, "%q is not an address", address).Hintf("separate addresses with commas"))
+					s.report(addresses, diag.Error(addresses.Pos, k8sDashboard, "%q is not an address", address).
+						Hintf("separate addresses with commas"))
 				}
 			}
 		}

@@ -2,8 +2,8 @@ package check
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
@@ -13,15 +13,20 @@ import (
 
 const k8sName = "k8s-name"
 
+var podName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
+
 func startK8sNames(*project) func(*subject) {
 	type key struct {
 		kind       spec.Kind
 		repo, name string
 	}
-	namesakes, contexts, branchesOf := map[key][]*job.Job{}, map[key]*job.Job{}, newBranchCache()
+	namesakes := map[key][]*job.Job{}
+	contexts := map[key]*job.Job{}
+	branchesOf := newBranchCache()
 	return func(s *subject) {
-		if strings.Trim(s.Name, "-") != s.Name || strings.ContainsFunc(s.Name, func(r rune) bool { return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-			s.report(s.Body.Get("name"), diag.Error(s.NamePos(), k8sName, "test-infra wants names of lower-case letters and digits, with dashes inside").
+		if !podName.MatchString(s.Name) {
+			s.report(s.WrittenName(), diag.Error(s.NamePos(), k8sName,
+				"test-infra wants names of lower-case letters and digits, with dashes inside").
 				Hintf("write {{slug .release}} for a release, and likewise for other values"))
 		}
 		if s.Kind() == spec.KindPeriodic {
@@ -36,11 +41,13 @@ func startK8sNames(*project) func(*subject) {
 			namesakes[name] = append(namesakes[name], s.Job)
 		}
 
-		context := key{s.Kind(), s.Repo.Text, cmp.Or(s.Body.Get("context").String(), s.Name)}
+		context := key{s.Kind(), s.Repo.Text, cmp.Or(s.Context().String(), s.Name)}
 		if other := contexts[context]; other == nil {
 			contexts[context] = s.Job
 		} else if other.Name != s.Name && !prowRefuses(s.Job, other, branchesOf) {
-			s.report(nil, diag.Error(cmp.Or(s.Body.Get("context"), other.Body.Get("context")).Pos, k8sName, "%s and %s share a context, which test-infra forbids even on different branches", other.Name, s.Name).
+			written := cmp.Or(s.Context(), other.Context())
+			s.report(nil, diag.Error(written.Pos, k8sName,
+				"%s and %s share a context, which test-infra forbids even on different branches", other.Name, s.Name).
 				Hintf("leave context unset").As("context"))
 		}
 	}
@@ -53,17 +60,20 @@ func prowRefuses(a, b *job.Job, branchesOf branchCache) bool {
 }
 
 func clashesWithNamesake(s *subject, other *job.Job, branchesOf branchCache) bool {
-	limit := func(j *job.Job) string { return cmp.Or(j.Body.Get("max_concurrency").String(), "0") }
+	limit := func(j *job.Job) string { return cmp.Or(j.MaxConcurrency().String(), "0") }
 	switch {
 	case prowRefuses(s.Job, other, branchesOf):
 	case s.Kind() == spec.KindPostsubmit:
-		s.report(nil, diag.Error(s.NamePos(), k8sName, "two postsubmits are named %s, which test-infra forbids even on different branches", s.Name).
+		s.report(nil, diag.Error(s.NamePos(), k8sName,
+			"two postsubmits are named %s, which test-infra forbids even on different branches", s.Name).
 			Notef(other.Pos(), "the first comes from here").Hintf("put the release or the repository in the name").As("postsubmit"))
 	case limit(s.Job) != limit(other):
-		s.report(nil, diag.Error(cmp.Or(s.Body.Get("max_concurrency"), other.Body.Get("max_concurrency")).Pos, k8sName, "two presubmits named %s differ in max_concurrency", s.Name).
+		written := cmp.Or(s.MaxConcurrency(), other.MaxConcurrency())
+		s.report(nil, diag.Error(written.Pos, k8sName, "two presubmits named %s differ in max_concurrency", s.Name).
 			Hintf("give them the same: Prow counts runs by name").As("concurrency"))
 	case runsOnPatternOf(branchesOf(s.Job), branchesOf(other)) || runsOnPatternOf(branchesOf(other), branchesOf(s.Job)):
-		s.report(nil, diag.Error(s.NamePos(), k8sName, "test-infra's tests take the branches of the two presubmits named %s to overlap", s.Name).
+		s.report(nil, diag.Error(s.NamePos(), k8sName,
+			"test-infra's tests take the branches of the two presubmits named %s to overlap", s.Name).
 			Notef(other.Pos(), "the first comes from here").Hintf("put the release in the name").As("overlap"))
 	default:
 		return false

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
 )
 
 const k8sPreset = "k8s-preset"
@@ -16,7 +16,8 @@ func startK8sPresets(p *project) func(*subject) {
 	for _, defined := range p.Spec.Presets {
 		for _, label := range defined.Get("labels").Map() {
 			if !strings.HasPrefix(label.Key, presetPrefix) {
-				p.problems.Add(diag.Error(label.Pos, k8sPreset, "test-infra wants a preset's label to start with %s", presetPrefix).Hintf("write %s%s", presetPrefix, label.Key))
+				p.problems.Add(diag.Error(label.Pos, k8sPreset, "test-infra wants a preset's label to start with %s", presetPrefix).
+					Hintf("write %s%s", presetPrefix, label.Key))
 			}
 		}
 	}
@@ -28,7 +29,8 @@ func startK8sPresets(p *project) func(*subject) {
 
 // checkPresetClashes does for the presets on record what Prow's loader does for those that it is given.
 func checkPresetClashes(s *subject) {
-	recorded, labels := s.project.presets.recorded, s.Body.Get("labels").Map()
+	recorded := s.project.presets.recorded
+	labels := s.Labels().Map()
 	checkClashWithPod(s, "a preset that test-infra gives every job", recorded[""])
 	for i, label := range labels {
 		own, known := recorded[label.Key]
@@ -37,8 +39,10 @@ func checkPresetClashes(s *subject) {
 		}
 		checkClashWithPod(s, label.Key, own)
 		for _, earlier := range labels[:i] {
-			if at := slices.IndexFunc(own.Env, func(name string) bool { return slices.Contains(recorded[earlier.Key].Env, name) }); at >= 0 && earlier.Value.True() {
-				s.report(nil, diag.Error(label.Pos, k8sPreset, "%s and %s both set %s, which Prow refuses", earlier.Key, label.Key, own.Env[at]).
+			at := slices.IndexFunc(own.Env, func(name string) bool { return slices.Contains(recorded[earlier.Key].Env, name) })
+			if at >= 0 && earlier.Value.True() {
+				s.report(nil, diag.Error(label.Pos, k8sPreset,
+					"%s and %s both set %s, which Prow refuses", earlier.Key, label.Key, own.Env[at]).
 					Notef(earlier.Pos, "the other is set here").Hintf("keep one of the two"))
 			}
 		}
@@ -46,26 +50,28 @@ func checkPresetClashes(s *subject) {
 }
 
 func checkClashWithPod(s *subject, preset string, taken presetNames) {
-	look := func(list *tree.Node, names []string) {
-		for _, item := range list.List() {
-			if name := item.Get("name"); slices.Contains(names, name.String()) {
-				s.report(name, diag.Error(name.Pos, k8sPreset, "%s is also set by %s, which Prow refuses", name.Text, preset).Hintf("remove it here"))
+	look := func(list job.NamedList, names []string) {
+		for _, item := range list {
+			if name := item.Name(); slices.Contains(names, name.String()) {
+				s.report(name, diag.Error(name.Pos, k8sPreset, "%s is also set by %s, which Prow refuses", name.Text, preset).
+					Hintf("remove it here"))
 			}
 		}
 	}
-	look(s.Body.Get("spec", "volumes"), taken.Volumes)
+	look(s.Volumes(), taken.Volumes)
 	for _, c := range s.containers {
-		look(c.Get("env"), taken.Env)
+		look(c.Env(), taken.Env)
 	}
 }
 
 func checkDocker(s *subject) {
-	label := s.Body.Get("labels").Entry(dindPreset)
+	label := s.Labels().Entry(dindPreset)
 	if label != nil && label.Value.True() {
 		for _, c := range s.containers {
 			// It is runner.sh that starts Docker.
-			if slices.Contains(c.Get("command").Strings(), "runner.sh") && !c.Get("securityContext", "privileged").True() {
-				s.report(nil, diag.Warning(label.Pos, k8sPreset, "Docker cannot start in a container that is not privileged").Hintf("add securityContext: {privileged: true}"))
+			if slices.Contains(c.Entrypoint().Strings(), "runner.sh") && !c.Privileged().True() {
+				s.report(nil, diag.Warning(label.Pos, k8sPreset, "Docker cannot start in a container that is not privileged").
+					Hintf("add securityContext: {privileged: true}"))
 			}
 		}
 		return
@@ -73,7 +79,8 @@ func checkDocker(s *subject) {
 	for _, run := range s.runs {
 		if run.Tester.Has("use-dockerized-build") {
 			flag := run.Tester.Flag("use-dockerized-build")
-			s.report(nil, diag.Warning(flag.Pos, k8sPreset, "the build needs Docker, which this job does not start").Hintf(`add the label %s: "true"`, dindPreset))
+			s.report(nil, diag.Warning(flag.Pos, k8sPreset, "the build needs Docker, which this job does not start").
+				Hintf(`add the label %s: "true"`, dindPreset))
 		}
 	}
 }

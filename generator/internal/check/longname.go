@@ -17,7 +17,8 @@ const labelLength = 63
 
 func checkNameLength(s *subject) {
 	if len(s.Name) > labelLength {
-		s.report(nil, diag.Warning(s.NamePos(), longName, "the name has %d characters, and Prow cuts it to %d in the pod's labels", len(s.Name), labelLength).
+		s.report(nil, diag.Warning(s.NamePos(), longName,
+			"the name has %d characters, and Prow cuts it to %d in the pod's labels", len(s.Name), labelLength).
 			Hintf("shorten it, or put first what tells jobs apart").As(longName))
 	}
 }
@@ -30,8 +31,10 @@ func startCutNames(*project) func(*subject) {
 		case other == nil:
 			byLabel[label] = s.Job
 		case other.Name != s.Name && max(len(other.Name), len(s.Name)) > labelLength:
-			s.report(nil, diag.Error(s.NamePos(), cutName, "%s (%s) and %s (%s) are alike in the %d characters that Prow keeps in labels", other.Name, other.Cell, s.Name, s.Cell, labelLength).
-				Notef(other.NamePos(), "the first is named here").Hintf("shorten the names, or put first what tells them apart").As(cutName))
+			s.report(nil, diag.Error(s.NamePos(), cutName,
+				"%s (%s) and %s (%s) are alike in the %d characters that Prow keeps in labels", other.Name, other.Cell, s.Name, s.Cell, labelLength).
+				Notef(other.NamePos(), "the first is named here").
+				Hintf("shorten the names, or put first what tells them apart").As(cutName))
 		}
 	}
 }

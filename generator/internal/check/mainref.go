@@ -2,7 +2,6 @@ package check
 
 import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
 
@@ -10,10 +9,12 @@ const mainRef = "main-ref"
 
 func checkMainRef(s *subject) {
 	first := firstMainRef(s.Job)
-	if s.Kind() != spec.KindPeriodic || first == nil || kubernetesRef(s.Job) == nil || kubernetesRef(s.Job).Get("auxiliary").True() {
+	kubernetes := kubernetesRef(s.Job)
+	if s.Kind() != spec.KindPeriodic || kubernetes.Node == nil || kubernetes.Auxiliary().True() {
 		return
 	}
-	if repo := job.RefRepo(first); repo == awsRepo || repo == "kubernetes/test-infra" {
-		s.report(nil, diag.Warning(first.Pos, mainRef, "TestGrid will show the commit of %s, not that of Kubernetes", repo).Hintf("add auxiliary: true to this ref"))
+	if repo := first.OrgAndRepo(); repo == awsRepo || repo == "kubernetes/test-infra" {
+		s.report(nil, diag.Warning(first.Pos, mainRef, "TestGrid will show the commit of %s, not that of Kubernetes", repo).
+			Hintf("add auxiliary: true to this ref"))
 	}
 }

@@ -24,16 +24,36 @@ func checkNameIsTrue(s *subject) {
 			continue
 		}
 		if images := run.Tester.Flag("images"); images != nil && !images.Value.Dynamic {
-			named := slices.DeleteFunc(slices.Clone(systems), func(system string) bool { return !strings.Contains("-"+s.Name+"-", "-"+system+"-") })
-			if len(named) == 1 && !strings.Contains(images.Value.Text, named[0]) && slices.ContainsFunc(systems, func(system string) bool { return strings.HasPrefix(images.Value.Text, system+"-") }) {
-				s.report(images.Value.Node, diag.Warning(images.Value.Pos, misleadingName, "the job's name says %s, but it boots %s", named[0], images.Value.Text).
-					Hintf("change the image or the name").As(named[0]))
+			if claimed, ok := osInName(s.Name); ok && bootsOtherOS(images.Value.Text, claimed) {
+				image := images.Value
+				s.report(image.Node, diag.Warning(image.Pos, misleadingName,
+					"the job's name says %s, but it boots %s", claimed, image.Text).
+					Hintf("change the image or the name").As(claimed))
 			}
 		}
 		if mentions(s.Name, cgroupV1) {
 			checkCgroupV1(s)
 		}
 	}
+}
+
+// osInName gives the OS that a job's name says, if it says just one.
+func osInName(name string) (string, bool) {
+	var named []string
+	for _, system := range systems {
+		if strings.Contains("-"+name+"-", "-"+system+"-") {
+			named = append(named, system)
+		}
+	}
+	if len(named) != 1 {
+		return "", false
+	}
+	return named[0], true
+}
+
+func bootsOtherOS(image, claimed string) bool {
+	isKnown := slices.ContainsFunc(systems, func(system string) bool { return strings.HasPrefix(image, system+"-") })
+	return isKnown && !strings.Contains(image, claimed)
 }
 
 func mentions(text string, spellings []string) bool {
@@ -50,7 +70,8 @@ func checkNamedRuntime(s *subject) {
 			continue
 		}
 		if used := runtimeInPath.FindStringSubmatch(word.Text); used != nil && used[1] != named[1]+"."+named[2] {
-			s.report(word.Node, diag.Warning(word.Pos, misleadingName, "the job's name says containerd %s.%s, but it runs %s", named[1], named[2], used[1]).
+			s.report(word.Node, diag.Warning(word.Pos, misleadingName,
+				"the job's name says containerd %s.%s, but it runs %s", named[1], named[2], used[1]).
 				Hintf("take the name and the path from one var"))
 		}
 	}
@@ -65,7 +86,8 @@ func checkCgroupV1(s *subject) {
 	}
 	for word := range s.words() {
 		if strings.Contains(word.Text, "--cgroup-driver=cgroupfs") {
-			s.report(word.Node, diag.Warning(word.Pos, misleadingName, "the job's name says cgroup v1, but this changes the cgroup driver, not the version").
+			s.report(word.Node, diag.Warning(word.Pos, misleadingName,
+				"the job's name says cgroup v1, but this changes the cgroup driver, not the version").
 				Hintf("boot the machine with cgroup v1, and give the kubelet --fail-cgroupv1=false"))
 		}
 	}

@@ -70,12 +70,14 @@ func loadPresets(p *project) presets {
 	})}
 	for _, described := range table.Presets {
 		if label := described.Name.Value; known.values[label] == nil {
-			known.values[label], known.recorded[label] = []string{"true"}, described.Value
+			known.values[label] = []string{"true"}
+			known.recorded[label] = described.Value
 		}
 	}
 	for _, label := range table.Others {
 		if known.values[label] == nil {
-			known.values[label], known.opaque[label] = []string{"true"}, true
+			known.values[label] = []string{"true"}
+			known.opaque[label] = true
 		}
 	}
 	return known
@@ -87,7 +89,7 @@ func sets(preset prow.Preset, name string) bool {
 
 // maySet is false only if no preset of the job is known or suspected to set the variable.
 func (p presets) maySet(j *job.Job, name string) bool {
-	labels := j.Body.Get("labels")
+	labels := j.Labels()
 	for _, label := range labels.Map() {
 		unknown := p.values[label.Key] == nil && strings.HasPrefix(label.Key, presetPrefix)
 		if unknown || p.opaque[label.Key] || slices.Contains(p.recorded[label.Key].Env, name) {
@@ -109,7 +111,7 @@ func checkPresetsExist(s *subject) {
 	if !known.complete {
 		return
 	}
-	for _, label := range s.Body.Get("labels").Map() {
+	for _, label := range s.Labels().Map() {
 		values := known.values[label.Key]
 		switch {
 		case !strings.HasPrefix(label.Key, presetPrefix) || slices.Contains(values, label.Value.Text):
@@ -121,7 +123,8 @@ func checkPresetsExist(s *subject) {
 			}
 			s.report(nil, problem)
 		case label.Value.Text != "false": // a common way to turn one off
-			s.report(label.Value, diag.Error(label.Value.Pos, preset, "%s: %q selects no preset", label.Key, label.Value.Text).Hintf("write %q", values[0]))
+			s.report(label.Value, diag.Error(label.Value.Pos, preset, "%s: %q selects no preset", label.Key, label.Value.Text).
+				Hintf("write %q", values[0]))
 		}
 	}
 }

@@ -31,7 +31,8 @@ func startPresubmitImage(*project) func(*subject) {
 		pull, ci := seen[spec.KindPresubmit][pair], seen[spec.KindPeriodic][pair]
 		if pull.image.Text != "" && ci.image.Text != "" && pull.image.Text != ci.image.Text {
 			pull.job.Report(s.project.problems, pull.image.Node.Cite(
-				diag.Warning(pull.image.Pos, presubmitImage, "the presubmit boots %s, but %s boots %s", pull.image.Text, ci.job.Name, ci.image.Text).
+				diag.Warning(pull.image.Pos, presubmitImage,
+					"the presubmit boots %s, but %s boots %s", pull.image.Text, ci.job.Name, ci.image.Text).
 					Notef(ci.image.Pos, "the periodic's image is set here").Hintf("take both from one pin").As(presubmitImage)))
 		}
 	}

@@ -22,20 +22,24 @@ type checkout struct {
 	// dir is below $GOPATH/src.
 	dir     string
 	workdir bool
+	// branch is nil for the job's own repository, which is cloned at whichever branch starts the job.
+	branch *tree.Node
 }
 
 // clonesOf lists a job's repositories in Prow's order: its own, then extra_refs.
 func clonesOf(j *job.Job) []checkout {
 	var clones []checkout
-	add := func(repo string, ref *tree.Node) {
-		_, link, _ := strings.Cut(ref.Get("repo_link").String(), "://")
-		clones = append(clones, checkout{repo, cmp.Or(ref.Get("path_alias").String(), link, "github.com/"+repo), ref.Get("workdir").True()})
+	add := func(repo string, ref job.Ref) {
+		_, link, _ := strings.Cut(ref.RepoLink().String(), "://")
+		dir := cmp.Or(ref.PathAlias().String(), link, "github.com/"+repo)
+		clones = append(clones, checkout{repo, dir, ref.Workdir().True(), ref.BaseRef()})
 	}
 	if j.Repo != nil {
-		add(j.Repo.Text, j.Body)
+		// A job has the same keys for its own repository as a ref has.
+		add(j.Repo.Text, job.Ref{Node: j.Body})
 	}
-	for _, ref := range j.Body.Get("extra_refs").List() {
-		add(job.RefRepo(ref), ref)
+	for _, ref := range j.ExtraRefs() {
+		add(ref.OrgAndRepo(), ref)
 	}
 	return clones
 }
@@ -48,30 +52,31 @@ func workdir(clones []checkout) checkout {
 	return clones[max(0, slices.IndexFunc(clones, func(c checkout) bool { return c.workdir }))]
 }
 
-// kubernetesRef is the item of extra_refs that clones Kubernetes, or nil.
-func kubernetesRef(j *job.Job) *tree.Node {
-	for _, ref := range j.Body.Get("extra_refs").List() {
-		if ref.Get("org").String() == "kubernetes" && ref.Get("repo").String() == "kubernetes" {
+// kubernetesRef is the item of extra_refs that clones Kubernetes, or the zero Ref.
+func kubernetesRef(j *job.Job) job.Ref {
+	for _, ref := range j.ExtraRefs() {
+		if ref.OrgAndRepo() == kubernetesRepo {
 			return ref
 		}
 	}
-	return nil
+	return job.Ref{}
 }
 
-// firstMainRef is the ref whose commit a periodic reports, or nil.
-func firstMainRef(j *job.Job) *tree.Node {
-	for _, ref := range j.Body.Get("extra_refs").List() {
-		if !ref.Get("auxiliary").True() {
+// firstMainRef is the ref whose commit a periodic reports, or the zero Ref.
+func firstMainRef(j *job.Job) job.Ref {
+	for _, ref := range j.ExtraRefs() {
+		if !ref.Auxiliary().True() {
 			return ref
 		}
 	}
-	return nil
+	return job.Ref{}
 }
 
 // releaseOfBranch reads a branch of Kubernetes, or a pattern for just one. It gives "" for any other.
 func releaseOfBranch(branch string) string {
 	branch = plainBranch(branch)
-	if number, ok := strings.CutPrefix(branch, "release-"); branch == spec.Master || ok && strings.HasPrefix(number, "1.") && spec.IsRelease(number) {
+	number := strings.TrimPrefix(branch, "release-")
+	if branch == spec.Master || strings.HasPrefix(branch, "release-1.") && spec.IsRelease(number) {
 		return number
 	}
 	return ""
@@ -80,8 +85,8 @@ func releaseOfBranch(branch string) string {
 // kubernetesRelease is the release of Kubernetes that a job tests, and what says so. It is "" if that is not plain.
 // The release axis counts only where nothing is cloned, since it may be another project's.
 func kubernetesRelease(j *job.Job) (string, diag.Pos) {
-	branch := kubernetesRef(j).Get("base_ref")
-	if patterns := j.Body.Get("branches").List(); j.Repo.String() == kubernetesRepo && len(patterns) == 1 {
+	branch := kubernetesRef(j).BaseRef()
+	if patterns := j.Branches().List(); j.Repo.String() == kubernetesRepo && len(patterns) == 1 {
 		branch = patterns[0]
 	}
 	if branch != nil {

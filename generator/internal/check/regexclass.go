@@ -17,7 +17,8 @@ func startRegexClasses(*project) func(*subject) {
 	return func(s *subject) {
 		look := func(pattern cmdline.Word, hint string) {
 			if class := classIn(pattern.Text); class != nil {
-				s.report(pattern.Node, diag.Warning(pattern.Pos, regexClass, "%s matches one character, not that word", class[1]).Hintf("%s", hint))
+				s.report(pattern.Node, diag.Warning(pattern.Pos, regexClass, "%s matches one character, not that word", class[1]).
+					Hintf("%s", hint))
 			}
 		}
 		for _, call := range s.calls() {

@@ -29,9 +29,10 @@ func startReleaseImage(*project) func(*subject) {
 			return
 		}
 		for _, c := range s.containers {
-			image := c.Get("image")
+			image := c.Image()
 			if tag := tagOf(image.String()); release != "" && tag != nil && tag[1] != release {
-				s.report(image, diag.Warning(image.Pos, releaseImage, "a job for %s runs in the image for %s, with its Go and its tools", release, tag[1]).
+				s.report(image, diag.Warning(image.Pos, releaseImage,
+					"a job for %s runs in the image for %s, with its Go and its tools", release, tag[1]).
 					Notef(source, "the release is set here").Hintf("use the tag that ends in -%s", release))
 			}
 		}
@@ -45,12 +46,12 @@ func checkReleaseRef(s *subject) {
 	if own == nil {
 		return
 	}
-	release, refs := own.Name.Value, s.Body.Get("extra_refs").List()
-	if branch := kubernetesRef(s.Job).Get("base_ref"); branch != nil && s.Repo == nil && releaseOfBranch(own.BranchName()) != "" {
+	release := own.Name.Value
+	if branch := kubernetesRef(s.Job).BaseRef(); branch != nil && s.Repo == nil && releaseOfBranch(own.BranchName()) != "" {
 		follows := false
-		for _, ref := range refs {
+		for _, ref := range s.ExtraRefs() {
 			// A supporting repository is on master whatever the release.
-			follows = follows || ref.Get("base_ref").String() == own.BranchName() && (release != spec.Master || ref == firstMainRef(s.Job))
+			follows = follows || ref.BaseRef().String() == own.BranchName() && (release != spec.Master || ref == firstMainRef(s.Job))
 		}
 		if other := releaseOfBranch(branch.Text); !follows && other != "" && other != release {
 			s.report(branch, diag.Warning(branch.Pos, releaseRef, "a job for %s clones the branch %s of Kubernetes", release, branch.Text).
@@ -65,7 +66,8 @@ func checkReleaseRef(s *subject) {
 			continue
 		}
 		if marker := versionMarker.FindStringSubmatch(word.Text); marker != nil && marker[1] != strings.TrimSuffix(release, spec.Master) {
-			s.report(word.Node, diag.Warning(word.Pos, releaseRef, "a job for %s reads the version marker %s", release, strings.TrimPrefix(marker[0], "/")).
+			s.report(word.Node, diag.Warning(word.Pos, releaseRef,
+				"a job for %s reads the version marker %s", release, strings.TrimPrefix(marker[0], "/")).
 				Hintf("use latest.txt on master, and latest-{{.release}}.txt on a release").As("marker"))
 		}
 	}
@@ -78,7 +80,8 @@ func startReleaseMissed(p *project) func(*subject) {
 		newest  *job.Job
 		release string
 	}
-	families, known := map[string]family{}, p.Spec.Axis(spec.ReleaseAxis).Names()
+	families := map[string]family{}
+	known := p.Spec.Axis(spec.ReleaseAxis).Names()
 	for _, j := range p.Jobs {
 		release, _ := kubernetesRelease(j)
 		if !slices.Contains(known, release) {
@@ -89,7 +92,8 @@ func startReleaseMissed(p *project) func(*subject) {
 			continue
 		}
 		f := families[stem]
-		if f.size++; f.newest == nil || spec.CompareReleases(release, f.release) > 0 {
+		f.size++
+		if f.newest == nil || spec.CompareReleases(release, f.release) > 0 {
 			f.newest, f.release = j, release
 		}
 		families[stem] = f
@@ -97,7 +101,8 @@ func startReleaseMissed(p *project) func(*subject) {
 	known = slices.DeleteFunc(known, func(release string) bool { return !strings.HasPrefix(release, "1.") })
 	for stem, f := range families {
 		if newest := slices.MaxFunc(known, spec.CompareReleases); f.size > 1 && newest != f.release {
-			f.newest.Report(p.problems, diag.Warning(f.newest.NamePos(), releaseMissed, "the jobs named %s-* stop at %s, but the project has %s", stem, f.release, newest).
+			f.newest.Report(p.problems, diag.Warning(f.newest.NamePos(), releaseMissed,
+				"the jobs named %s-* stop at %s, but the project has %s", stem, f.release, newest).
 				Hintf("make them one grid over the release axis, which a new release joins by itself"))
 		}
 	}

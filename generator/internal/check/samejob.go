@@ -20,7 +20,8 @@ func startSameJob(*project) func(*subject) {
 		every time.Duration
 		work  uint64
 	}
-	seed, first := maphash.MakeSeed(), map[key]*job.Job{}
+	seed := maphash.MakeSeed()
+	first := map[key]*job.Job{}
 	return func(s *subject) {
 		work := workOf(s.Job)
 		k := key{s.Kind(), s.Repo.String(), s.Every, hash(seed, work)}
@@ -30,19 +31,33 @@ func startSameJob(*project) func(*subject) {
 			return
 		}
 		// Prow's own rules speak of two jobs of one name.
-		if other.Name == s.Name || other.Allow.Get(sameJob) != nil || !tree.Equal(work, workOf(other)) {
+		if other.Name == s.Name || !tree.Equal(work, workOf(other)) {
 			return
 		}
-		differences, hint := "their names", "make each axis change something, or leave it out of the grid's over"
+		// Either job can waive the check.
+		if waiver := other.Allow.Entry(sameJob); waiver != nil {
+			s.project.problems.Waive(waiver.Pos)
+			if own := s.Allow.Entry(sameJob); own != nil {
+				s.project.problems.Waive(own.Pos)
+			}
+			return
+		}
+		differences := "their names"
+		hint := "make each axis change something, or leave it out of the grid's over"
 		annotated := !tree.Equal(ownAnnotations(s.Job), ownAnnotations(other))
 		if annotated {
 			differences = "their names and annotations"
 		}
 		if s.Grid != other.Grid {
 			hint = "remove one of the two"
+		} else if s.Release() != other.Release() && len(clonesOf(s.Job)) == 0 {
+			hint = `the job has no checkout: add the repository to job.extra_refs, with base_ref: "{{.branch}}"`
 		}
-		problem := diag.Error(s.Pos(), sameJob, "%s (%s) and %s (%s) differ only in %s", other.Name, other.Cell, s.Name, s.Cell, differences).Hintf("%s", hint).As(sameJob)
-		if problem.Warning = annotated; other.Pos() != s.Pos() {
+		problem := diag.Error(s.Pos(), sameJob,
+			"%s (%s) and %s (%s) differ only in %s", other.Name, other.Cell, s.Name, s.Cell, differences).
+			Hintf("%s", hint).As(sameJob)
+		problem.Warning = annotated
+		if other.Pos() != s.Pos() {
 			problem = problem.Notef(other.Pos(), "the first comes from here")
 		}
 		s.report(nil, problem)
@@ -61,7 +76,7 @@ func workOf(j *job.Job) *tree.Node {
 }
 
 func ownAnnotations(j *job.Job) *tree.Node {
-	return tree.NewMap(j.Body.Pos, slices.DeleteFunc(slices.Clone(j.Body.Get("annotations").Map()), func(e tree.Entry) bool {
+	return tree.NewMap(j.Body.Pos, slices.DeleteFunc(slices.Clone(j.Annotations().Map()), func(e tree.Entry) bool {
 		return job.IsOwnAnnotation(e.Key)
 	})...)
 }

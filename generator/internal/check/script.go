@@ -7,7 +7,9 @@ const script = "script"
 func checkScript(s *subject) {
 	for _, c := range s.containers {
 		for _, fault := range c.Faults {
-			s.report(fault.Node, diag.Error(fault.Pos, script, "%s", fault.Message).Hintf("%s", fault.Hint))
+			problem := diag.Error(fault.Pos, script, "%s", fault.Message).Hintf("%s", fault.Hint)
+			problem.Warning = fault.Warning
+			s.report(fault.Node, problem)
 		}
 	}
 }

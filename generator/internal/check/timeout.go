@@ -16,7 +16,7 @@ const awsScriptTimeout = "4h"
 
 func checkTimeout(s *subject) {
 	// Prow's timeout is part of its decoration.
-	if s.Body.Get("decorate").String() == "false" {
+	if s.Decorate().String() == "false" {
 		return
 	}
 	for _, run := range s.runs {
@@ -34,8 +34,8 @@ func checkTimeout(s *subject) {
 				word.Text = text
 				checkGivenTimeout(s, word)
 			} else if strings.HasSuffix(word.Text, "make-rules/test-e2e-node.sh") && workdir(clonesOf(s.Job)).repo == awsRepo {
-				if value := named(c.Get("env"), "TIMEOUT").Get("value"); value != nil {
-					checkGivenTimeout(s, cmdline.Word{Text: value.Text, Pos: value.Pos, Node: value})
+				if value := c.Env().Find("TIMEOUT").Value(); value != nil {
+					checkGivenTimeout(s, wordOf(value))
 				} else {
 					checkDefaultTimeout(s, word.Pos, awsScriptTimeout, "add TIMEOUT to env")
 				}
@@ -50,7 +50,8 @@ func checkGivenTimeout(s *subject, value cmdline.Word) {
 	case suite == 0:
 		checkDefaultTimeout(s, value.Pos, value.Text, "give it one")
 	case suite >= s.Timeout:
-		problem := diag.Error(value.Pos, timeout, "the suite may run for %s, but Prow ends the job after %s", value.Text, job.FormatPeriod(s.Timeout)).
+		problem := diag.Error(value.Pos, timeout,
+			"the suite may run for %s, but Prow ends the job after %s", value.Text, job.FormatPeriod(s.Timeout)).
 			Hintf("set job.decoration_config.timeout above %s, with time to build and to collect logs", value.Text)
 		s.report(value.Node, citeTimeout(s, problem).As("given"))
 	}
@@ -70,7 +71,7 @@ func checkDefaultTimeout(s *subject, pos diag.Pos, text, howToSet string) {
 }
 
 func citeTimeout(s *subject, problem diag.Problem) diag.Problem {
-	if own := s.Body.Get("decoration_config", "timeout"); own != nil {
+	if own := s.WrittenTimeout(); own != nil {
 		return own.Cite(problem.Notef(own.Pos, "the job's timeout is set here"))
 	}
 	return problem

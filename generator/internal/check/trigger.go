@@ -22,7 +22,7 @@ func startTriggers(p *project) func(*subject) {
 		}
 	}
 	for _, jobs := range byRepo {
-		if slices.ContainsFunc(jobs, func(j *job.Job) bool { return j.Body.Get("trigger") != nil }) {
+		if slices.ContainsFunc(jobs, func(j *job.Job) bool { return j.Trigger() != nil }) {
 			checkTriggers(jobs, p.problems)
 		}
 	}
@@ -30,34 +30,43 @@ func startTriggers(p *project) func(*subject) {
 }
 
 func rerunCommand(j *job.Job) string {
-	return cmp.Or(j.Body.Get("rerun_command").String(), "/test "+j.Name)
+	return cmp.Or(j.RerunCommand().String(), "/test "+j.Name)
 }
 
 // checkTriggers holds each rerun command of a repository to starting one job on a branch.
 func checkTriggers(jobs []*job.Job, problems *diag.List) {
-	commands, shareBranch, compiled := indexCommands(jobs), newBranchCache().share, memo(compile)
+	commands := indexCommands(jobs)
+	shareBranch := newBranchCache().share
+	compiled := memo(compile)
 	byDefaultTrigger := map[string][]*job.Job{}
 	for _, j := range jobs {
-		pattern := j.Body.Get("trigger")
+		pattern := j.Trigger()
 		if pattern == nil {
 			byDefaultTrigger[j.Name] = append(byDefaultTrigger[j.Name], j)
 			continue
 		}
 		for _, other := range commands.thatMayMatch(pattern.Text) {
-			if other.Name != j.Name && shareBranch(j, other) && compiled(pattern.Text) != nil && compiled(pattern.Text).MatchString(rerunCommand(other)) {
-				j.Report(problems, pattern.Cite(diag.Error(pattern.Pos, trigger, "%q, which reruns %s, also starts %s", rerunCommand(other), other.Name, j.Name).
-					Hintf("leave trigger and rerun_command unset, or end the trigger with ($|\\s)").As(trigger)))
+			if other.Name == j.Name || !shareBranch(j, other) {
+				continue
+			}
+			command := rerunCommand(other)
+			if matcher := compiled(pattern.Text); matcher != nil && matcher.MatchString(command) {
+				problem := diag.Error(pattern.Pos, trigger, "%q, which reruns %s, also starts %s", command, other.Name, j.Name).
+					Hintf("leave trigger and rerun_command unset, or end the trigger with ($|\\s)").As(trigger)
+				j.Report(problems, pattern.Cite(problem))
 				break
 			}
 		}
 	}
 	for _, j := range jobs {
-		command := j.Body.Get("rerun_command")
+		command := j.RerunCommand()
 		names, isTest := strings.CutPrefix(command.String(), "/test ")
 		for name := range strings.FieldsSeq(names) {
 			name = strings.TrimSuffix(name, ",")
-			if isTest && name != j.Name && slices.ContainsFunc(byDefaultTrigger[name], func(other *job.Job) bool { return shareBranch(j, other) }) {
-				j.Report(problems, command.Cite(diag.Error(command.Pos, trigger, "%q, which reruns %s, also starts %s", command.Text, j.Name, name).
+			onSameBranch := func(other *job.Job) bool { return shareBranch(j, other) }
+			if isTest && name != j.Name && slices.ContainsFunc(byDefaultTrigger[name], onSameBranch) {
+				j.Report(problems, command.Cite(diag.Error(command.Pos, trigger,
+					"%q, which reruns %s, also starts %s", command.Text, j.Name, name).
 					Hintf("leave trigger and rerun_command unset").As(trigger)))
 			}
 		}
@@ -118,9 +127,10 @@ func (x commandIndex) hits(re *syntax.Regexp) (offsets []int, few bool) {
 	case syntax.OpAlternate:
 		for _, choice := range re.Sub {
 			own, ok := x.hits(choice)
-			if offsets = append(offsets, own...); !ok {
+			if !ok {
 				return nil, false
 			}
+			offsets = append(offsets, own...)
 		}
 		return offsets, true
 	}

@@ -10,13 +10,14 @@ import (
 const untestedChange = "untested-change"
 
 func checkChangeIsTested(s *subject) {
-	if s.Kind() != spec.KindPresubmit || s.Repo.Text != kubernetesRepo || s.scriptRuns("make") {
+	if s.Kind() != spec.KindPresubmit || s.Repo.Text != kubernetesRepo || s.runsProgram("make") {
 		return
 	}
 	for _, run := range s.runs {
 		deployer, tester := &run.Deployer, &run.Tester
 		if slices.Contains([]string{"gce", "ec2", "local"}, deployer.Name.Text) && deployer.Has("up") && !deployer.Has("build") && !deployer.Open {
-			s.report(nil, diag.Warning(deployer.Name.Pos, untestedChange, "without --build, this presubmit starts a cluster that lacks the pull request").
+			s.report(nil, diag.Warning(deployer.Name.Pos, untestedChange,
+				"without --build, this presubmit starts a cluster that lacks the pull request").
 				Hintf("%s", howToAdd(run, deployer, "build")))
 		}
 		if tester.Name.Text == "node" && tester.Has("use-binaries-from-package") {

@@ -15,6 +15,10 @@ type Run struct {
 	Deployer, Tester Call
 	// ByHand is false for a kubetest2 block.
 	ByHand bool
+	// Wrapped is set behind a program such as timeout, which may change what the flags come to.
+	Wrapped bool
+	// Step counts the steps of the command that come before this one.
+	Step int
 }
 
 // Call is a deployer or a tester with its arguments.
@@ -88,23 +92,29 @@ func (c *Call) parse(args []Word) {
 	for i := 0; i < len(args); i++ {
 		arg, after := args[i], boolean
 		name, value, hasValue := splitFlag(arg.Text)
-		if boolean = ""; name == "" || arg.Dynamic && strings.ContainsAny(name, "$`") {
-			if c.Open = c.Open || arg.Dynamic; !arg.Dynamic {
+		boolean = ""
+		if name == "" || arg.Dynamic && strings.ContainsAny(name, "$`") {
+			if arg.Dynamic {
+				c.Open = true
+			} else {
 				c.Stray = append(c.Stray, Stray{arg, after})
 			}
 			continue
 		}
-		flag, kind := Flag{Name: name, Pos: arg.Pos, Value: arg}, c.Table.Type(name)
+		flag := Flag{Name: name, Pos: arg.Pos, Value: arg}
+		kind := c.Table.Type(name)
 		switch more := i+1 < len(args); {
 		case hasValue:
 			flag.Value.Text = value
 		case kind == Bool:
-			flag.Value.Text, boolean = "true", name
+			flag.Value.Text = "true"
+			boolean = name
 		case more && (kind != "" || !args[i+1].Dynamic && !strings.HasPrefix(args[i+1].Text, "-")):
 			i++
 			flag.Value = args[i]
 		default:
-			flag.Value.Text, flag.Bare = "true", kind != ""
+			flag.Value.Text = "true"
+			flag.Bare = kind != ""
 		}
 		c.Flags = append(c.Flags, flag)
 	}
@@ -118,23 +128,14 @@ func splitFlag(arg string) (name, value string, hasValue bool) {
 	if rest, short := strings.CutPrefix(arg, "-v"); short && strings.Trim(rest, "=0123456789") == "" {
 		return "v", strings.TrimPrefix(rest, "="), rest != ""
 	}
-	switch name, value, hasValue = strings.Cut(arg, "="); name {
+	name, value, hasValue = strings.Cut(arg, "=")
+	switch name {
 	case "-v":
 		return "v", value, hasValue
 	case "-h":
 		return "help", value, hasValue
 	}
 	return strings.TrimPrefix(name, "--"), value, hasValue
-}
-
-var wrappers = []string{"runner.sh", "wrapper.sh", "exec", "env", "sudo", "command"}
-
-// unwrap drops the leading words that only run the rest.
-func unwrap(argv []Word) []Word {
-	for len(argv) > 0 && (slices.Contains(wrappers, path.Base(argv[0].Text)) || strings.Contains(argv[0].Text, "=")) {
-		argv = argv[1:]
-	}
-	return argv
 }
 
 // findRun reads a command that was written by hand, if it is kubetest2's.
@@ -152,10 +153,7 @@ func (t Tables) findRun(argv []Word) (Run, bool) {
 	default:
 		return Run{}, false
 	}
-	var testerArgs []Word
-	if i := slices.IndexFunc(args, func(w Word) bool { return w.Text == "--" }); i >= 0 {
-		args, testerArgs = args[:i], args[i+1:]
-	}
+	args, testerArgs := cutAtDashes(args)
 	run := Run{Deployer: t.deployer(deployer), ByHand: true}
 	run.Deployer.parse(args)
 	var tester Word

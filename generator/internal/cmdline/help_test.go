@@ -38,6 +38,9 @@ var (
 	}
 )
 
+// unquote undoes the escapes with which pflag prints a default.
+func unquote(text string) string { return strings.ReplaceAll(text, `\\`, `\`) }
+
 // holdToHelp compares a table with what its program says of itself.
 func holdToHelp(t *testing.T, table *Table, program string) {
 	t.Helper()
@@ -62,7 +65,7 @@ func holdToHelp(t *testing.T, table *Table, program string) {
 		if period, err := time.ParseDuration(fallback); err == nil {
 			fallback = period.String()
 		}
-		if said := helpDefault.FindStringSubmatch(description); fallback != "" && said != nil && said[1] != fallback {
+		if said := helpDefault.FindStringSubmatch(description); fallback != "" && said != nil && unquote(said[1]) != fallback {
 			t.Errorf("the default of --%s is %s in the table, and %s in the help", name, fallback, said[1])
 		}
 	}

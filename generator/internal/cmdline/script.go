@@ -2,13 +2,11 @@ package cmdline
 
 import (
 	"errors"
-	"path"
+	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
@@ -21,12 +19,18 @@ const (
 	longestExpansion = 256
 )
 
+var escapedSpace = regexp.MustCompile(`^\\[ \t]`)
+
 // script is a parsed script. It holds no position in the spec, so that jobs can share it.
 type script struct {
 	lines []string
 	// commands holds each simple command, and others the words of assignments and loops.
-	commands [][]token
+	commands []simpleCommand
 	others   []token
+	// outputs holds the targets of > and >>.
+	outputs []token
+	// escapedSpaces holds the words that start with a backslash and a space, which was meant to be a line's end.
+	escapedSpaces []token
 	// fault says why bash would refuse the script, and end is where.
 	fault string
 	// end is otherwise the start of the last statement that is reached, which endsInExec if it is lastLine.
@@ -34,6 +38,11 @@ type script struct {
 	endsInExec bool
 	// oneQuotedWord is set if the script is one word in one pair of double quotes.
 	oneQuotedWord bool
+}
+
+type simpleCommand struct {
+	words  []token
+	nested bool
 }
 
 type token struct {
@@ -57,9 +66,11 @@ func (r *Reader) parse(text string) *script {
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if refusal, ok := errors.AsType[syntax.ParseError](err); ok {
-		s.fault, s.end = refusal.Text, tokenAt(refusal.Pos)
+		s.fault = refusal.Text
+		s.end = tokenAt(refusal.Pos)
 	} else if foreign, ok := errors.AsType[syntax.LangError](err); ok {
-		s.fault, s.end = "it has no "+foreign.Feature, tokenAt(foreign.Pos)
+		s.fault = "it has no " + foreign.Feature
+		s.end = tokenAt(foreign.Pos)
 	} else if err != nil {
 		s.fault = err.Error()
 	} else {
@@ -69,12 +80,40 @@ func (r *Reader) parse(text string) *script {
 	return s
 }
 
+// markTopLevel finds the commands that run in the script's own shell, one after another.
+func markTopLevel(stmt *syntax.Stmt, marked map[syntax.Command]bool) {
+	both, isBinary := stmt.Cmd.(*syntax.BinaryCmd)
+	switch {
+	case stmt.Background:
+	case !isBinary:
+		marked[stmt.Cmd] = true
+	case both.Op == syntax.AndStmt:
+		markTopLevel(both.X, marked)
+		markTopLevel(both.Y, marked)
+	case both.Op == syntax.OrStmt:
+		markTopLevel(both.X, marked)
+	}
+}
+
 func (s *script) collect(file *syntax.File, text string) {
+	topLevel := map[syntax.Command]bool{}
+	for _, stmt := range file.Stmts {
+		markTopLevel(stmt, topLevel)
+	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 {
-				s.commands = append(s.commands, evaluate(text, node.Args...))
+				s.commands = append(s.commands, simpleCommand{evaluate(text, node.Args...), !topLevel[node]})
+			}
+			for _, arg := range node.Args {
+				if first, ok := arg.Parts[0].(*syntax.Lit); ok && escapedSpace.MatchString(first.Value) {
+					s.escapedSpaces = append(s.escapedSpaces, tokenAt(arg.Pos()))
+				}
+			}
+		case *syntax.Redirect:
+			if node.Word != nil && strings.Contains(node.Op.String(), ">") {
+				s.outputs = append(s.outputs, evaluate(text, node.Word)...)
 			}
 		case *syntax.Assign:
 			if node.Value != nil {
@@ -99,7 +138,8 @@ func (s *script) findEnd(file *syntax.File) {
 		}
 		if parts := call.Args[0].Parts; len(file.Stmts) == 1 && len(call.Args) == 1 && len(parts) == 1 {
 			_, quoted := parts[0].(*syntax.DblQuoted)
-			s.oneQuotedWord = quoted && call.End().Offset() == file.End().Offset() && int(call.End().Col()) > len(s.lines[len(s.lines)-1])
+			endsLastLine := int(call.End().Col()) > len(s.lines[len(s.lines)-1])
+			s.oneQuotedWord = quoted && call.End().Offset() == file.End().Offset() && endsLastLine
 		}
 		if name := call.Args[0].Lit(); name == "exit" || name == "exec" && len(call.Args) > 1 {
 			s.endsInExec = int(call.Pos().Line()) == len(s.lines)
@@ -113,27 +153,30 @@ func evaluate(text string, words ...*syntax.Word) []token {
 	tokens := make([]token, len(words))
 	for i, word := range words {
 		var out strings.Builder
-		var add func(parts []syntax.WordPart, quoted bool)
-		add = func(parts []syntax.WordPart, quoted bool) {
-			for _, part := range parts {
-				if literal, ok := part.(*syntax.Lit); ok {
-					unescape(&out, literal.Value, quoted)
-				} else if single, ok := part.(*syntax.SglQuoted); ok && !single.Dollar {
-					out.WriteString(single.Value)
-				} else if double, ok := part.(*syntax.DblQuoted); ok {
-					add(double.Parts, true)
-				} else {
-					tokens[i].dynamic = true
-					start := min(int(part.Pos().Offset()), len(text))
-					out.WriteString(text[start:max(start, min(int(part.End().Offset()), start+longestExpansion, len(text)))])
-				}
-			}
-		}
 		tokens[i] = tokenAt(word.Pos())
-		add(word.Parts, false)
+		tokens[i].dynamic = writeParts(&out, text, word.Parts, false)
 		tokens[i].text = out.String()
 	}
 	return tokens
+}
+
+// writeParts writes the parts of a word, and reports whether any is an expansion.
+func writeParts(out *strings.Builder, text string, parts []syntax.WordPart, quoted bool) (dynamic bool) {
+	for _, part := range parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			unescape(out, literal.Value, quoted)
+		} else if single, ok := part.(*syntax.SglQuoted); ok && !single.Dollar {
+			out.WriteString(single.Value)
+		} else if double, ok := part.(*syntax.DblQuoted); ok {
+			dynamic = writeParts(out, text, double.Parts, true) || dynamic
+		} else {
+			dynamic = true
+			start := min(int(part.Pos().Offset()), len(text))
+			end := min(int(part.End().Offset()), start+longestExpansion, len(text))
+			out.WriteString(text[start:max(start, end)])
+		}
+	}
+	return dynamic
 }
 
 func unescape(out *strings.Builder, text string, quoted bool) {
@@ -149,25 +192,49 @@ func unescape(out *strings.Builder, text string, quoted bool) {
 func (r *Reader) readScript(c *Command, text string, nodes []*tree.Node) *script {
 	s := r.parse(text)
 	if s.fault != "" {
-		c.Faults = append(c.Faults, Fault{r.place(s, s.end, nodes), "bash cannot read the script: " + s.fault, "close each quote, bracket, block and here-document"})
+		c.Faults = append(c.Faults, Fault{
+			Word:    r.place(s, s.end, nodes),
+			Message: "bash cannot read the script: " + s.fault,
+			Hint:    "close each quote, bracket, block and here-document",
+		})
+	}
+	for _, t := range s.escapedSpaces {
+		c.Faults = append(c.Faults, Fault{
+			Word:    r.place(s, t, nodes),
+			Message: "this backslash keeps a space, and does not continue the line",
+			Hint:    "remove the spaces after it; in YAML, start a script with |, since other styles join its lines",
+			Warning: true,
+		})
 	}
 	for _, t := range s.others {
 		c.Words = append(c.Words, r.place(s, t, nodes))
 	}
+	for _, t := range s.outputs {
+		c.Outputs = append(c.Outputs, r.place(s, t, nodes))
+	}
 	for _, command := range s.commands {
 		start := len(c.Words)
-		for _, t := range command {
+		for _, t := range command.words {
 			c.Words = append(c.Words, r.place(s, t, nodes))
 		}
-		argv := unwrap(c.Words[start:])
-		if len(argv) > 0 {
-			c.Programs = append(c.Programs, path.Base(argv[0].Text))
-		}
-		if run, ok := r.tables.findRun(argv); ok {
-			c.Runs = append(c.Runs, run)
-		}
+		c.checkIsProgram(c.Words[start])
+		r.addStep(c, c.Words[start:], command.nested)
 	}
 	return s
+}
+
+// checkIsProgram finds a flag at the start of a command.
+func (c *Command) checkIsProgram(first Word) {
+	if !strings.HasPrefix(first.Text, "-") {
+		return
+	}
+	name, _, _ := strings.Cut(first.Text, "=")
+	c.Faults = append(c.Faults, Fault{
+		Word:    first,
+		Message: "bash takes " + name + " for a program, and the command above runs without it",
+		Hint:    "end the line above with a backslash, and put no comment or empty line between the two",
+		Warning: true,
+	})
 }
 
 func (r *Reader) readSetup(c *Command, setup []*tree.Node) {
@@ -176,8 +243,13 @@ func (r *Reader) readSetup(c *Command, setup []*tree.Node) {
 		text.WriteString(strings.TrimSuffix(item.Text, "\n"))
 		text.WriteByte('\n')
 	}
-	if s := r.readScript(c, text.String()+lastLine, setup); s.fault == "" && !s.endsInExec {
-		c.Faults = append(c.Faults, Fault{r.place(s, s.end, setup), "after this line the script does not go on to run kubetest2", `close its here-document, end it without \, | or ||, and leave out exec and exit`})
+	s := r.readScript(c, text.String()+lastLine, setup)
+	if s.fault == "" && !s.endsInExec {
+		c.Faults = append(c.Faults, Fault{
+			Word:    r.place(s, s.end, setup),
+			Message: "after this line the script does not go on to run kubetest2",
+			Hint:    `close its here-document, end it without \, | or ||, and leave out exec and exit`,
+		})
 	}
 }
 
@@ -186,48 +258,14 @@ func (r *Reader) readShellValue(c *Command, word *Word) {
 	s := r.parse(`"` + word.Text + `"`)
 	if !s.oneQuotedWord {
 		word.Dynamic = true
-		c.Faults = append(c.Faults, Fault{*word, "the value does not stay inside the double quotes that the script puts around it", `leave the outer quotes out, close each bracket, and write \" for a quote mark`})
+		c.Faults = append(c.Faults, Fault{
+			Word:    *word,
+			Message: "the value does not stay inside the double quotes that the script puts around it",
+			Hint:    `leave the outer quotes out, close each bracket, and write \" for a quote mark`,
+		})
 		return
 	}
-	word.Text, word.Dynamic = s.commands[0][0].text, s.commands[0][0].dynamic
-}
-
-// place finds a token in the spec. Where templating or folding has changed its line, it settles for the line or the value.
-func (r *Reader) place(s *script, t token, nodes []*tree.Node) Word {
-	node, line := nodes[0], t.line
-	for _, next := range nodes[1:] {
-		length := strings.Count(strings.TrimSuffix(node.Text, "\n"), "\n") + 1
-		if line <= length {
-			break
-		}
-		node, line = next, line-length
-	}
-	word := Word{Text: t.text, Dynamic: t.dynamic, Pos: node.Pos, Node: node}
-	if t.line < 1 || t.line > len(s.lines) {
-		return word
-	}
-	written, wanted := r.line(word.Pos), s.lines[t.line-1]
-	if col := int(word.Pos.Col); col >= 1 && col <= len(written) && written[col-1] == '|' {
-		below := diag.Pos{File: word.Pos.File, Line: word.Pos.Line + int32(line)}
-		if written = r.line(below); strings.Contains(written, "{{") || strings.Contains(written, wanted) {
-			below.Col = int32(len(written) - len(strings.TrimLeft(written, " ")) + 1)
-			word.Pos = below
-		}
-	}
-	if start := strings.LastIndex(written, wanted); start >= 0 && t.col >= 1 && t.col <= len(wanted) {
-		word.Pos.Col = int32(utf8.RuneCountInString(written[:start+t.col-1]) + 1)
-	}
-	return word
-}
-
-func (r *Reader) line(pos diag.Pos) string {
-	lines, read := r.lines[pos.File]
-	if !read {
-		lines = strings.Split(r.files.Text(pos.File), "\n")
-		r.lines[pos.File] = lines
-	}
-	if pos.Line < 1 || int(pos.Line) > len(lines) {
-		return ""
-	}
-	return lines[pos.Line-1]
+	value := s.commands[0].words[0]
+	word.Text = value.text
+	word.Dynamic = value.dynamic
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-func containerOf(args ...string) *tree.Node {
+func containerOf(args ...string) job.Container {
 	list := tree.NewList(diag.Pos{})
 	for _, arg := range args {
 		list.Items = append(list.Items, tree.NewText(arg, diag.Pos{}))
 	}
-	return tree.NewMap(diag.Pos{}).With("args", list)
+	return job.Container{Node: tree.NewMap(diag.Pos{}).With("args", list)}
 }
 
 func TestWordsAreThoseThatBashGives(t *testing.T) {
@@ -41,7 +41,11 @@ func TestWordsAreThoseThatBashGives(t *testing.T) {
 
 // FuzzScripts holds that no text makes the reader panic, and that a quoted value is read back as it was.
 func FuzzScripts(f *testing.F) {
-	for _, seed := range []string{"", "'", `"`, "a\n\nb", "$(", "<<E\n", "`a \\`b\\``", "${", "$$(A)", "\\", "é ${é}", strings.Repeat("$(", 100_000)} {
+	for _, seed := range []string{
+		"", "'", `"`, "a\n\nb", "$(", "<<E\n", "`a \\`b\\``", "${", "$$(A)", "\\", "é ${é}",
+		"timeout -k", "sudo -u a env -u", "prowgrid ab --", "a >&2 >\\ ", "-- \\ \n-",
+		strings.Repeat("$(", 100_000),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -61,27 +61,50 @@ type Tables struct {
 	Deployers, Testers map[string]*Table
 }
 
+// withoutTable names the public programs whose flags are not checked, so that they are not taken for misspellings.
+var withoutTable = map[string][]string{
+	"deployer": {"gke", "kind", "kops", "aks", "eks", "eksapi", "eksctl", "tf"},
+	"tester":   {"exec", "clusterloader2", "kops", "ginkgo-v1", "multi"},
+}
+
+// Names lists the known programs of a role, "deployer" or "tester", with a table or without.
+func (t Tables) Names(role string) []string {
+	tables := t.Testers
+	if role == "deployer" {
+		tables = t.Deployers
+	}
+	names := slices.AppendSeq(slices.Clone(withoutTable[role]), maps.Keys(tables))
+	return slices.DeleteFunc(names, func(name string) bool { return name == anyDeployer })
+}
+
 // LoadTables gives the built-in tables with a spec's own added, and reports what is wrong with those.
 func LoadTables(own spec.FlagTables, problems *diag.List) Tables {
 	const name = "built-in flag tables"
 	var known spec.FlagTables
 	spec.Read(source.Files{Overlay: map[string][]byte{name: builtIn}}, name, &shape.Builder{}, &known, problems)
-	common := known.Deployers[slices.IndexFunc(known.Deployers, func(t shape.Named[spec.FlagTable]) bool { return t.Name.Value == anyDeployer })]
+	var common spec.FlagTable
+	for _, table := range known.Deployers {
+		if table.Name.Value == anyDeployer {
+			common = table.Value
+		}
+	}
 	return Tables{
-		Deployers: merge(known.Deployers, own.Deployers, common.Value, problems),
+		Deployers: merge(known.Deployers, own.Deployers, common, problems),
 		Testers:   merge(known.Testers, own.Testers, spec.FlagTable{}, problems),
 	}
 }
 
 // merge adds own to known. A program that known lacks starts from base.
 func merge(known, own shape.Ordered[spec.FlagTable], base spec.FlagTable, problems *diag.List) map[string]*Table {
-	tables, all := map[string]*Table{}, slices.Concat(known, own)
+	tables := map[string]*Table{}
+	all := slices.Concat(known, own)
 	// Flags come first, since a rule in one file may name a flag from another.
 	for i, written := range all {
 		table := tables[written.Name.Value]
 		if table == nil {
 			table = &Table{Types: map[string]string{}, Values: map[string][]string{}, Defaults: map[string]string{}}
-			if tables[written.Name.Value] = table; i >= len(known) {
+			tables[written.Name.Value] = table
+			if i >= len(known) {
 				table.addFlags(base, problems)
 				table.addRules(base, problems)
 			}
@@ -142,7 +165,8 @@ func (t *Table) addRules(written spec.FlagTable, problems *diag.List) {
 			named = append(named, condition.Name)
 		}
 		if len(rule.When)+len(rule.Unless) == 0 || len(rule.Needs)+len(rule.Ignores) == 0 {
-			problems.Add(diag.Error(rule.Pos, diag.CheckSpec, "a rule needs when or unless, and needs or ignores").Hintf("write {when: {FLAG: VALUE}, needs: [FLAG]}"))
+			problems.Add(diag.Error(rule.Pos, diag.CheckSpec, "a rule needs when or unless, and needs or ignores").
+				Hintf("write {when: {FLAG: VALUE}, needs: [FLAG]}"))
 		} else if known(named...) {
 			t.Rules = append(t.Rules, rule)
 		}

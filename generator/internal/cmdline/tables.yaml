@@ -276,7 +276,7 @@ testers:
       use-binaries-from-package: bool
       use-dockerized-build: bool
       user-data-file: string
-    defaults: {provider: gce, timeout: 0s}
+    defaults: {provider: gce, timeout: 0s, skip-regex: '\[Flaky\]|\[Slow\]|\[Serial\]'}
     oneOf:
       - [repo-root, use-built-binaries, use-binaries-from-path, use-binaries-from-package]
     rules:

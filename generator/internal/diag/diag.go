@@ -105,6 +105,8 @@ type List struct {
 	mu       sync.Mutex
 	problems map[foldKey]*Problem
 	errors   int
+	// waived holds the positions of the waivers that have kept a problem from being added.
+	waived map[Pos]bool
 }
 
 // Add records a problem.

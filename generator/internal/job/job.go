@@ -77,9 +77,11 @@ func RefRepo(ref *tree.Node) string { return ref.Get("org").String() + "/" + ref
 
 // Report records a problem of this job, unless the job waives the check.
 func (j *Job) Report(problems *diag.List, p diag.Problem) {
-	if j.Allow.Get(p.Check) == nil || slices.Contains(diag.Unwaivable, p.Check) {
-		problems.Add(p.For(j.Name))
+	if waiver := j.Allow.Entry(p.Check); waiver != nil && !slices.Contains(diag.Unwaivable, p.Check) {
+		problems.Waive(waiver.Pos)
+		return
 	}
+	problems.Add(p.For(j.Name))
 }
 
 // keyOrder puts first what a reader looks for first. Other keys follow as they were written, and the pod last.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/overlap/selection"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
@@ -120,7 +121,7 @@ func (r *reader) readings(j *Written) [][]*work {
 	if len(containers) != 1 {
 		return [][]*work{{readPod(j, nil)}}
 	}
-	command := r.commands.Container(containers[0])
+	command := r.commands.Container(job.Container{Node: containers[0]})
 	pod := []*work{readPod(j, &command)}
 	if node := r.readNode(j, containers[0], &command); node != nil {
 		return [][]*work{node, pod}

@@ -110,7 +110,8 @@ func Load(files source.Files, problems *diag.List) Set {
 func (p *Pin) settle(problems *diag.List) {
 	if p.Version.Value != "" {
 		if p.Image.Value != "" {
-			problems.Add(diag.Error(p.Version.Pos, diag.CheckPin, "the pin %s has both an image and a version", p.Name).Hintf("keep one of the two"))
+			problems.Add(diag.Error(p.Version.Pos, diag.CheckPin, "the pin %s has both an image and a version", p.Name).
+				Hintf("keep one of the two"))
 		}
 		p.Image = p.Version
 	}

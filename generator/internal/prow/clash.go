@@ -16,7 +16,8 @@ type Branches = config.Brancher
 
 // BranchesOf compiles a job's branches and skip_branches. It fails on a pattern that the loader refuses too.
 func BranchesOf(j *job.Job) (Branches, bool) {
-	jobs := []config.Postsubmit{{Brancher: Branches{Branches: j.Body.Get("branches").Strings(), SkipBranches: j.Body.Get("skip_branches").Strings()}}}
+	branches := Branches{Branches: j.Branches().Strings(), SkipBranches: j.SkipBranches().Strings()}
+	jobs := []config.Postsubmit{{Brancher: branches}}
 	err := config.SetPostsubmitRegexes(jobs)
 	return jobs[0].Brancher, err == nil
 }
@@ -28,20 +29,24 @@ func withoutClashes(jobs []*job.Job, problems *diag.List) []*job.Job {
 		kind       spec.Kind
 		repo, name string
 	}
-	names, contexts := map[key][]*job.Job{}, map[key][]*job.Job{}
+	names := map[key][]*job.Job{}
+	contexts := map[key][]*job.Job{}
 	kept := make([]*job.Job, 0, len(jobs))
 	for _, j := range jobs {
 		name := key{j.Kind(), j.Repo.String(), j.Name}
-		context := key{j.Kind(), j.Repo.String(), cmp.Or(j.Body.Get("context").String(), j.Name)}
+		context := key{j.Kind(), j.Repo.String(), cmp.Or(j.Context().String(), j.Name)}
 		if other := sharingBranch(names[name], j); other != nil {
-			j.Report(problems, diag.Error(j.NamePos(), diag.CheckProw, "two %ss are named %s: %s, and %s", j.Kind(), j.Name, other.Cell, j.Cell).
+			j.Report(problems, diag.Error(j.NamePos(), diag.CheckProw,
+				"two %ss are named %s: %s, and %s", j.Kind(), j.Name, other.Cell, j.Cell).
 				Notef(other.Pos(), "the first comes from here").Hintf("put what tells them apart in the name").As("name"))
 		} else if other := sharingBranch(contexts[context], j); other != nil {
-			pos := cmp.Or(j.Body.Get("context"), other.Body.Get("context")).PosOr(j.NamePos())
-			j.Report(problems, diag.Error(pos, diag.CheckProw, "%s and %s report to the same GitHub context %q", other.Name, j.Name, context.name).
+			pos := cmp.Or(j.Context(), other.Context()).PosOr(j.NamePos())
+			j.Report(problems, diag.Error(pos, diag.CheckProw,
+				"%s and %s report to the same GitHub context %q", other.Name, j.Name, context.name).
 				Notef(other.Pos(), "the first comes from here").Hintf("leave context unset, and it is the job's name").As("context"))
 		} else {
-			names[name], contexts[context] = append(names[name], j), append(contexts[context], j)
+			names[name] = append(names[name], j)
+			contexts[context] = append(contexts[context], j)
 			kept = append(kept, j)
 		}
 	}

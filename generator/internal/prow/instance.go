@@ -31,6 +31,7 @@ type Instance struct {
 	// besides holds the presets of job files and of the spec.
 	besides    []Preset
 	presetsPos diag.Pos
+	ownPresets []*tree.Node
 }
 
 // quiet keeps Prow's notes about its own settings out of our messages.
@@ -39,12 +40,15 @@ var quiet = sync.OnceFunc(func() { logrus.SetOutput(io.Discard) })
 // Open reads the Prow configuration and the presets that a spec names. It returns nil, having said why, if it cannot.
 func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
 	quiet()
-	before, in := problems.Errors(), &Instance{}
+	before := problems.Errors()
+	in := &Instance{ownPresets: s.Presets}
 	if named := s.ProwConfig; named.Value != "" {
 		var err error
 		in.path = files.Path(named.Value)
-		if in.config, err = config.LoadStrict(in.path, nil, nil, ""); err != nil {
-			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot load its configuration: %v", err).Hintf("name Prow's config.yaml, relative to the project"))
+		in.config, err = config.LoadStrict(in.path, nil, nil, "")
+		if err != nil {
+			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot load its configuration: %v", err).
+				Hintf("name Prow's config.yaml, relative to the project"))
 		}
 	}
 	for _, node := range s.Presets {
@@ -52,12 +56,14 @@ func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
 		if err := yaml.UnmarshalStrict(tree.AppendMap(nil, node, 0), &preset); err != nil {
 			problems.Add(diag.Error(node.Pos, diag.CheckProw, "Prow cannot read the preset: %v", err))
 		}
-		in.besides, in.presetsPos = append(in.besides, preset), node.Pos
+		in.besides = append(in.besides, preset)
+		in.presetsPos = node.Pos
 	}
 	for _, named := range s.PresetsFrom {
 		read, err := config.ReadJobConfigs([]string{files.Path(named.Value)})
 		if err != nil {
-			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot read presets from there: %v", err).Hintf("name a job file or folder, relative to the project"))
+			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot read presets from there: %v", err).
+				Hintf("name a job file or folder, relative to the project"))
 		}
 		// The folder may hold the file that the spec's own presets were written to.
 		in.besides = append(in.besides, slices.DeleteFunc(read.Presets, in.defines)...)
@@ -96,7 +102,7 @@ func (in *Instance) DecoratesAll() bool { return in.config != nil && in.config.D
 
 // Timeout is when Prow ends the job.
 func (in *Instance) Timeout(j *job.Job) time.Duration {
-	if own, err := time.ParseDuration(j.Body.Get("decoration_config", "timeout").String()); err == nil && own > 0 {
+	if own, err := time.ParseDuration(j.WrittenTimeout().String()); err == nil && own > 0 {
 		return own
 	}
 	if in != nil && in.config != nil {

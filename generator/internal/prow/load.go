@@ -35,7 +35,8 @@ const standIn = `plank:
   job_queue_capacities:
 `
 
-// Check loads the jobs with Prow's strict loader, and reports each refusal at the spec's own line.
+// Check loads the jobs with Prow's strict loader, checks the pods that Prow would make,
+// and reports each refusal at the spec's own line.
 func (in *Instance) Check(jobs []*job.Job, problems *diag.List) error {
 	l, err := in.newLoader(jobs)
 	if err != nil {
@@ -62,7 +63,9 @@ func (in *Instance) Check(jobs []*job.Job, problems *diag.List) error {
 type loader struct {
 	dir, config string
 	presets     []string
-	files       atomic.Int64
+	// ownPresets are the spec's, in which a fault of a pod may lie.
+	ownPresets []*tree.Node
+	files      atomic.Int64
 }
 
 func (in *Instance) newLoader(jobs []*job.Job) (*loader, error) {
@@ -70,11 +73,11 @@ func (in *Instance) newLoader(jobs []*job.Job) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{dir: dir, config: in.path}
+	l := &loader{dir: dir, config: in.path, ownPresets: in.ownPresets}
 	if l.config == "" {
 		queues := tree.NewMap(diag.Pos{})
 		for _, j := range jobs {
-			if queue := j.Body.Get("job_queue_name"); queue != nil && queues.Get(queue.Text) == nil {
+			if queue := j.Queue(); queue != nil && queues.Get(queue.Text) == nil {
 				queues = queues.With(queue.Text, &tree.Node{Kind: tree.Scalar, Text: "1", Bare: true})
 			}
 		}
@@ -114,15 +117,20 @@ func (l *loader) check(jobs []*job.Job, problems *diag.List) (accepted bool, err
 	if err != nil {
 		return false, fmt.Errorf("cannot write the jobs for Prow's loader to check: %w", err)
 	}
-	_, refusal := config.LoadStrict(l.config, append(slices.Clone(l.presets), path), nil, "")
-	if err := os.Remove(path); err != nil || refusal == nil {
-		return refusal == nil, err
+	loaded, refusal := config.LoadStrict(l.config, append(slices.Clone(l.presets), path), nil, "")
+	if err := os.Remove(path); err != nil {
+		return false, err
+	}
+	if refusal == nil {
+		l.checkPods(loaded, jobs, problems)
+		return true, nil
 	}
 	explained := false
 	if len(jobs) > 1 {
 		for part := range slices.Chunk(jobs, (len(jobs)+partsOfBatch-1)/partsOfBatch) {
 			accepted, partErr := l.check(part, problems)
-			explained, err = explained || !accepted, errors.Join(err, partErr)
+			explained = explained || !accepted
+			err = errors.Join(err, partErr)
 		}
 	}
 	if !explained {

@@ -13,7 +13,8 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-// A clue ties a message of Prow's to the field that it is about.
+// A clue ties a message of Prow's to the field that it is about. Prow's errors have no types, so only their words can tell.
+// A message that no clue fits is still reported, at the job.
 type clue struct {
 	message *regexp.Regexp
 	// field matches the paths of candidates. If message captures a word, the candidate's key or value must be that word.
@@ -27,7 +28,8 @@ func newClue(message, field, hint string) clue {
 
 var clues = []clue{
 	newClue(`cannot unmarshal number (\S+)`, `.`, "write a number that the field can hold"),
-	newClue(`container does not have name`, `^spec\.containers\[\d+\]\.name$`, "containers merge by name: to add to the unnamed one, leave name out"),
+	newClue(`container does not have name`, `^spec\.containers\[\d+\]\.name$`,
+		"containers merge by name: to add to the unnamed one, leave name out"),
 	newClue(`name: must match`, `^name$`, "use letters, digits and dashes; slug makes any value fit"),
 	newClue(`env var duplicated in pod spec: (\S+)`, `\.env\[\d+\]\.name$`, "a preset sets it too: remove it here"),
 	newClue(`env (\S+) is reserved`, `\.env\[\d+\]\.name$`, "Prow sets it: use another name"),
@@ -66,14 +68,20 @@ var clues = []clue{
 func locate(j *job.Job, refusal error, file string) []diag.Problem {
 	name := regexp.QuoteMeta(j.Name)
 	// The name is cut out so that one fault in many jobs reads the same.
-	naming := regexp.MustCompile(`^invalid \w+ job ` + name + `: |^(for )?job ` + name + `,? |,? (for|in|wasnt the case for) (job |periodic )?"?` + name + `"?| ` + regexp.QuoteMeta(file))
+	naming := regexp.MustCompile(strings.Join([]string{
+		`^invalid \w+ job ` + name + `: `,
+		`^(for )?job ` + name + `,? `,
+		`,? (for|in|wasnt the case for) (job |periodic )?"?` + name + `"?`,
+		` ` + regexp.QuoteMeta(file),
+	}, "|"))
 	var problems []diag.Problem
 	for _, cause := range causes(refusal) {
 		message, _, _ := strings.Cut(naming.ReplaceAllString(cause.Error(), ""), "\n")
 		problem := diag.Error(j.Pos(), diag.CheckProw, "Prow refuses the job: %s", message)
 		if i := slices.IndexFunc(clues, func(c clue) bool { return c.message.MatchString(message) }); i >= 0 {
 			leaf := clues[i].find(j.Body, message)
-			problem.Pos, problem.Hint = leaf.PosOr(j.Pos()), clues[i].hint
+			problem.Pos = leaf.PosOr(j.Pos())
+			problem.Hint = clues[i].hint
 			problem = leaf.Cite(problem)
 		}
 		problems = append(problems, problem)

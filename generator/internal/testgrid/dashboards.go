@@ -27,13 +27,17 @@ func Declared(group string, jobs []*job.Job) []string {
 // AppendFile appends the declarations in TestGrid's YAML. Tabs come from the jobs' annotations.
 func AppendFile(out []byte, group string, dashboards []string) []byte {
 	var none diag.Pos
-	names, declared, file := tree.NewList(none), tree.NewList(none), tree.NewMap(none)
+	names := tree.NewList(none)
+	declared := tree.NewList(none)
+	file := tree.NewMap(none)
 	for _, dashboard := range dashboards {
 		name := tree.NewText(dashboard, none)
-		names.Items, declared.Items = append(names.Items, name), append(declared.Items, file.With("name", name))
+		names.Items = append(names.Items, name)
+		declared.Items = append(declared.Items, tree.NewMap(none).With("name", name))
 	}
 	if group != "" {
-		file = file.With("dashboard_groups", tree.NewList(none, file.With("name", tree.NewText(group, none)).With("dashboard_names", names)))
+		item := tree.NewMap(none).With("name", tree.NewText(group, none)).With("dashboard_names", names)
+		file = file.With("dashboard_groups", tree.NewList(none, item))
 	}
 	return tree.AppendMap(append(out, '\n'), file.With("dashboards", declared), 0)
 }

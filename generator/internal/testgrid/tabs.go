@@ -43,7 +43,7 @@ func fits(kind, text string) bool {
 }
 
 // tabOf is the node that names a job's tab.
-func tabOf(j *job.Job) *tree.Node { return cmp.Or(j.Annotation(TabName), j.Body.Get("name")) }
+func tabOf(j *job.Job) *tree.Node { return cmp.Or(j.Annotation(TabName), j.WrittenName()) }
 
 // addJob adds the test group and tabs that the configurator would, with its usual defaults.
 func (v *validation) addJob(j *job.Job) {
@@ -56,10 +56,12 @@ func (v *validation) addJob(j *job.Job) {
 	if first := v.groups[j.Name]; first == nil {
 		v.groups[j.Name] = j
 		v.config.TestGroups = append(v.config.TestGroups, &configpb.TestGroup{
-			Name: j.Name, GcsPrefix: "bucket/logs/" + j.Name, DaysOfResults: number(DaysOfResults, 15), NumColumnsRecent: number(ColumnsRecent, 10),
+			Name: j.Name, GcsPrefix: "bucket/logs/" + j.Name,
+			DaysOfResults: number(DaysOfResults, 15), NumColumnsRecent: number(ColumnsRecent, 10),
 		})
 	} else if create := j.Annotation(CreateGroup); create.True() {
-		j.Report(v.problems, diag.Error(create.Pos, Check, "another job of this name has made the test group already").Hintf("remove the annotation"))
+		j.Report(v.problems, diag.Error(create.Pos, Check, "another job of this name has made the test group already").
+			Hintf("remove the annotation"))
 	}
 	for i, named := range j.Dashboards {
 		tab := &configpb.DashboardTab{Name: tabOf(j).Text, TestGroupName: j.Name}

@@ -38,10 +38,38 @@ type use struct {
 
 // Validate reports what TestGrid would refuse. A job on no dashboard is none of its concern.
 func Validate(group spec.Text, all []*job.Job, problems *diag.List) {
+	validate(group, all, problems)
+	markUsedWaivers(group, all, problems)
+}
+
+// markUsedWaivers validates the jobs again as if none waived the check, since validate leaves out those that do.
+func markUsedWaivers(group spec.Text, all []*job.Job, problems *diag.List) {
+	waives := func(j *job.Job) bool { return j.Allow.Get(Check) != nil }
+	if !slices.ContainsFunc(all, waives) {
+		return
+	}
+	strict := make([]*job.Job, len(all))
+	for i, j := range all {
+		copied := *j
+		copied.Allow = nil
+		strict[i] = &copied
+	}
+	var found diag.List
+	validate(group, strict, &found)
+	// Either job of a clash can waive it, so any error shows that the waivers are needed.
+	for _, j := range all {
+		if waives(j) && found.Errors() > 0 {
+			problems.Waive(j.Allow.Entry(Check).Pos)
+		}
+	}
+}
+
+func validate(group spec.Text, all []*job.Job, problems *diag.List) {
 	v := validation{group, &configpb.Configuration{}, map[string]*job.Job{}, map[string]*configpb.Dashboard{}, nil, problems}
 	var jobs []*job.Job
 	for _, j := range all {
-		if checkAnnotations(j, problems); len(j.Dashboards) > 0 && j.Allow.Get(Check) == nil {
+		checkAnnotations(j, problems)
+		if len(j.Dashboards) > 0 && j.Allow.Get(Check) == nil {
 			v.addJob(j)
 			jobs = append(jobs, j)
 		}
@@ -51,7 +79,8 @@ func Validate(group spec.Text, all []*job.Job, problems *diag.List) {
 	}
 	if len(Declared(group.Value, all)) == 0 {
 		problems.Add(diag.Warning(group.Pos, Check, "no dashboard is named %s-SOMETHING, so none is declared", group.Value).
-			Notef(jobs[0].Dashboards[0].Pos, "%s is taken to exist", jobs[0].Dashboards[0].Text).Hintf("start your dashboards' names with the group's"))
+			Notef(jobs[0].Dashboards[0].Pos, "%s is taken to exist", jobs[0].Dashboards[0].Text).
+			Hintf("start your dashboards' names with the group's"))
 	}
 	if declared := Declared(group.Value, jobs); group.Value != "" {
 		v.config.DashboardGroups = []*configpb.DashboardGroup{{Name: group.Value, DashboardNames: declared}}
@@ -76,15 +105,19 @@ type multiError interface {
 }
 
 func checkAnnotations(j *job.Job, problems *diag.List) {
-	for _, entry := range j.Body.Get("annotations").Map() {
+	hasNoGroup := len(j.Dashboards) == 0 && j.Kind() == spec.KindPresubmit && !j.Annotation(CreateGroup).True()
+	for _, entry := range j.Annotations().Map() {
 		kind, known := annotations[entry.Key]
 		switch {
 		case !known && strings.HasPrefix(entry.Key, "testgrid"):
-			j.Report(problems, diag.Error(entry.Pos, Check, "TestGrid reads no annotation %q", entry.Key).Suggest(entry.Key, slices.Collect(maps.Keys(annotations))))
+			j.Report(problems, diag.Error(entry.Pos, Check, "TestGrid reads no annotation %q", entry.Key).
+				Suggest(entry.Key, slices.Collect(maps.Keys(annotations))))
 		case !fits(kind, entry.Value.Text):
-			j.Report(problems, entry.Value.Cite(diag.Error(entry.Value.Pos, Check, "%s cannot be %q", entry.Key, entry.Value.Text).Hintf("write %s", kind)))
-		case known && entry.Key != CreateGroup && len(j.Dashboards) == 0 && j.Kind() == spec.KindPresubmit && !j.Annotation(CreateGroup).True():
-			j.Report(problems, diag.Error(entry.Pos, Check, "a presubmit on no dashboard has no test group for %s to act on", entry.Key).Hintf("add dashboards: [NAME]"))
+			j.Report(problems, entry.Value.Cite(diag.Error(entry.Value.Pos, Check, "%s cannot be %q", entry.Key, entry.Value.Text).
+				Hintf("write %s", kind)))
+		case known && entry.Key != CreateGroup && hasNoGroup:
+			j.Report(problems, diag.Error(entry.Pos, Check, "a presubmit on no dashboard has no test group for %s to act on", entry.Key).
+				Hintf("add dashboards: [NAME]"))
 		}
 	}
 }
@@ -96,7 +129,7 @@ func (v *validation) index(jobs []*job.Job) {
 		v.uses[key] = append(v.uses[key], use{j, node})
 	}
 	for _, j := range jobs {
-		add("TestGroup", j, j.Body.Get("name"))
+		add("TestGroup", j, j.WrittenName())
 		add("DashboardTab", j, tabOf(j))
 		for _, dashboard := range j.Dashboards {
 			add("Dashboard", j, dashboard)
@@ -114,6 +147,7 @@ func (v *validation) report(refusal error, anyJob *job.Job) {
 		v.problems.Add(diag.Error(anyJob.Pos(), Check, "TestGrid refuses the dashboards: %v", refusal))
 		return
 	}
+	// TestGrid flattens its causes into one string, so only their words can say which annotation is at fault.
 	message := strings.Join(strings.Fields(invalid.Message), " ")
 	if _, cause, listed := strings.Cut(message, "occurred: * "); listed {
 		message = cause
@@ -126,7 +160,7 @@ func (v *validation) report(refusal error, anyJob *job.Job) {
 			continue
 		}
 		node := u.node
-		for clue, key := range map[string]string{"bad emails": AlertEmail, "days_of_results": DaysOfResults, "num_columns_recent": ColumnsRecent} {
+		for clue, key := range annotationByClue {
 			if strings.HasPrefix(message, clue) && u.job.Annotation(key) != nil {
 				node = u.job.Annotation(key)
 			}
@@ -134,6 +168,8 @@ func (v *validation) report(refusal error, anyJob *job.Job) {
 		u.job.Report(v.problems, node.Cite(diag.Error(node.Pos, Check, "TestGrid refuses %q: %s", node.Text, message).As(message)))
 	}
 }
+
+var annotationByClue = map[string]string{"bad emails": AlertEmail, "days_of_results": DaysOfResults, "num_columns_recent": ColumnsRecent}
 
 var entityNouns = map[string]string{"TestGroup": "jobs", "DashboardTab": "tabs", "Dashboard": "dashboards"}
 
@@ -153,13 +189,16 @@ func (v *validation) reportDuplicate(duplicate config.DuplicateNameError) {
 			continue
 		}
 		first := uses[at]
-		second.job.Report(v.problems, diag.Error(second.node.Pos, Check, "to TestGrid, which ignores case and punctuation, the %s %s (%s) and %s (%s) have one name",
+		const message = "to TestGrid, which ignores case and punctuation, the %s %s (%s) and %s (%s) have one name"
+		second.job.Report(v.problems, diag.Error(second.node.Pos, Check, message,
 			entityNouns[duplicate.Entity], first.node.Text, first.job.Cell, second.node.Text, second.job.Cell).
 			Notef(first.node.Pos, "the first is named here").Hintf("make them differ in a letter or a digit").As("duplicate"))
 	}
 	for _, u := range uses {
-		if names := tree.NewList(u.node.Pos, u.job.Dashboards...).Strings(); len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
-			u.job.Report(v.problems, diag.Error(u.job.Dashboards[0].Pos, Check, "the annotation lists a dashboard twice").Hintf("list each once"))
+		names := tree.NewList(u.node.Pos, u.job.Dashboards...).Strings()
+		if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+			u.job.Report(v.problems, diag.Error(u.job.Dashboards[0].Pos, Check, "the annotation lists a dashboard twice").
+				Hintf("list each once"))
 		}
 	}
 }

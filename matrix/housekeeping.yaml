@@ -19,7 +19,11 @@ grids:
         run_if_changed: "{{.specFiles}}"
         extra_refs:
           - {org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra, auxiliary: true}
-          - {org: kubernetes-sigs, repo: provider-aws-test-infra, base_ref: main, path_alias: sigs.k8s.io/provider-aws-test-infra, auxiliary: true}
+          - org: kubernetes-sigs
+            repo: provider-aws-test-infra
+            base_ref: main
+            path_alias: sigs.k8s.io/provider-aws-test-infra
+            auxiliary: true
         annotations: {description: "Fails if the generated jobs are not what the spec gives, or name a file that is gone"}
 
   pin-check:
@@ -68,8 +72,6 @@ templates:
       cluster: k8s-infra-prow-build
       decorate: true
       decoration_config: {timeout: 45m}
-      extra_refs:
-        - {org: "{{.specOrg}}", repo: "{{.specRepo}}", base_ref: "{{.specBranch}}"}
       spec:
         containers:
           - image: '{{pin "kubekins"}}'
@@ -87,6 +89,8 @@ templates:
     rules:
       - where: {kind: periodic}
         job:
+          extra_refs:
+            - {org: "{{.specOrg}}", repo: "{{.specRepo}}", base_ref: "{{.specBranch}}"}
           annotations:
             testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
             testgrid-num-failures-to-alert: "1"

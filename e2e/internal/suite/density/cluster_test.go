@@ -57,6 +57,23 @@ plugins:
       defaults: {enforce: restricted}
 `
 
+const ownPod = `apiVersion: v1
+kind: Pod
+metadata: {name: mine, labels: {app: mine}}
+spec:
+  securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
+  volumes: [{name: work, emptyDir: {}}]
+  initContainers:
+    - name: first
+      command: [/pause, -v]
+      securityContext: &restricted {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+  containers:
+    - name: main
+      securityContext: *restricted
+      volumeMounts: [{name: work, mountPath: /work}]
+      readinessProbe: {exec: {command: [/pause, -v]}, periodSeconds: 2, timeoutSeconds: 30}
+`
+
 func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 	t.Parallel()
 	cluster := clustertest.Node(t, "--postgres-image", "--node-ttl=600", "--kubelet-config="+file(t, cacheConfigMaps),
@@ -65,10 +82,11 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 
 	t.Run("pause", func(t *testing.T) {
 		t.Parallel()
-		o := runOn(t, cluster, "--pods-per-node=3", "--hold=1s")
+		o := runOn(t, cluster, "--pods-per-node=3", "--hold=1s", "--as=loader", "--grant", "--probe-period=1s", "--services=10")
 		o.passes()
 		o.has("pods_measured", 3)
-		for _, name := range []string{"startup_p50_ms", "kubelet_cpu_cores", "runtime_cpu_cores", "runtime_startup_cpu_seconds", "pods_memory_mib"} {
+		for _, name := range []string{"startup_p50_ms", "kubelet_cpu_cores", "runtime_cpu_cores", "runtime_startup_cpu_seconds", "pods_memory_mib",
+			"pod_cpu_millicores"} {
 			if o.value(name) <= 0 {
 				t.Errorf("%s is %v", name, o.value(name))
 			}
@@ -104,6 +122,32 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 		o.has("nodes_used", 1)
 		o.value("startup_p99_ms")
 	})
+	t.Run("a template with churn, in a given namespace, with only the printed rights", func(t *testing.T) {
+		t.Parallel()
+		client, err := tester.NewClient(cluster.RESTConfig())
+		if err != nil {
+			t.Fatal(err)
+		}
+		args := []string{"--kubeconfig=" + cluster.Kubeconfig, "--image=" + cluster.Getenv("PROWGRID_PAUSE_IMAGE"), "--namespace=default",
+			"--as=tenant", "--grant", "--pods-per-node=2", "--churn-cycles=1", "--hold=0", "--services=3", "--timeout=5m"}
+		withTemplate := func(text string) outcome {
+			artifacts := t.TempDir()
+			return runTester(t, artifacts, append(args, "--artifacts="+artifacts, "--pod-template="+file(t, text)))
+		}
+		o := withTemplate(ownPod)
+		o.passes()
+		o.has("pods_churned", 2)
+		o.value("deletion_p50_ms")
+
+		refused := withTemplate(strings.Replace(ownPod, "volumes: [{name: work", "volumes: [{name: other", 1))
+		refused.fails(result.EndCase, "before any load", `volumeMounts[0].name: Not found: "work"`)
+
+		var services corev1.ServiceList
+		err = client.Core.Get().Namespace("default").Resource("services").Do(t.Context()).Into(&services)
+		if err != nil || len(services.Items) != 1 || services.Items[0].Name != "kubernetes" {
+			t.Errorf("only the Service that was there should be left: %v, %v", services.Items, err)
+		}
+	})
 	t.Run("a container that exits", func(t *testing.T) {
 		t.Parallel()
 		// As the pause user, PostgreSQL cannot open its data.
@@ -127,7 +171,7 @@ func TestRealSchedulerPacksABurst(t *testing.T) {
     plugins: {score: {disabled: [{name: NodeResourcesBalancedAllocation}]}}
     pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
 `))
-	args := []string{"--image=" + pauseImage, "--workload=burst", "--pods=32", "--cpu-request=1", "--expect-packed"}
+	args := []string{"--image=unused", "--workload=burst", "--pods=32", "--cpu-request=1", "--expect-packed"}
 
 	packed := runOn(t, cluster, append(args, "--scheduler-name=most-allocated")...)
 	packed.passes()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,8 +20,16 @@ import (
 
 const statsRoute = "GET /api/v1/nodes/{node}/proxy/stats/summary"
 
+// The workloads' own cases.
+const (
+	configMapCase = "ConfigMap reads"
+	packingCase   = "Packing"
+)
+
 // served is a reading: its time and its counter's start in seconds from 1970, and CPU seconds.
 type served struct{ at, started, cpu int64 }
+
+var sharedCgroup = []string{"runtime", "kubelet", "pods"}
 
 // serveStats gives each node's readings in turn, for each of the components, and then the last for ever.
 func serveStats(byNode map[string][]served, names ...string) http.HandlerFunc {
@@ -34,9 +43,15 @@ func serveStats(byNode map[string][]served, names ...string) http.HandlerFunc {
 		}
 		stamp := func(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.RFC3339) }
 		var containers []string
-		for _, name := range names {
-			containers = append(containers, fmt.Sprintf(`{"name": %q, "startTime": %q, "cpu": {"time": %q, "usageCoreNanoSeconds": %d}, "memory": {"workingSetBytes": %d}}`,
-				name, stamp(readings[0].started), stamp(readings[0].at), readings[0].cpu*1e9, 64<<20))
+		for i, name := range names {
+			// Cgroups of their own never agree to the nanosecond.
+			apart := int64(i) * 1e9
+			if slices.Equal(names, sharedCgroup) {
+				apart = 0
+			}
+			containers = append(containers, fmt.Sprintf(`{"name": %q, "startTime": %q, "cpu": {"time": %q, "usageCoreNanoSeconds": %d}, `+
+				`"memory": {"workingSetBytes": %d}}`,
+				name, stamp(readings[0].started), stamp(readings[0].at), readings[0].cpu*1e9+apart, 64<<20))
 		}
 		fmt.Fprintf(w, `{"node": {"systemContainers": [%s]}}`, strings.Join(containers, ","))
 	}
@@ -134,9 +149,11 @@ func TestConfigMapReads(t *testing.T) {
 			f := newFakeAPI("a")
 			var scrapes atomic.Int32
 			f.handlers["GET /metrics"] = func(w http.ResponseWriter, _ *http.Request) {
-				n, gets, started := scrapes.Add(1), 100, 1
+				n := scrapes.Add(1)
+				gets, started := 100, 1
 				if n > 2 {
-					gets, started = c.gets, c.started
+					gets = c.gets
+					started = c.started
 				}
 				fmt.Fprintf(w, "process_start_time_seconds %d\n", started)
 				fmt.Fprintf(w, "apiserver_request_total{resource=\"configmaps\",verb=\"GET\"} %d\n", gets)
@@ -161,7 +178,8 @@ func TestConfigMapReadsCannotBeCountedOnSeveralServers(t *testing.T) {
 	}
 	f.handlers["GET /apis/coordination.k8s.io/v1/namespaces/kube-system/leases"] = func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"apiVersion": "coordination.k8s.io/v1", "kind": "LeaseList", "items": [%s, %[1]s]}`, `{"spec": {"renewTime": "2026-01-01T00:00:00.000000Z"}}`)
+		const lease = `{"spec": {"renewTime": "2026-01-01T00:00:00.000000Z"}}`
+		fmt.Fprintf(w, `{"apiVersion": "coordination.k8s.io/v1", "kind": "LeaseList", "items": [%s, %[1]s]}`, lease)
 	}
 	f.run(t, "--workload=configmap", "--pods-per-node=1", "--hold=5s").fails(configMapCase, "2 API servers")
 }

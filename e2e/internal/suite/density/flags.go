@@ -2,7 +2,6 @@ package density
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,158 +16,183 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
-const (
-	pause     = "pause"
-	heavy     = "heavy"
-	configMap = "configmap"
-	burst     = "burst"
-)
-
-var workloads = []string{pause, heavy, configMap, burst}
-
-const (
-	pauseImage = "registry.k8s.io/pause:3.10"
-	// The Debian build, whose files belong to postgresUser; Alpine's belong to another.
-	postgresImage = "mirror.gcr.io/library/postgres:17"
-
-	// Kubernetes publishes its start-up limit for pause pods at this rate, on nodes no fuller than this.
-	publishedLimit       = 5 * time.Second
-	publishedRate        = 5
-	publishedPodsPerNode = 110
-
-	// shortestConfigMapHold lets the kubelet act on the sync that the check provokes.
-	shortestConfigMapHold = 5 * time.Second
-)
-
-var defaultHolds = map[string]time.Duration{pause: 15 * time.Second, heavy: time.Minute, configMap: time.Minute}
-
-// onlyFor gives the one workload that a flag means something to.
-var onlyFor = map[string]string{
-	"pods":                 burst,
-	"expect-packed":        burst,
-	"query-interval":       heavy,
-	"configmaps-per-pod":   configMap,
-	"configmap-gets-limit": configMap,
-}
-
+// config is the flags, and what validate makes of them.
 type config struct {
 	flags *pflag.FlagSet
+	workload.Settings
 
-	workload, image, schedulerName      string
-	nodeSelector, cpu, memory           string
-	podsPerNode, pods, namespaces       int
-	configMapsPerPod                    int
-	rate, configMapGetsLimit            float64
-	hold, startupLimit, schedulingLimit time.Duration
-	queryInterval                       time.Duration
-	serviceLinks, expectPacked          bool
+	workloadName              string
+	nodeSelector, cpu, memory string
+	namespaces, churnCycles   int
+	schedulingLimit           time.Duration
+	serviceLinks              bool
 
-	// validate parses these from the flags.
-	nodeLabels labels.Set
-	requests   corev1.ResourceList
+	offered []workload.Workload
+	// ownerOf names the workload that a flag belongs to, for flags that are not shared.
+	ownerOf map[string]string
+
+	workload workload.Workload
+	traits   workload.Traits
 }
 
 func newConfig() *config {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.SortFlags = false
-	c := &config{flags: f}
-	f.StringVar(&c.workload, "workload", pause, "what to run: "+strings.Join(workloads, ", "))
-	f.IntVar(&c.podsPerNode, "pods-per-node", 100, "pods to add to each node; those already there do not count")
-	f.Float64Var(&c.rate, "rate", publishedRate, "pods to create a second, over all nodes; a burst goes all at once unless this is given")
-	f.StringVar(&c.image, "image", "", "the pods' image (default $PROWGRID_PAUSE_IMAGE, else "+pauseImage+"; for heavy $PROWGRID_POSTGRES_IMAGE, else "+postgresImage+")")
+	c := &config{flags: f, offered: workload.All(), ownerOf: map[string]string{}}
+	names := c.workloadNames()
+	f.StringVar(&c.workloadName, "workload", names[0], "what to run: "+strings.Join(names, ", "))
+	f.IntVar(&c.PodsPerNode, "pods-per-node", 100, "pods to add to each node; those already there do not count")
+	f.Float64Var(&c.Rate, "rate", workload.PublishedRate,
+		"pods to create a second, over all nodes; a burst goes all at once unless this is given")
+	f.StringVar(&c.Image, "image", "", "the pods' image (default: the deployer's for the workload, else a public one)")
 	f.IntVar(&c.namespaces, "namespaces", 1, "namespaces to spread the pods over")
 	f.BoolVar(&c.serviceLinks, "service-links", true, "give containers environment variables for each Service of their namespace")
+	f.IntVar(&c.Services, "services", 0, "add the variables of this many one-port Services, divided among the namespaces")
+	f.DurationVar(&c.ProbePeriod, "probe-period", 0, "run an exec probe in each pod this often, in whole seconds")
+	f.IntVar(&c.churnCycles, "churn-cycles", 0, "after the hold, delete the pods and make them again this many times")
 	f.StringVar(&c.cpu, "cpu-request", "10m", "each pod's CPU request")
 	f.StringVar(&c.memory, "memory-request", "10Mi", "each pod's memory request")
 	f.StringVar(&c.nodeSelector, "node-selector", "", "use only nodes with these labels, as key=value,key=value")
-	f.StringVar(&c.schedulerName, "scheduler-name", corev1.DefaultSchedulerName, "the scheduler, or scheduler profile, that places the pods")
-	f.DurationVar(&c.hold, "hold", 0, "keep the pods running this long to measure CPU and memory; 0 skips that (default 15s; 1m for heavy and configmap; 0 for burst)")
-	f.DurationVar(&c.startupLimit, "startup-limit", 0, "fail if p99 start-up is longer; 0 only reports it (default 5s for up to 110 pause pods a node at up to 5 a second, else 0)")
+	f.StringVar(&c.SchedulerName, "scheduler-name", corev1.DefaultSchedulerName, "the scheduler, or scheduler profile, that places the pods")
+	f.DurationVar(&c.Hold, "hold", 0,
+		"keep the pods running this long to measure CPU and memory; 0 skips that (default 15s for pause, 0 for burst, else 1m)")
+	f.DurationVar(&c.StartupLimit, "startup-limit", 0,
+		"fail if p99 start-up is longer; 0 only reports it (default 5s for up to 110 plain pause pods a node at up to 5 a second, else 0)")
 	f.DurationVar(&c.schedulingLimit, "scheduling-limit", 0, "fail if p99 scheduling is longer; 0 only reports it")
-	f.DurationVar(&c.queryInterval, "query-interval", 5*time.Second, "heavy: each client's pause between queries, in whole seconds")
-	f.IntVar(&c.configMapsPerPod, "configmaps-per-pod", 1, "configmap: ConfigMaps that each pod mounts")
-	f.Float64Var(&c.configMapGetsLimit, "configmap-gets-limit", 0.25, "configmap: fail above this many GETs for each mounted ConfigMap during the hold")
-	f.IntVar(&c.pods, "pods", 0, "burst: pods in all, instead of --pods-per-node for each node")
-	f.BoolVar(&c.expectPacked, "expect-packed", false, "burst: fail if the pods take more nodes than they need, as under MostAllocated they should not")
+	for _, w := range c.offered {
+		own := pflag.NewFlagSet("", pflag.ContinueOnError)
+		w.AddFlags(own)
+		own.VisitAll(func(flag *pflag.Flag) {
+			c.ownerOf[flag.Name] = w.Traits().Name
+			flag.Usage = w.Traits().Name + ": " + flag.Usage
+			f.AddFlag(flag)
+		})
+	}
+	tester.RecordOnlyIfGiven(f, "services", "probe-period", "churn-cycles", "pod-template")
 	return c
 }
 
-// validate finds every senseless flag, and fills in the defaults that depend on the workload.
+func (c *config) workloadNames() []string {
+	var names []string
+	for _, w := range c.offered {
+		names = append(names, w.Traits().Name)
+	}
+	return names
+}
+
+// validate finds every invalid flag, and fills in the defaults that depend on the workload.
 func (c *config) validate(timeout time.Duration) error {
-	var problems []error
-	require := func(ok bool, flag, rule string) {
-		if !ok {
-			problems = append(problems, fmt.Errorf("--%s=%s: %s", flag, c.flags.Lookup(flag).Value, rule))
+	flags := &workload.Flags{FlagSet: c.flags}
+	c.Timeout = timeout
+	c.checkShared(flags)
+	c.parseShared(flags)
+	if !c.chooseWorkload() {
+		flags.Require(false, "workload", "use one of "+strings.Join(c.workloadNames(), ", "))
+		return flags.Err()
+	}
+	flags.Visit(func(f *pflag.Flag) {
+		owner, owned := c.ownerOf[f.Name]
+		flags.Require(!owned || owner == c.workloadName, f.Name, "means something only with --workload="+owner)
+	})
+
+	c.Image = cmp.Or(c.Image, os.Getenv(string(c.traits.Image.Supplied)), c.traits.Image.Public)
+	if flags.Changed("hold") {
+		flags.Require(c.Hold < timeout || timeout <= 0, "hold", fmt.Sprintf("must be shorter than --timeout=%s", timeout))
+	} else {
+		c.Hold = c.traits.Hold
+	}
+	flags.Require(!c.traits.Paired || c.PodsPerNode%2 == 0, "pods-per-node", "must be even, since "+c.workloadName+" runs pairs of pods")
+	c.workload.Validate(&c.Settings, flags)
+	c.traits = c.workload.Traits()
+	return flags.Err()
+}
+
+func (c *config) chooseWorkload() bool {
+	names := c.workloadNames()
+	for _, w := range c.offered {
+		if c.workloadName == names[0] && c.flags.Changed(w.Traits().ChosenBy) {
+			c.workloadName = w.Traits().Name
 		}
 	}
-	given := c.flags.Changed
+	i := slices.Index(names, c.workloadName)
+	if i < 0 {
+		return false
+	}
+	c.workload = c.offered[i]
+	c.traits = c.workload.Traits()
+	return true
+}
 
-	known := slices.Contains(workloads, c.workload)
-	require(known, "workload", "use one of "+strings.Join(workloads, ", "))
-	c.flags.Visit(func(f *pflag.Flag) {
-		if only, ok := onlyFor[f.Name]; ok && known {
-			require(only == c.workload, f.Name, "means something only with --workload="+only)
-		}
-	})
-	require(c.podsPerNode >= 1 && c.podsPerNode <= 10_000, "pods-per-node", "must be from 1 to 10000")
-	require(c.workload != heavy || c.podsPerNode%2 == 0, "pods-per-node", "must be even, since heavy runs pairs of pods")
-	require(!given("pods") || c.pods >= 1 && c.pods <= 1_000_000, "pods", "must be from 1 to 1000000")
-	require(!given("pods") || !given("pods-per-node"), "pods", "give this or --pods-per-node, not both")
-	require(c.rate >= 0.001 && c.rate <= 10_000, "rate", "must be from 0.001 to 10000 pods a second")
+func (c *config) checkShared(flags *workload.Flags) {
+	require := flags.Require
+	require(c.PodsPerNode >= 1 && c.PodsPerNode <= 10_000, "pods-per-node", "must be from 1 to 10000")
+	require(c.Rate >= 0.001 && c.Rate <= 10_000, "rate", "must be from 0.001 to 10000 pods a second")
 	require(c.namespaces >= 1 && c.namespaces <= 10_000, "namespaces", "must be from 1 to 10000")
-	require(!given("image") || c.image != "" && !strings.ContainsFunc(c.image, unicode.IsSpace), "image", "must be an image's name, such as "+pauseImage)
-	require(len(validation.IsDNS1123Subdomain(c.schedulerName)) == 0, "scheduler-name", "must be a name of lower-case letters, digits, '-' and '.'")
-	require(c.hold >= 0, "hold", "must not be negative")
-	require(c.startupLimit >= 0, "startup-limit", "must not be negative")
+	inGivenNamespace := flags.Changed("namespace") && flags.Lookup("namespace").Value.String() != ""
+	require(c.namespaces == 1 || !inGivenNamespace, "namespaces", "must be 1 with --namespace")
+	require(c.Services >= 0 && c.Services <= 100_000, "services", "must be from 0 to 100000")
+	require(c.ProbePeriod >= 0 && c.ProbePeriod <= time.Hour && c.ProbePeriod%time.Second == 0, "probe-period", "must be whole seconds, up to 1h")
+	require(c.churnCycles >= 0 && c.churnCycles <= 1000, "churn-cycles", "must be from 0 to 1000")
+	isName := c.Image != "" && !strings.ContainsFunc(c.Image, unicode.IsSpace)
+	require(!flags.Changed("image") || isName, "image", "must be an image's name, such as registry.k8s.io/pause:3.10")
+	require(len(validation.IsDNS1123Subdomain(c.SchedulerName)) == 0,
+		"scheduler-name", "must be a name of lower-case letters, digits, '-' and '.'")
+	require(c.Hold >= 0, "hold", "must not be negative")
+	require(c.StartupLimit >= 0, "startup-limit", "must not be negative")
 	require(c.schedulingLimit >= 0, "scheduling-limit", "must not be negative")
-	require(c.queryInterval >= time.Second && c.queryInterval%time.Second == 0, "query-interval", "must be whole seconds, at least 1s")
-	require(c.configMapsPerPod >= 1 && c.configMapsPerPod <= 100, "configmaps-per-pod", "must be from 1 to 100")
-	require(c.configMapGetsLimit >= 0 && c.configMapGetsLimit <= 1e6, "configmap-gets-limit", "must be from 0 to 1000000")
+}
 
-	c.requests = corev1.ResourceList{}
+func (c *config) parseShared(flags *workload.Flags) {
+	c.Requests = corev1.ResourceList{}
 	request := func(name corev1.ResourceName, text, example string) {
 		amount, err := resource.ParseQuantity(text)
-		require(err == nil && amount.Sign() >= 0 && amount.CmpInt64(1<<50) < 0, string(name)+"-request", "must be an amount such as "+example)
-		c.requests[name] = amount
+		flags.Require(err == nil && amount.Sign() >= 0 && amount.CmpInt64(1<<50) < 0, string(name)+"-request", "must be an amount such as "+example)
+		c.Requests[name] = amount
 	}
 	request(corev1.ResourceCPU, c.cpu, "100m or 2")
 	request(corev1.ResourceMemory, c.memory, "10Mi or 2Gi")
-	require(!strings.HasSuffix(c.memory, "m"), "memory-request", "m means thousandths of a byte; write Mi")
+	flags.Require(!strings.HasSuffix(c.memory, "m"), "memory-request", "m means thousandths of a byte; write Mi")
 	var err error
-	c.nodeLabels, err = labels.ConvertSelectorToLabelsMap(c.nodeSelector)
-	require(err == nil, "node-selector", "must be labels, as key=value,key=value")
-
-	c.fillDefaults()
-	if given("hold") || c.workload == configMap {
-		require(c.hold < timeout || timeout <= 0, "hold", fmt.Sprintf("must be shorter than --timeout=%s", timeout))
-	}
-	require(c.workload != configMap || c.hold >= shortestConfigMapHold, "hold", fmt.Sprintf("ConfigMap reads are counted during the hold, so it must be at least %s", shortestConfigMapHold))
-	return errors.Join(problems...)
-}
-
-func (c *config) fillDefaults() {
-	given := c.flags.Changed
-	if c.workload == heavy {
-		c.image = cmp.Or(c.image, os.Getenv("PROWGRID_POSTGRES_IMAGE"), postgresImage)
-	}
-	c.image = cmp.Or(c.image, os.Getenv("PROWGRID_PAUSE_IMAGE"), pauseImage)
-	if c.workload == burst && !given("rate") {
-		c.rate = 0
-	}
-	if !given("hold") {
-		c.hold = defaultHolds[c.workload]
-	}
-	if !given("startup-limit") && c.workload == pause && c.rate <= publishedRate && c.podsPerNode <= publishedPodsPerNode {
-		c.startupLimit = publishedLimit
-	}
+	c.NodeLabels, err = labels.ConvertSelectorToLabelsMap(c.nodeSelector)
+	flags.Require(err == nil, "node-selector", "must be labels, as key=value,key=value")
 }
 
 func (c *config) needs() suite.Needs {
-	needs := suite.Needs{Node: c.workload != burst, AnyNode: c.workload == burst, PlaceBound: []string{"image"}}
-	if c.workload == heavy {
-		needs.Images = []suite.Image{suite.PostgresImage}
+	needs := suite.Needs{Node: !c.traits.Free, AnyNode: c.traits.Free, Files: c.traits.Files, PlaceBound: []string{"image"}}
+	// Every node has the pause image.
+	if c.traits.Image.Supplied != suite.PauseImage {
+		needs.Images = []suite.Image{c.traits.Image.Supplied}
 	}
 	return needs
+}
+
+func (c *config) access() tester.Access {
+	access := tester.Access{Makes: append([]string{"pods"}, c.traits.Makes...), Rules: slices.Clone(c.traits.Rules)}
+	if c.Services > 0 && !slices.Contains(access.Makes, "services") {
+		access.Makes = append(access.Makes, "services")
+	}
+	access.Rules = append(access.Rules, tester.Allow("events", "list"))
+	if c.Hold > 0 {
+		access.Rules = append(access.Rules, tester.Allow("nodes/proxy", "get"))
+	}
+	return access
+}
+
+// gate is the workload's figures and those that the shared flags are about, but for any that the flags leave unmeasured.
+func (c *config) gate() []string {
+	names := slices.Clone(c.traits.Gate)
+	if (c.ProbePeriod > 0 || c.Services > 0) && !slices.Contains(names, workload.PodCPUFigure) {
+		names = append(names, workload.PodCPUFigure)
+	}
+	if c.churnCycles > 0 {
+		names = append(names, "deletion_p50_ms", "deletion_p99_ms")
+	}
+	if c.Hold == 0 {
+		names = slices.DeleteFunc(names, isUsageFigure)
+	}
+	return names
 }

@@ -2,96 +2,95 @@ package density
 
 import (
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The users that the stock images are built for.
-const (
-	pauseUser    = 65535
-	postgresUser = 999
-)
+// probeTimeout lets a slow probe be measured, and not fail.
+const probeTimeout = time.Minute
 
-// podsPerUnit is how many pods share a node and a namespace: a heavy pair, or one.
+// podsPerUnit is how many pods share a node and a namespace.
 func (r *run) podsPerUnit() int {
-	if r.workload == heavy {
+	if r.traits.Paired {
 		return 2
 	}
 	return 1
 }
 
-// placeOf deals the units out over the nodes in turn, and shifts the namespaces so that each node gets some of each.
-func (r *run) placeOf(unit int) (namespace string, on node) {
-	nodeIndex, onNode := unit%len(r.nodes), unit/len(r.nodes)
-	perNode := r.podsPerNode / r.podsPerUnit()
-	if r.workload == burst {
-		return r.namespaceNames[unit%r.namespaces], r.nodes[nodeIndex]
+// nodeOf deals the units out over the nodes in turn.
+func (r *run) nodeOf(i int) int { return i / r.podsPerUnit() % len(r.Nodes) }
+
+// namespaceOf shifts the namespaces from node to node, so that each node gets some of each.
+func (r *run) namespaceOf(i int) string {
+	unit := i / r.podsPerUnit()
+	if r.traits.Free {
+		return r.namespaceNames[unit%r.namespaces]
 	}
-	return r.namespaceNames[(nodeIndex*perNode+onNode)%r.namespaces], r.nodes[nodeIndex]
+	unitsPerNode := r.PodsPerNode / r.podsPerUnit()
+	placeOnNode := unit / len(r.Nodes)
+	return r.namespaceNames[(r.nodeOf(i)*unitsPerNode+placeOnNode)%r.namespaces]
 }
 
-// pod is the i'th pod to measure.
-func (r *run) pod(i int) *corev1.Pod {
-	unit := i / r.podsPerUnit()
-	namespace, on := r.placeOf(unit)
-	pod := r.plainPod(namespace, fmt.Sprintf("%s-%d", r.workload, i))
-	pod.Spec.SchedulerName = r.schedulerName
-	pod.Spec.Containers[0].Resources.Requests = r.requests
-	if r.workload == burst {
-		pod.Spec.NodeSelector = r.nodeLabels
+// pod is the i'th pod of a round.
+func (r *run) pod(i int, in round) *corev1.Pod {
+	pod := r.plainPod(r.namespaceOf(i), fmt.Sprintf("%s-%d", r.workloadName, i))
+	pod.Spec.SchedulerName = r.SchedulerName
+	pod.Spec.EnableServiceLinks = &r.serviceLinks
+	pod.Spec.Containers[0].Resources.Requests = r.Requests
+	if r.ProbePeriod > 0 {
+		pod.Spec.Containers[0].ReadinessProbe = &corev1.Probe{
+			ProbeHandler:   corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: r.traits.Image.Probe}},
+			PeriodSeconds:  int32(r.ProbePeriod.Seconds()),
+			TimeoutSeconds: int32(probeTimeout.Seconds()),
+		}
+	}
+	r.workload.Shape(r.Run, pod, i)
+	if r.traits.Free {
+		pod.Spec.NodeSelector = r.NodeLabels
 	} else {
-		pod.Spec.Affinity = onlyOn(on.name)
+		holdTo(pod, r.Nodes[r.nodeOf(i)].Name)
 	}
-	switch {
-	case r.workload == configMap:
-		r.mountConfigMaps(pod, i)
-	case r.workload == heavy && i%2 == 0:
-		r.makeDatabase(pod, unit)
-	case r.workload == heavy:
-		r.makeClient(pod, unit)
+	if in > measured {
+		pod.Name += fmt.Sprintf("-cycle-%d", in-measured)
 	}
+	pod.Name = r.Session.Name(pod.Name)
 	return pod
 }
 
-// prePullPod runs the image on the i'th node.
+// prePullPod runs the images on the i'th node.
 func (r *run) prePullPod(i int) *corev1.Pod {
-	pod := r.plainPod(r.namespaceNames[0], fmt.Sprintf("pre-pull-%d", i))
-	pod.Spec.Affinity = onlyOn(r.nodes[i].name)
-	if r.workload == heavy {
-		pod.Spec.Containers[0].Command = []string{"sleep", "86400"}
-	}
+	pod := r.plainPod(r.namespaceNames[0], r.Session.Name(fmt.Sprintf("pre-pull-%d", i)))
+	r.workload.ShapeFirst(pod)
+	holdTo(pod, r.Nodes[i].Name)
 	return pod
 }
 
 // plainPod meets Pod Security's restricted level. It is never restarted, so that a crash cannot hide.
 func (r *run) plainPod(namespace, name string) *corev1.Pod {
-	user := int64(pauseUser)
-	if r.workload == heavy {
-		user = postgresUser
-	}
 	grace := int64(1)
 	if r.goal == scheduled {
 		// No kubelet will confirm that the pod has ended.
 		grace = 0
 	}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: r.session.Labels()},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: r.Session.Labels()},
 		Spec: corev1.PodSpec{
 			RestartPolicy:                 corev1.RestartPolicyNever,
 			TerminationGracePeriodSeconds: &grace,
-			EnableServiceLinks:            &r.serviceLinks,
+			EnableServiceLinks:            new(false),
 			// The token's volume would add its own API calls, a ConfigMap read among them, to every pod.
 			AutomountServiceAccountToken: new(false),
 			SecurityContext: &corev1.PodSecurityContext{
 				RunAsNonRoot:   new(true),
-				RunAsUser:      &user,
-				RunAsGroup:     &user,
+				RunAsUser:      &r.traits.Image.User,
+				RunAsGroup:     &r.traits.Image.User,
 				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 			Containers: []corev1.Container{{
 				Name:                     "main",
-				Image:                    r.image,
+				Image:                    r.Image,
 				ImagePullPolicy:          corev1.PullIfNotPresent,
 				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 				SecurityContext: &corev1.SecurityContext{
@@ -103,11 +102,22 @@ func (r *run) plainPod(namespace, name string) *corev1.Pod {
 	}
 }
 
-// onlyOn holds a pod to a node but still sends it through the scheduler, whose time is part of start-up.
-func onlyOn(nodeName string) *corev1.Affinity {
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{nodeName}}},
-		}}},
-	}}
+// holdTo holds a pod to a node but still sends it through the scheduler, whose time is part of start-up.
+// Any affinity that the pod has still applies.
+func holdTo(pod *corev1.Pod, nodeName string) {
+	if pod.Spec.Affinity == nil {
+		pod.Spec.Affinity = &corev1.Affinity{}
+	}
+	if pod.Spec.Affinity.NodeAffinity == nil {
+		pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
+	}
+	affinity := pod.Spec.Affinity.NodeAffinity
+	if affinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		affinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{}}}
+	}
+	named := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{nodeName}}
+	terms := affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	for i := range terms {
+		terms[i].MatchFields = append(terms[i].MatchFields, named)
+	}
 }

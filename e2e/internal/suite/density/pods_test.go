@@ -176,7 +176,8 @@ func TestAContainerThatRunsForAMomentFailsEvenWithNoHold(t *testing.T) {
 	t.Parallel()
 	f := newFakeAPI("a")
 	f.kubelet = func(pod *corev1.Pod) {
-		if f.start(pod); !isPrePull(pod) {
+		f.start(pod)
+		if !isPrePull(pod) {
 			time.Sleep(100 * time.Millisecond)
 			f.setState(pod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
 		}
@@ -348,44 +349,7 @@ func TestOnlyWorkersGetPodsAndThoseThereDoNotCount(t *testing.T) {
 	if diff := cmp.Diff(map[string]int{"a 0": 2, "a 1": 2, "b 0": 2, "b 1": 2}, got); diff != "" {
 		t.Errorf("pods by node and namespace:\n%s", diff)
 	}
-	if diff := cmp.Diff([]string{"left out, as not ready: down"}, o.Warnings); diff != "" {
+	if diff := cmp.Diff([]string{"left out: down is not ready"}, o.Warnings); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestPodRequestIsThePeak(t *testing.T) {
-	t.Parallel()
-	cpu := func(amount string) corev1.ResourceRequirements {
-		return corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse(amount)}}
-	}
-	sidecar := corev1.Container{Resources: cpu("100m"), RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}
-	two := []corev1.Container{{Resources: cpu("200m")}, {Resources: cpu("300m")}}
-	for want, spec := range map[int64]corev1.PodSpec{
-		500:  {Containers: two},
-		600:  {Containers: two, InitContainers: []corev1.Container{sidecar}},
-		1100: {Containers: two, InitContainers: []corev1.Container{sidecar, {Resources: cpu("1")}}},
-		2050: {Containers: two, Resources: new(cpu("2")), Overhead: cpu("50m").Requests},
-	} {
-		if got := podRequest(&spec, "cpu"); got.MilliValue() != want {
-			t.Errorf("got %s, want %dm", &got, want)
-		}
-	}
-}
-
-func TestPacking(t *testing.T) {
-	t.Parallel()
-	nodes := []node{{name: "a", room: 8}, {name: "b", room: 8}, {name: "c", room: 2}, {name: "d", room: 2}}
-	for name, c := range map[string]struct {
-		landed          map[string]int
-		fewest, allowed int
-	}{
-		"packed":              {map[string]int{"a": 8, "b": 1}, 2, 2},
-		"spread":              {map[string]int{"a": 3, "b": 3, "c": 1}, 1, 1},
-		"busiest nodes first": {map[string]int{"c": 2, "d": 2, "a": 1}, 1, 3},
-		"two part filled":     {map[string]int{"c": 2, "a": 1, "b": 1}, 1, 2},
-	} {
-		if p := pack(nodes, c.landed); p.fewest != c.fewest || p.allowed() != c.allowed {
-			t.Errorf("%s: %d would do and %d are allowed, want %d and %d", name, p.fewest, p.allowed(), c.fewest, c.allowed)
-		}
 	}
 }

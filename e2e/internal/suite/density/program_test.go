@@ -32,27 +32,33 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestSenselessFlagsFailTheProbe(t *testing.T) {
+func TestInvalidFlagsFailTheProbe(t *testing.T) {
 	t.Parallel()
 	for args, says := range map[string]string{
-		"--workload=nginx":               "use one of pause, heavy, configmap, burst",
-		"--pods-per-node=0":              "from 1 to",
-		"--pods-per-node=ten":            "pods-per-node",
-		"--rate=0":                       "pods a second",
-		"--rate=NaN":                     "pods a second",
-		"--rate=Inf":                     "pods a second",
-		"--namespaces=-1":                "from 1 to",
-		"--image=":                       "an image's name",
-		"--cpu-request=lots":             "such as 100m",
-		"--cpu-request=1e30":             "such as 100m",
-		"--memory-request=-1Mi":          "such as 10Mi",
-		"--memory-request=10m":           "write Mi",
-		"--node-selector=a":              "key=value",
-		"--scheduler-name=MostAllocated": "lower-case",
-		"--hold=-1s":                     "negative",
-		"--hold=1h":                      "shorter than --timeout=30m0s",
-		"--startup-limit=5":              "missing unit",
-		"--pods=5":                       "only with --workload=burst",
+		"--workload=nginx":                  "use one of pause, heavy, configmap, burst",
+		"--pods-per-node=0":                 "from 1 to",
+		"--pods-per-node=ten":               "pods-per-node",
+		"--rate=0":                          "pods a second",
+		"--rate=NaN":                        "pods a second",
+		"--rate=Inf":                        "pods a second",
+		"--namespaces=-1":                   "from 1 to",
+		"--image=":                          "an image's name",
+		"--cpu-request=lots":                "such as 100m",
+		"--cpu-request=1e30":                "such as 100m",
+		"--memory-request=-1Mi":             "such as 10Mi",
+		"--memory-request=10m":              "write Mi",
+		"--node-selector=a":                 "key=value",
+		"--scheduler-name=MostAllocated":    "lower-case",
+		"--hold=-1s":                        "negative",
+		"--hold=1h":                         "shorter than --timeout=30m0s",
+		"--startup-limit=5":                 "missing unit",
+		"--workload=template":               "needs --pod-template",
+		"--pod-template=missing.yaml":       "no such file",
+		"--workload=heavy --pod-template=a": "only with --workload=template",
+		"--namespace=a --namespaces=2":      "must be 1 with --namespace",
+		"--probe-period=500ms":              "whole seconds",
+		"--services=-1":                     "from 0 to",
+		"--pods=5":                          "only with --workload=burst",
 		"--workload=burst --pods=5 --pods-per-node=5": "not both",
 		"--workload=heavy --pods-per-node=5":          "must be even",
 		"--workload=heavy --query-interval=10ms":      "whole seconds",
@@ -75,6 +81,7 @@ func TestDefaultsFollowTheWorkload(t *testing.T) {
 		"--rate=20":                        "registry.k8s.io/pause:3.10, 20 a second, hold 15s, limit 0s",
 		"--pods-per-node=245":              "registry.k8s.io/pause:3.10, 5 a second, hold 15s, limit 0s",
 		"--rate=20 --startup-limit=9s":     "registry.k8s.io/pause:3.10, 20 a second, hold 15s, limit 9s",
+		"--services=10":                    "registry.k8s.io/pause:3.10, 5 a second, hold 15s, limit 0s",
 		"--workload=burst":                 "registry.k8s.io/pause:3.10, 0 a second, hold 0s, limit 0s",
 		"--workload=heavy":                 "local/postgres, 5 a second, hold 1m0s, limit 0s",
 		"--workload=heavy --image=my/own1": "my/own1, 5 a second, hold 1m0s, limit 0s",
@@ -83,7 +90,7 @@ func TestDefaultsFollowTheWorkload(t *testing.T) {
 		if err := errors.Join(c.flags.Parse(strings.Fields(args)), c.validate(time.Hour)); err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprintf("%s, %v a second, hold %s, limit %s", c.image, c.rate, c.hold, c.startupLimit); got != want {
+		if got := fmt.Sprintf("%s, %v a second, hold %s, limit %s", c.Image, c.Rate, c.Hold, c.StartupLimit); got != want {
 			t.Errorf("%q gives %s, want %s", args, got, want)
 		}
 	}

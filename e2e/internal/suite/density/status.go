@@ -1,6 +1,7 @@
 package density
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,8 +25,10 @@ func statusOf(pod *corev1.Pod) podStatus {
 		return podStatus{text: join("something else deleted it", condition(pod, corev1.DisruptionTarget).Message), fatal: true}
 	}
 	if pod.Spec.NodeName == "" {
-		if c := condition(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
-			return podStatus{text: join(c.Reason, c.Message)}
+		c := condition(pod, corev1.PodScheduled)
+		if c.Status == corev1.ConditionFalse {
+			// Room was checked beforehand, so a pod that stays unschedulable asks for what no node has.
+			return podStatus{text: join(c.Reason, c.Message), erring: true}
 		}
 		return podStatus{text: "waiting for the scheduler " + pod.Spec.SchedulerName}
 	}
@@ -34,19 +37,23 @@ func statusOf(pod *corev1.Pod) podStatus {
 	}
 	status := podStatus{step: scheduled, text: "waiting for the kubelet on " + pod.Spec.NodeName}
 	running := 0
-	for _, c := range pod.Status.ContainerStatuses {
-		ended, waiting := c.State.Terminated, c.State.Waiting
-		if ended == nil {
-			ended = c.LastTerminationState.Terminated
-		}
+	for i, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		isInit := i < len(pod.Status.InitContainerStatuses)
+		ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+		waiting := c.State.Waiting
 		switch {
+		case ended != nil && isInit && ended.ExitCode == 0 && c.RestartCount == 0:
 		case ended != nil:
-			return podStatus{step: scheduled, text: join(fmt.Sprintf("its container exited with status %d", ended.ExitCode), ended.Reason, ended.Message), fatal: true}
-		case waiting != nil:
+			exited := fmt.Sprintf("its container exited with status %d", ended.ExitCode)
+			if isInit || len(pod.Spec.Containers) > 1 {
+				exited = fmt.Sprintf("its container %s exited with status %d", c.Name, ended.ExitCode)
+			}
+			return podStatus{step: scheduled, text: join(exited, ended.Reason, ended.Message), fatal: true}
+		case waiting != nil && !status.fatal && !status.erring:
 			status.text = join(waiting.Reason, waiting.Message)
 			status.fatal = slices.Contains(hopeless, waiting.Reason)
 			status.erring = strings.Contains(waiting.Reason, "Err") || strings.HasSuffix(waiting.Reason, "BackOff")
-		case c.State.Running != nil:
+		case c.State.Running != nil && !isInit:
 			running++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 )
 
 // step is a point in a pod's life.
@@ -21,14 +24,15 @@ const (
 	scheduled
 	started
 	ready
+	deleting
 	gone
 )
 
-// role is why a pod was made.
-type role int
+// round is a set of pods that are made together. Each churn cycle adds one after measured.
+type round int
 
 const (
-	prePulling role = iota
+	prePulling round = iota
 	measured
 )
 
@@ -38,13 +42,15 @@ const stuckAfter = 35 * time.Second
 // timeline is what is known of one pod. Its times are all from this process's monotonic clock:
 // the API's are whole seconds, from several machines.
 type timeline struct {
-	name types.NamespacedName
-	role role
-	node string
-	at   [gone + 1]time.Time
+	name  types.NamespacedName
+	round round
+	node  string
+	at    [gone + 1]time.Time
 	// state is why the pod failed, or what it waits for.
 	state  string
 	failed bool
+	// warning is the last event about it, while it has not got further.
+	warning string
 	// erringSince is when it began to wait on an error that may yet pass.
 	erringSince time.Time
 	// seen pods have appeared in the watch. Dismissed ones are ours to delete.
@@ -53,7 +59,12 @@ type timeline struct {
 
 func (t *timeline) reached(s step) bool { return !t.at[s].IsZero() }
 
-func (t *timeline) String() string { return fmt.Sprintf("%s: %s", t.name, t.state) }
+func (t *timeline) String() string { return join(t.name.String(), t.state, t.warning) }
+
+type tally struct {
+	round round
+	step  step
+}
 
 // tracker follows the run's pods from create to ready.
 type tracker struct {
@@ -62,8 +73,8 @@ type tracker struct {
 	mu      sync.Mutex
 	byName  map[types.NamespacedName]*timeline
 	inOrder []*timeline
-	// reached counts the pods of each role that have got to each step.
-	reached [measured + 1][gone + 1]int
+	// reached counts the pods of each round that have got to each step.
+	reached map[tally]int
 	failure error
 	// progressed wakes await, and broke wakes firstFailure.
 	progressed, broke chan struct{}
@@ -73,6 +84,7 @@ func newTracker(schedulerName string) *tracker {
 	return &tracker{
 		schedulerName: schedulerName,
 		byName:        map[types.NamespacedName]*timeline{},
+		reached:       map[tally]int{},
 		progressed:    make(chan struct{}, 1),
 		broke:         make(chan struct{}, 1),
 	}
@@ -83,10 +95,10 @@ func nameOf(pod *corev1.Pod) types.NamespacedName {
 }
 
 // sending starts a pod's clock.
-func (t *tracker) sending(pod *corev1.Pod, as role) {
+func (t *tracker) sending(pod *corev1.Pod, in round) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := &timeline{name: nameOf(pod), role: as, state: "the watch has not shown it"}
+	line := &timeline{name: nameOf(pod), round: in, state: "the watch has not shown it"}
 	t.byName[line.name] = line
 	t.inOrder = append(t.inOrder, line)
 	t.reach(line, sent, time.Now())
@@ -98,12 +110,12 @@ func (t *tracker) refused(pod *corev1.Pod, err error) {
 	t.fail(t.byName[nameOf(pod)], "could not be created: "+err.Error())
 }
 
-// dismiss lets the pods of a role end without failing the run.
-func (t *tracker) dismiss(as role) {
+// dismiss lets the pods of a round end without failing the run.
+func (t *tracker) dismiss(in round) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, line := range t.inOrder {
-		line.dismissed = line.dismissed || line.role == as
+		line.dismissed = line.dismissed || line.round == in
 	}
 }
 
@@ -115,10 +127,14 @@ func (t *tracker) observe(pod *corev1.Pod, now time.Time) {
 	if line == nil || line.failed || line.dismissed {
 		return
 	}
-	line.seen, line.node = true, pod.Spec.NodeName
+	line.seen = true
+	line.node = pod.Spec.NodeName
 	status := statusOf(pod)
 	for s := scheduled; s <= status.step; s++ {
 		t.reach(line, s, now)
+	}
+	if line.state != status.text {
+		line.warning = ""
 	}
 	line.state = status.text
 	switch {
@@ -129,6 +145,37 @@ func (t *tracker) observe(pod *corev1.Pod, now time.Time) {
 	case line.erringSince.IsZero():
 		line.erringSince = now
 	}
+}
+
+// warned notes an event about a pod. A fatal one fails the pod, unless it has started meanwhile.
+func (t *tracker) warned(name types.NamespacedName, text string, fatal bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	line := t.byName[name]
+	if line == nil || line.failed || line.reached(ready) {
+		return
+	}
+	line.warning = text
+	if fatal && !line.reached(started) {
+		t.fail(line, line.state)
+	}
+}
+
+// deleting starts the clock of a pod's deletion.
+func (t *tracker) deleting(name types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	line := t.byName[name]
+	line.state = "being deleted"
+	t.reach(line, deleting, time.Now())
+}
+
+// forget drops a round whose pods have gone, so that memory does not grow with the cycles.
+func (t *tracker) forget(in round) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inOrder = slices.DeleteFunc(t.inOrder, func(line *timeline) bool { return line.round == in })
+	maps.DeleteFunc(t.byName, func(_ types.NamespacedName, line *timeline) bool { return line.round == in })
 }
 
 func (t *tracker) deleted(pod *corev1.Pod, now time.Time) {
@@ -157,7 +204,8 @@ func (t *tracker) relisted(pods []corev1.Pod, now time.Time) {
 
 func (t *tracker) remove(line *timeline, now time.Time) {
 	t.reach(line, gone, now)
-	if !line.dismissed {
+	expected := line.reached(deleting) || line.round == prePulling && line.dismissed
+	if !expected {
 		t.fail(line, "something else deleted it")
 	}
 }
@@ -165,7 +213,7 @@ func (t *tracker) remove(line *timeline, now time.Time) {
 func (t *tracker) reach(line *timeline, s step, now time.Time) {
 	if !line.reached(s) {
 		line.at[s] = now
-		t.reached[line.role][s]++
+		t.reached[tally{line.round, s}]++
 		wake(t.progressed)
 	}
 }
@@ -174,7 +222,8 @@ func (t *tracker) fail(line *timeline, why string) {
 	if line.failed {
 		return
 	}
-	line.failed, line.state = true, why
+	line.failed = true
+	line.state = why
 	if t.failure == nil {
 		t.failure = errors.New("pod " + line.String())
 		wake(t.broke)
@@ -188,11 +237,12 @@ func wake(waiter chan struct{}) {
 	}
 }
 
-// await returns when all the pods sent in a role have reached a step. Otherwise it names those that have not.
-func (t *tracker) await(ctx context.Context, as role, goal step) error {
+// await returns when all the pods sent in a round have reached a step. Otherwise it names those that have not.
+func (t *tracker) await(ctx context.Context, in round, goal step) error {
 	for {
 		t.mu.Lock()
-		done, failure := t.reached[as][goal] == t.reached[as][sent], t.failure
+		done := t.reached[tally{in, goal}] == t.reached[tally{in, sent}]
+		failure := t.failure
 		t.mu.Unlock()
 		if failure != nil || done {
 			return failure
@@ -201,11 +251,11 @@ func (t *tracker) await(ctx context.Context, as role, goal step) error {
 		case <-t.progressed:
 		case <-ctx.Done():
 			cause := context.Cause(ctx)
-			behind := slices.DeleteFunc(t.timelines(as), func(line timeline) bool { return line.reached(goal) || line.failed })
+			behind := slices.DeleteFunc(t.timelines(in), func(line timeline) bool { return line.reached(goal) || line.failed })
 			if len(behind) == 0 {
 				return cause
 			}
-			return fmt.Errorf("%w\nstill waiting for %s:\n%s", cause, count(len(behind), "pod"), describe(behind))
+			return fmt.Errorf("%w\nstill waiting for %s:\n%s", cause, workload.Count(len(behind), "pod"), describe(behind))
 		}
 	}
 }
@@ -232,41 +282,41 @@ func (t *tracker) failStuck(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A misspelt scheduler's pods wait for ever, and nothing says why.
-	ignored := t.schedulerName != corev1.DefaultSchedulerName && t.reached[measured][scheduled] == 0
+	ignored := t.schedulerName != corev1.DefaultSchedulerName && t.reached[tally{measured, scheduled}] == 0
 	for _, line := range t.inOrder {
 		switch {
 		case line.dismissed:
 		case !line.erringSince.IsZero() && now.Sub(line.erringSince) > stuckAfter:
 			t.fail(line, line.state)
-		case ignored && line.role == measured && now.Sub(line.at[sent]) > stuckAfter:
+		case ignored && line.round == measured && now.Sub(line.at[sent]) > stuckAfter:
 			t.fail(line, fmt.Sprintf("%s; no pod was scheduled in %s, so check --scheduler-name", line.state, stuckAfter))
 		}
 	}
 }
 
-// timelines is a copy of what is known of a role's pods, in the order that they were sent.
-func (t *tracker) timelines(as role) []timeline {
+// timelines is a copy of what is known of a round's pods, in the order that they were sent.
+func (t *tracker) timelines(in round) []timeline {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	lines := make([]timeline, 0, t.reached[as][sent])
+	lines := make([]timeline, 0, t.reached[tally{in, sent}])
 	for _, line := range t.inOrder {
-		if line.role == as {
+		if line.round == in {
 			lines = append(lines, *line)
 		}
 	}
 	return lines
 }
 
-// straggler is the oldest pod that is not ready.
-func (t *tracker) straggler() (types.NamespacedName, bool) {
+// straggler is the oldest pod that has not reached the goal.
+func (t *tracker) straggler(goal step) (timeline, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, line := range t.inOrder {
-		if line.seen && !line.reached(ready) && !line.dismissed {
-			return line.name, true
+		if line.seen && !line.reached(goal) && !line.dismissed {
+			return *line, true
 		}
 	}
-	return types.NamespacedName{}, false
+	return timeline{}, false
 }
 
 func describe(lines []timeline) string {
@@ -274,5 +324,5 @@ func describe(lines []timeline) string {
 	for _, line := range lines {
 		out = append(out, strings.ReplaceAll(line.String(), "\n", " | "))
 	}
-	return firstLines(out)
+	return workload.FirstLines(out)
 }

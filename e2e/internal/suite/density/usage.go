@@ -10,74 +10,59 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 // The kubelet's names for the cgroups that it accounts for.
-var components = []string{"kubelet", "runtime", "pods"}
+const (
+	kubeletComponent = "kubelet"
+	runtimeComponent = "runtime"
+	podsComponent    = "pods"
+)
+
+var components = []string{kubeletComponent, runtimeComponent, podsComponent}
+
+// jointName begins the figures of a kubelet and a runtime that share a cgroup.
+const jointName = "kubelet_and_runtime"
+
+var errSharedCgroup = errors.New("the kubelet and the runtime share a cgroup, so only the " + jointName + " figures can be given")
 
 const (
 	// A kubelet takes a reading every 10 to 30 seconds, and serves the last one in between.
 	// freshReadingWait allows for one such gap before the hold and one after.
 	freshReadingWait = 75 * time.Second
 	// Polling faster would show in the kubelet's CPU.
-	usagePoll    = 2 * time.Second
-	statsTimeout = 20 * time.Second
+	usagePoll = 2 * time.Second
+	// missesInARow is how many failed readings end the measurement of a node.
+	missesInARow = 3
 )
 
-// reading is one component's use at one moment. The counter is CPU seconds.
-type reading struct {
-	measure.Reading
-	memoryBytes float64
+// usageFigures are taken for each component.
+var usageFigures = []struct {
+	suffix, unit string
+	value        func(*series) (float64, error)
+}{
+	{"_cpu_cores", "cores", (*series).cores},
+	{"_memory_mib", "MiB", (*series).mebibytes},
+	{"_startup_cpu_seconds", "s", (*series).startupSeconds},
 }
 
-// inUse is false of a cgroup that nothing runs in. Its zeros are a true start for a counter, as on a node with no pods yet, but no measurement.
-func (r *reading) inUse() bool { return r != nil && r.Value > 0 && r.memoryBytes > 0 }
+func isUsageFigure(name string) bool { return strings.HasSuffix(name, "cores") }
 
-// series picks, from one component's readings, those that bound the steady state. It compares
-// the kubelet's timestamps only with each other, so that its clock need not agree with ours.
-type series struct {
-	// idle was served before the first pod was sent, and stale when the last was ready.
-	idle, stale *reading
-	// first is the first one taken after that, and last the newest.
-	first, last *reading
-	err         error
-}
-
-func (s *series) add(r reading) {
-	switch {
-	case s.stale == nil:
-		s.stale = &r
-	case s.first == nil && !r.At.Equal(s.stale.At):
-		s.first, s.last = &r, &r
-	case s.first != nil:
-		s.last = &r
-	}
-	for _, earlier := range []*reading{s.idle, s.stale, s.first} {
-		if earlier == nil {
-			continue
-		}
-		if _, err := measure.Increase(earlier.Reading, r.Reading); errors.Is(err, measure.ErrRestarted) {
-			s.err = err
-		}
-	}
-}
-
-func (s *series) spans(hold time.Duration) bool {
-	return s.first != nil && s.last.At.Sub(s.first.At) >= hold
-}
-
-func (s *series) cores() (float64, error)     { return measure.Rate(s.first.Reading, s.last.Reading) }
-func (s *series) mebibytes() (float64, error) { return s.last.memoryBytes / (1 << 20), nil }
-
-func (s *series) startupSeconds() (float64, error) {
-	if s.idle == nil {
-		return 0, errors.New("there was no reading before the pods")
-	}
-	return measure.Increase(s.idle.Reading, s.first.Reading)
+// nodeUsage is one node's readings.
+type nodeUsage struct {
+	name       string
+	components map[string]*series
+	// pods are the run's own, on this node.
+	pods         map[types.NamespacedName]*series
+	sharesCgroup bool
+	// kubeletStart is what the kubelet last gave as its start, in its reading of startSeenAt.
+	kubeletStart, startSeenAt time.Time
 }
 
 // usage measures what the pods cost each node.
@@ -85,26 +70,28 @@ type usage struct {
 	*run
 	// skipped says why nothing is measured.
 	skipped error
-	// byNode has a series for each component of each of the run's nodes.
-	byNode []map[string]*series
+	byNode  []*nodeUsage
 }
 
 // beginUsage takes the readings from before the pods.
 func (r *run) beginUsage(ctx context.Context) *usage {
-	u := &usage{run: r, byNode: make([]map[string]*series, len(r.nodes))}
+	u := &usage{run: r}
 	switch {
 	case r.goal == scheduled:
 		u.skipped = errors.New("the nodes have no kubelet")
-	case r.hold == 0:
+	case r.Hold == 0:
 		u.skipped = errors.New("--hold is 0")
 	default:
+		u.byNode = make([]*nodeUsage, len(r.Nodes))
 		// A failure here costs only the start-up figures.
-		_ = inParallel(ctx, len(r.nodes), func(ctx context.Context, i int) error {
-			readings, _ := u.read(ctx, r.nodes[i].name)
-			u.byNode[i] = map[string]*series{}
+		_ = workload.InParallel(ctx, len(r.Nodes), func(ctx context.Context, i int) error {
+			n := &nodeUsage{name: r.Nodes[i].Name, components: map[string]*series{}, pods: map[types.NamespacedName]*series{}}
+			idle, _ := r.readSummary(ctx, n.name)
 			for _, component := range components {
-				u.byNode[i][component] = &series{idle: readings[component]}
+				n.components[component] = &series{idle: idle.components[component]}
 			}
+			u.noteKubelet(ctx, n, idle)
+			u.byNode[i] = n
 			return nil
 		})
 	}
@@ -115,103 +102,137 @@ func (r *run) beginUsage(ctx context.Context) *usage {
 func (u *usage) finish(ctx context.Context) error {
 	if u.skipped == nil {
 		// Figures that the kubelets are slow to give are left out, rather than failing a run whose pods all started.
-		giveUp := time.Now().Add(u.hold + freshReadingWait)
+		giveUp := time.Now().Add(u.Hold + freshReadingWait)
 		if deadline, ok := ctx.Deadline(); ok && deadline.Add(-time.Second).Before(giveUp) {
 			giveUp = deadline.Add(-time.Second)
 		}
 		waitCtx, cancel := context.WithDeadline(ctx, giveUp)
 		defer cancel()
+		lines := u.tracker.timelines(measured)
 		var nodes sync.WaitGroup
-		for i, n := range u.nodes {
-			nodes.Go(func() { u.follow(waitCtx, n.name, u.byNode[i]) })
+		for _, n := range u.byNode {
+			for _, line := range lines {
+				if line.node == n.name {
+					n.pods[line.name] = &series{}
+				}
+			}
+			nodes.Go(func() { u.follow(waitCtx, n) })
 		}
 		nodes.Wait()
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	u.session.Record(u.judge)
+	if u.sharesCgroup() {
+		u.Session.Warnf("%v", errSharedCgroup)
+	}
+	u.Session.Record(u.judge)
 	return nil
 }
 
-// follow leaves each series either spanning the hold or with an error.
-func (u *usage) follow(ctx context.Context, nodeName string, all map[string]*series) {
-	const triesInARow = 3
+// follow leaves each component's series either spanning the hold or with an error.
+// Pods are read at their own times, so waiting for them too takes longer, and is done only if their figure is judged.
+func (u *usage) follow(ctx context.Context, n *nodeUsage) {
+	waitForPods := u.Session.Judges(workload.PodCPUFigure) || slices.Contains(u.gate(), workload.PodCPUFigure)
 	open := slices.Clone(components)
-	for misses := 0; len(open) > 0; {
-		readings, err := u.read(ctx, nodeName)
-		if misses++; err == nil {
+	misses := 0
+	for {
+		now, err := u.readSummary(ctx, n.name)
+		if err == nil {
 			misses = 0
+		} else {
+			misses++
 		}
+		unreadable := misses >= missesInARow || apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+		u.noteKubelet(ctx, n, now)
 		open = slices.DeleteFunc(open, func(component string) bool {
-			s, r := all[component], readings[component]
+			s, r := n.components[component], now.components[component]
 			switch {
 			case r.inUse():
 				s.add(*r)
 			case ctx.Err() != nil:
-				s.err = fmt.Errorf("%w in time: it needs two that are --hold=%s apart, within --timeout", measure.ErrStale, u.hold)
-			case err == nil && !s.idle.inUse() && s.stale == nil && (r == nil || component != "pods"):
+				s.err = fmt.Errorf("%w in time: it needs two that are --hold=%s apart, within --timeout", measure.ErrStale, u.Hold)
+			case err == nil && !s.idle.inUse() && s.stale == nil && (r == nil || component != podsComponent):
 				s.err = fmt.Errorf("its kubelet does not account for %q; see its --runtime-cgroups and kubeletCgroups", component)
-			case misses >= triesInARow, apierrors.IsForbidden(err), apierrors.IsNotFound(err):
+			case unreadable:
 				s.err = err
 			}
-			return s.err != nil || s.spans(u.hold)
+			return s.err != nil || s.spans(u.Hold)
 		})
-		if len(open) > 0 {
-			// If ctx has ended, the next round says so in each series.
-			_ = measure.Sleep(ctx, usagePoll)
+		podsDone := n.addPods(now, u.Hold)
+		if len(open) == 0 && (podsDone || !waitForPods || unreadable || ctx.Err() != nil) {
+			return
 		}
+		// If ctx has ended, the next round says so in each series.
+		_ = measure.Sleep(ctx, usagePoll)
 	}
 }
 
-func (u *usage) read(ctx context.Context, nodeName string) (map[string]*reading, error) {
-	ctx, cancel := context.WithTimeout(ctx, statsTimeout)
-	defer cancel()
-	reply := u.api.Get().Resource("nodes").Name(nodeName).SubResource("proxy").Suffix("stats", "summary").
-		Param("only_cpu_and_memory", "true").SetHeader("Accept", "application/json").Do(ctx)
-	var summary struct {
-		Node struct {
-			SystemContainers []struct {
-				Name      string
-				StartTime time.Time
-				CPU       struct {
-					Time                 time.Time
-					UsageCoreNanoSeconds uint64
-				}
-				Memory struct{ WorkingSetBytes uint64 }
-			}
+// addPods tells whether every pod's readings now span the hold.
+func (n *nodeUsage) addPods(now summary, hold time.Duration) bool {
+	done := true
+	for name, s := range n.pods {
+		if r := now.pods[name]; r != nil && !r.At.IsZero() {
+			s.add(*r)
 		}
+		done = done && (s.err != nil || s.spans(hold))
 	}
-	if err := tester.DecodeJSON(reply, &summary); err != nil {
-		return nil, fmt.Errorf("reading its kubelet's /stats/summary: %w", err)
+	return done
+}
+
+// noteKubelet looks for a cgroup shared with the runtime, and for a restart that left the cgroup's counter running.
+func (u *usage) noteKubelet(ctx context.Context, n *nodeUsage, now summary) {
+	kubelet := now.components[kubeletComponent]
+	if kubelet == nil {
+		return
 	}
-	readings := map[string]*reading{}
-	for _, c := range summary.Node.SystemContainers {
-		cpu := measure.Reading{Value: float64(c.CPU.UsageCoreNanoSeconds) / 1e9, At: c.CPU.Time, Started: c.StartTime}
-		readings[c.Name] = &reading{cpu, float64(c.Memory.WorkingSetBytes)}
+	n.sharesCgroup = n.sharesCgroup || now.sharesCgroup()
+	moved := !n.startSeenAt.IsZero() && !now.kubeletStart.Equal(n.kubeletStart)
+	if moved && !u.kubeletRanSince(ctx, n.name, n.startSeenAt) {
+		n.components[kubeletComponent].err = measure.ErrRestarted
 	}
-	return readings, nil
+	n.kubeletStart = now.kubeletStart
+	n.startSeenAt = kubelet.At
+}
+
+func (u *usage) sharesCgroup() bool {
+	return slices.ContainsFunc(u.byNode, func(n *nodeUsage) bool { return n.sharesCgroup })
 }
 
 // judge fails only for a kubelet that restarted under the load.
 func (u *usage) judge(out *result.Run) {
 	var figures []result.Figure
 	var absent []string
-	add := func(component, suffix, unit string, value func(*series) (float64, error)) {
-		mean, err := u.mean(component, value)
-		figures = append(figures, result.MeasuredUnless(err, component+suffix, unit, result.Higher, mean))
-		if err != nil && !slices.Contains(absent, err.Error()) {
-			absent = append(absent, err.Error())
+	add := func(name string, measureNode func(*nodeUsage, func(*series) (float64, error)) (float64, error)) {
+		for _, kind := range usageFigures {
+			mean, err := u.mean(func(n *nodeUsage) (float64, error) { return measureNode(n, kind.value) })
+			figures = append(figures, result.MeasuredUnless(err, name+kind.suffix, kind.unit, result.Higher, mean))
+			if err != nil && !errors.Is(err, errSharedCgroup) && !slices.Contains(absent, err.Error()) {
+				absent = append(absent, err.Error())
+			}
 		}
 	}
 	for _, component := range components {
-		add(component, "_cpu_cores", "cores", (*series).cores)
-		add(component, "_memory_mib", "MiB", (*series).mebibytes)
-		add(component, "_startup_cpu_seconds", "s", (*series).startupSeconds)
+		add(component, func(n *nodeUsage, value func(*series) (float64, error)) (float64, error) {
+			if n.sharesCgroup && component != podsComponent {
+				return 0, errSharedCgroup
+			}
+			return n.value(component, value)
+		})
 	}
-	for i, all := range u.byNode {
-		if kubelet := all["kubelet"]; kubelet != nil && errors.Is(kubelet.err, measure.ErrRestarted) {
-			out.Check(usageCase, fmt.Errorf("the kubelet on %s restarted during the run", u.nodes[i].name), figures...)
+	if u.sharesCgroup() {
+		add(jointName, (*nodeUsage).jointValue)
+		tester.ReplaceGated(out, jointName+"_cpu_cores", "kubelet_cpu_cores", "runtime_cpu_cores")
+	}
+	millicores, err := u.podMillicores()
+	figures = append(figures, result.MeasuredUnless(err, workload.PodCPUFigure, "millicores", result.Higher, millicores))
+	if err != nil && len(absent) == 0 && slices.Contains(out.Gate, workload.PodCPUFigure) {
+		absent = append(absent, err.Error())
+	}
+
+	for _, n := range u.byNode {
+		if errors.Is(n.components[kubeletComponent].err, measure.ErrRestarted) {
+			out.Check(usageCase, fmt.Errorf("the kubelet on %s restarted during the run", n.name), figures...)
 			return
 		}
 	}
@@ -222,22 +243,60 @@ func (u *usage) judge(out *result.Run) {
 	out.Check(usageCase, nil, figures...)
 }
 
+func (n *nodeUsage) value(component string, value func(*series) (float64, error)) (float64, error) {
+	s := n.components[component]
+	if s.err != nil {
+		return 0, s.err
+	}
+	return value(s)
+}
+
+// jointValue is the kubelet's and the runtime's together.
+func (n *nodeUsage) jointValue(value func(*series) (float64, error)) (float64, error) {
+	kubelet, err := n.value(kubeletComponent, value)
+	if err != nil || n.sharesCgroup {
+		return kubelet, err
+	}
+	runtime, err := n.value(runtimeComponent, value)
+	return kubelet + runtime, err
+}
+
 // mean is over all the nodes, or an error: the nodes that answered need not be like the rest.
-func (u *usage) mean(component string, value func(*series) (float64, error)) (float64, error) {
+func (u *usage) mean(value func(*nodeUsage) (float64, error)) (float64, error) {
 	if u.skipped != nil {
 		return 0, u.skipped
 	}
 	var sum float64
-	for i, all := range u.byNode {
-		s := all[component]
-		v, err := 0.0, s.err
-		if err == nil {
-			v, err = value(s)
-		}
+	for _, n := range u.byNode {
+		v, err := value(n)
 		if err != nil {
-			return 0, fmt.Errorf("%s: %w", u.nodes[i].name, err)
+			return 0, fmt.Errorf("%s: %w", n.name, err)
 		}
 		sum += v
 	}
 	return sum / float64(len(u.byNode)), nil
+}
+
+// podMillicores is the mean over all the run's pods, each between its own first and last fresh reading.
+func (u *usage) podMillicores() (float64, error) {
+	if u.skipped != nil {
+		return 0, u.skipped
+	}
+	var sum float64
+	read := 0
+	for _, n := range u.byNode {
+		for _, s := range n.pods {
+			if s.err != nil || s.first == nil {
+				continue
+			}
+			if cores, err := s.cores(); err == nil {
+				sum += cores
+				read++
+			}
+		}
+	}
+	if read < u.Total {
+		return 0, fmt.Errorf("only %d of %d pods had two fresh readings; a run waits for them if this figure is gated", read, u.Total)
+	}
+	return 1000 * sum / float64(read), nil
 }

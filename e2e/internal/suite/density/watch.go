@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
@@ -37,16 +38,20 @@ func (r *run) watchPods(ctx context.Context, done *sync.WaitGroup, fail context.
 	return nil
 }
 
+func (w *podWatch) ownPods() *rest.Request {
+	return w.api.Get().Namespace(w.Session.GivenNamespace()).Resource("pods").Param("labelSelector", w.Session.Selector())
+}
+
 func (w *podWatch) open(ctx context.Context) (watch.Interface, error) {
 	if w.version == "" {
 		var list corev1.PodList
-		if err := w.api.Get().Resource("pods").Param("labelSelector", w.session.Selector()).Do(ctx).Into(&list); err != nil {
+		if err := w.ownPods().Do(ctx).Into(&list); err != nil {
 			return nil, fmt.Errorf("listing pods: %w", err)
 		}
 		w.tracker.relisted(list.Items, time.Now())
 		w.version = list.ResourceVersion
 	}
-	stream, err := w.api.Get().Resource("pods").Param("labelSelector", w.session.Selector()).
+	stream, err := w.ownPods().
 		Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", w.version).Watch(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("watching pods: %w", err)
@@ -61,7 +66,8 @@ func (w *podWatch) follow(ctx context.Context, stream watch.Interface) error {
 	for {
 		if err == nil {
 			before := w.version
-			if err = w.drain(stream); w.version != before {
+			err = w.drain(stream)
+			if w.version != before {
 				backoff = shortestBackoff
 			}
 		}
@@ -73,7 +79,7 @@ func (w *podWatch) follow(ctx context.Context, stream watch.Interface) error {
 		case apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 			w.version = ""
 		}
-		w.session.Warnf("the watch on pods broke off and was opened again, so some times may be too long")
+		w.Session.Warnf("the watch on pods broke off and was opened again, so some times may be too long")
 		if measure.Sleep(ctx, backoff) != nil {
 			return nil
 		}

@@ -36,6 +36,8 @@ type Run struct {
 	Warnings   []string    `json:"warnings,omitempty"`
 	Histograms []Histogram `json:"histograms,omitempty"`
 	Pods       []Pod       `json:"pods,omitempty"`
+	// ClientWatches are those of watch-load's --client-command.
+	ClientWatches []ClientWatch `json:"clientWatches,omitempty"`
 
 	Machine  *Machine  `json:"machine,omitempty"`
 	Usage    []Usage   `json:"usage,omitempty"`
@@ -86,6 +88,18 @@ type Pod struct {
 	ReadyMs     *float64 `json:"readyMs,omitempty"`
 	// Problem says why the pod failed or what it was last waiting for.
 	Problem string `json:"problem,omitempty"`
+}
+
+// ClientWatch is one watch that a user's program asked for, however often it was opened.
+type ClientWatch struct {
+	Resource string `json:"resource"`
+	// Scope is "cluster-wide" or "namespace".
+	Scope         string `json:"scope"`
+	Namespace     string `json:"namespace,omitempty"`
+	LabelSelector string `json:"labelSelector,omitempty"`
+	FieldSelector string `json:"fieldSelector,omitempty"`
+	Opened        int64  `json:"opened"`
+	Events        int64  `json:"events"`
 }
 
 // Histogram is a distribution with too many samples to keep.

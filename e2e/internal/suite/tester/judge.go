@@ -42,10 +42,15 @@ func parseLimits(pairs []string) (map[string]float64, error) {
 	return limits, errors.Join(problems...)
 }
 
+// Limits tells whether --limit names the figure.
+func (s *Session) Limits(figure string) bool {
+	_, limited := s.opts.limits[figure]
+	return limited
+}
+
 // Judges tells whether --gate or --limit names the figure.
 func (s *Session) Judges(figure string) bool {
-	_, limited := s.opts.limits[figure]
-	return limited || slices.Contains(s.opts.gate, figure)
+	return s.Limits(figure) || slices.Contains(s.opts.gate, figure)
 }
 
 // gate is the suite's own figures, and those of --gate.

@@ -61,6 +61,9 @@ func (s *Session) Track(update func(*result.Run) (progress string)) {
 	s.track = update
 }
 
+// Artifacts is the folder for results.
+func (s *Session) Artifacts() string { return s.opts.artifacts }
+
 // Logf prints a line to standard error, above the progress line.
 func (s *Session) Logf(format string, args ...any) { s.progress.log(fmt.Sprintf(format, args...)) }
 

@@ -117,7 +117,7 @@ func (f faults) closedWatches(t *testing.T) {
 	want := map[string]float64{"events_delivered": 40, "relists": 0}
 	together(t, map[string]func(*testing.T){
 		byName: func(t *testing.T) {
-			runTester(t, closingAfter(t, 2)).passes().has(want).hasPositive("watches_ended")
+			runTester(t, closingAfter(t, 2)).passes().has(want).hasPositive("watches_ended").says("warning: watches were ended")
 		},
 		scoped: func(t *testing.T) {
 			runTester(t, closingAfter(t, 12), append(smallInformers, "--scenario=scoped")...).passes().has(want).hasPositive("watches_ended")

@@ -15,6 +15,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // small makes 20 writes to 4 objects. Later flags override it.
@@ -33,7 +34,7 @@ func runTester(t *testing.T, kubeconfig string, flags ...string) finished {
 	dir := t.TempDir()
 	var stdout, stderr bytes.Buffer
 	status := Main(slices.Concat(small, flags, []string{"--kubeconfig=" + kubeconfig, "--artifacts=" + dir}), &stdout, &stderr)
-	run, err := result.Read(filepath.Join(dir, result.FileName(result.WatchLoad)))
+	run, err := result.Read(filepath.Join(dir, contract.ResultFile(contract.WatchLoad)))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}

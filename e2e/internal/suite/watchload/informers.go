@@ -2,33 +2,26 @@ package watchload
 
 import (
 	"context"
+	"slices"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 )
 
-const (
-	churnCase  = "Unrelated writes kept their pace"
-	wastedCase = "No reconcile was wasted"
-)
+const wastedCase = "No reconcile was wasted"
+
+func informerKind(name string) kind {
+	return kind{
+		name:     name,
+		flags:    unrelatedFlags,
+		defaults: map[string]string{"watchers": "10", "rate": "10"},
+		gate:     slices.Concat(deliveryGate, []string{"reconciles_per_change", "received_bytes"}),
+		start:    func(r *run) scenario { return &informerScenario{unrelatedLoad{run: r}} },
+	}
+}
 
 // informerScenario is cluster-wide and scoped: controllers of the run's objects, amid writes that are none of their business.
-type informerScenario struct {
-	*run
-	unrelated *writer
-	churn     measure.Pacing
-}
-
-func (s *informerScenario) populate(ctx context.Context) (err error) {
-	if s.unrelated, err = s.newWriter(ctx, "unrelated", s.unrelatedObjects); err != nil {
-		return err
-	}
-	if err := s.unrelated.create(ctx, 0, s.unrelatedObjects); err != nil {
-		return err
-	}
-	return s.run.populate(ctx)
-}
+type informerScenario struct{ unrelatedLoad }
 
 func (s *informerScenario) watch(ctx context.Context, target watcher.Target) (watchers, error) {
 	group := s.newGroup(ctx, target)
@@ -36,13 +29,14 @@ func (s *informerScenario) watch(ctx context.Context, target watcher.Target) (wa
 }
 
 func (s *informerScenario) accompany(ctx context.Context) error {
-	s.churn = s.write(ctx, s.unrelated, s.unrelatedRate)
+	s.writeUnrelated(ctx)
 	return nil
 }
 
 func (s *informerScenario) judge(_ context.Context, seen outcome) error {
-	s.check(churnCase, s.unrelated.shortfall(s.churn), count("unrelated_writes", result.Neither, s.churn.Accepted))
-	asked, informers := seen.tally.Reconciles, float64(s.watchers)
+	s.judgeUnrelated()
+	asked := seen.tally.Reconciles
+	informers := float64(s.watchers)
 	figures := []result.Figure{
 		count("reconciles_wasted", result.Higher, asked.Wasted),
 		count("reconciles", result.Higher, asked.Total),

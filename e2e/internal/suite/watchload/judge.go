@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/usage"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 )
@@ -27,6 +28,9 @@ const (
 	tooBusy = 0.8
 	tooLate = 250 * time.Millisecond
 )
+
+// slowDelivery is a hundred times the median of a server at ease.
+const slowDelivery = time.Second
 
 const mebibyte = 1 << 20
 
@@ -54,7 +58,7 @@ func (r *run) note(figures ...result.Figure) {
 func (r *run) judgeWrites(pacing measure.Pacing) {
 	figures := append([]result.Figure{pacing.Figure(), count("writes_failed", result.Higher, r.writer.failed)},
 		measure.Latencies("write", &r.writer.latency, 0)...)
-	if r.scenario == outage {
+	if r.kind.stopsEtcd {
 		figures[0].Limit = nil
 		r.skip(writesCase, "writes are meant to fail while etcd is stopped", figures...)
 		return
@@ -74,7 +78,7 @@ func (r *run) judgeEvents(tally watcher.Tally) {
 	missed := count("events_missed", result.Higher, tally.Missed)
 	silently := count("events_missed_silently", result.Higher, tally.MissedSilently).WithLimit(0)
 	// A server that lost etcd may rightly tell its watchers to list again.
-	if r.scenario != outage {
+	if !r.kind.stopsEtcd {
 		missed = missed.WithLimit(0)
 	}
 	figures := []result.Figure{
@@ -96,11 +100,28 @@ func (r *run) judgeEvents(tally watcher.Tally) {
 
 	delivery := tally.Delivery()
 	figures = append(measure.Latencies("delivery", delivery, r.deliveryLimit), count("events_delivered", result.Neither, delivery.Count()))
-	if err = result.Breaches(figures...); delivery.Count() == 0 {
-		err = errors.New("no event was delivered")
+	r.session.Record(func(out *result.Run) {
+		out.SetHistogram(delivery.Result("delivery"))
+		if delivery.Count() == 0 {
+			out.Check(deliveryCase, errors.New("no event was delivered"), figures...)
+		} else {
+			tester.CheckLimits(out, deliveryCase, "--delivery-limit", figures...)
+		}
+	})
+	if !r.kind.stopsEtcd {
+		r.warnOfStruggle(tally.Ended, delivery)
 	}
-	r.check(deliveryCase, err, figures...)
-	r.session.Record(func(out *result.Run) { out.SetHistogram(delivery.Result("delivery")) })
+}
+
+// warnOfStruggle names the signs of a server that got every event through, but only just.
+func (r *run) warnOfStruggle(ended uint64, delivery *measure.Histogram) {
+	if ended > 0 {
+		r.session.Warnf("watches were ended %d times among %d watchers, as happens when the server cannot keep up with them", ended, r.watchers)
+	}
+	median, _ := delivery.Percentile(50)
+	if median > slowDelivery && r.deliveryLimit == 0 {
+		r.session.Warnf("half the events took over %s to arrive; --delivery-limit makes slow delivery fail", median.Round(time.Millisecond))
+	}
 }
 
 // explain adds to a failure the last error that a watcher met.
@@ -117,7 +138,8 @@ func (r *run) judgeTester(own usage.Usage, pacing measure.Pacing) {
 		result.Measured("tester_memory_mib", "MiB", result.Neither, float64(own.PeakBytes)/mebibyte),
 	)
 	if signs := strain(own, pacing.MaxLag); signs != "" {
-		r.session.Warnf("the tester was itself a bottleneck (%s), so its own delay is in the figures: give it more CPU, lower the load, or use --workers", signs)
+		r.session.Warnf("the tester was itself a bottleneck (%s), so its own delay is in the figures: "+
+			"give it more CPU, lower the load, or use --workers", signs)
 	}
 }
 

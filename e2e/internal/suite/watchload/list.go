@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/wire"
 )
@@ -33,7 +35,18 @@ const (
 	listTimeout = time.Minute
 )
 
-// listScenario grows the objects in steps, reading the server's memory at each, and then lists them while they are written and watched.
+var listKind = kind{
+	name:     list,
+	flags:    slices.Concat(oneEachFlags, []string{"list-rate", "page-size"}),
+	defaults: map[string]string{"objects": "2000"},
+	gate: []string{
+		"list_cached_p50_ms", "list_consistent_p50_ms", "list_paged_p50_ms", "apiserver_memory_mib", "apiserver_cpu_seconds", "events_missed",
+	},
+	start: func(r *run) scenario { return &listScenario{run: r} },
+}
+
+// listScenario grows the objects in steps, reading the server's memory at each, and
+// then lists them while they are written and watched.
 type listScenario struct {
 	*run
 	client rest.Interface
@@ -60,7 +73,7 @@ func (s *listScenario) populate(ctx context.Context) error {
 		return err
 	}
 	s.client = client.RESTClient()
-	if _, err := s.listOnce(ctx, streamedList); unsupported(err) {
+	if _, err := s.listOnce(retry.AsLoad(ctx), streamedList); unsupported(err) {
 		s.notStreamed = err
 	}
 	made := 0
@@ -86,8 +99,10 @@ func unsupported(err error) bool {
 
 // accompany takes the kinds in turn, so that all meet the same load.
 func (s *listScenario) accompany(ctx context.Context) error {
+	ctx = retry.AsLoad(ctx)
 	measure.Pace(ctx, max(1, s.writesAt(s.listRate))*len(listKinds), s.listRate*float64(len(listKinds)), func(n int) error {
-		kind, results := listKinds[n%len(listKinds)], &s.kinds[n%len(listKinds)]
+		kind := listKinds[n%len(listKinds)]
+		results := &s.kinds[n%len(listKinds)]
 		if kind == streamedList && s.notStreamed != nil {
 			return nil
 		}
@@ -102,7 +117,8 @@ func (s *listScenario) accompany(ctx context.Context) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if results.failed++; results.firstFailure == nil {
+		results.failed++
+		if results.firstFailure == nil {
 			results.firstFailure = err
 		}
 		return err
@@ -119,7 +135,7 @@ func (s *listScenario) listOnce(ctx context.Context, kind string) (listed int, e
 			listed++
 		}
 	}
-	var options metav1.ListOptions
+	options := metav1.ListOptions{LabelSelector: s.writer.Selector}
 	switch kind {
 	case cachedList:
 		options.ResourceVersion = "0"
@@ -130,18 +146,19 @@ func (s *listScenario) listOnce(ctx context.Context, kind string) (listed int, e
 			listed = 0
 			err := s.stream(ctx, visit)
 			// A cache that lags asks for a retry in an event, where client-go's own retries do not look.
-			seconds, retry := apierrors.SuggestsClientDelay(err)
-			if !retry || measure.Sleep(ctx, time.Duration(max(seconds, 1))*time.Second) != nil {
+			seconds, asked := apierrors.SuggestsClientDelay(err)
+			if !asked || measure.Sleep(ctx, time.Duration(max(seconds, 1))*time.Second) != nil {
 				return listed, err
 			}
 		}
 	}
 	for {
-		page, err := watcher.List(ctx, s.client, s.writer.namespace, options, visit)
+		page, err := watcher.List(ctx, s.client, s.writer.Place, options, visit)
 		switch {
 		case apierrors.IsResourceExpired(err) && options.Continue != "":
 			// A compaction came between two pages. Any client would start again, and wait that much longer.
-			listed, options.Continue = 0, ""
+			listed = 0
+			options.Continue = ""
 		case err != nil || page.Continue == "":
 			return listed, err
 		default:
@@ -151,7 +168,8 @@ func (s *listScenario) listOnce(ctx context.Context, kind string) (listed int, e
 }
 
 func (s *listScenario) stream(ctx context.Context, visit func(wire.Object)) error {
-	body, err := watcher.Stream(ctx, s.client, s.writer.namespace, metav1.ListOptions{
+	body, err := watcher.Stream(ctx, s.client, s.writer.Place, metav1.ListOptions{
+		LabelSelector:        s.writer.Selector,
 		Watch:                true,
 		AllowWatchBookmarks:  true,
 		SendInitialEvents:    new(true),
@@ -176,7 +194,8 @@ func (s *listScenario) stream(ctx context.Context, visit func(wire.Object)) erro
 
 func (s *listScenario) judge(context.Context, outcome) error {
 	for i, kind := range listKinds {
-		results, name := &s.kinds[i], "list_"+kind
+		results := &s.kinds[i]
+		name := "list_" + kind
 		figures := append(measure.Latencies(name, &results.latency, 0), count(name+"_count", result.Neither, results.latency.Count()))
 		switch {
 		case kind == streamedList && s.notStreamed != nil:

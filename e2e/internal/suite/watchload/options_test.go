@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/usage"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func probe(flags string) (status int, stdout, stderr string) {
@@ -15,7 +16,7 @@ func probe(flags string) (status int, stdout, stderr string) {
 	return status, out.String(), errs.String()
 }
 
-func TestTheProbeRefusesSenselessFlags(t *testing.T) {
+func TestTheProbeRefusesInvalidFlags(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--scenario=by-uid":        "one of by-name, by-label",
 		"--watchers=0":             "--watchers must be from 1",
@@ -27,25 +28,31 @@ func TestTheProbeRefusesSenselessFlags(t *testing.T) {
 		"--duration=10":            "missing unit",
 		"--duration=1h":            "--timeout (15m0s) must be longer",
 		"--rate=0.01":              "fewer than two writes",
-		"--scenario=scoped --unrelated-rate=0.01": "fewer than two writes",
-		"--object-size=2000000":                   "--object-size must be from 0",
-		"--watchers=5 --connections=6":            "must not exceed --watchers",
-		"--watchers=5 --workers=6":                "must not exceed --watchers",
-		"--delivery-limit=-1s":                    "must not be negative",
-		"--worker-image=x":                        "nothing without --workers",
-		"--slow-watchers=3":                       "does nothing in scenario by-name",
-		"--scenario=scoped --workers=2":           "does nothing in scenario scoped",
-		"--scenario=outage --etcd-stop-command=x": "give both",
-		"--scenario=outage --outage-duration=25s": "under two thirds",
-		"--scenario=outage --outage-duration=0s":  "--outage-duration must be above 0",
-		"--watchers=10001":                        "--allow-large",
-		"--objects=10001":                         "--allow-large",
-		"--rate=10001":                            "--allow-large",
-		"--objects=2000 --object-size=600000":     "GB stored",
-		"--object-size=1000000":                   "GB stored",
-		"--scenario=scoped --objects=9600":        "10100 objects",
-		"--scenario=slow-watcher --watchers=9999": "10009 watchers",
-		"--watchers=0 --objects=0":                "--objects must be",
+		"--scenario=scoped --unrelated-rate=0.01":                 "fewer than two writes",
+		"--object-size=2000000":                                   "--object-size must be from 0",
+		"--watchers=5 --connections=6":                            "must not exceed --watchers",
+		"--watchers=5 --workers=6":                                "must not exceed --watchers",
+		"--delivery-limit=-1s":                                    "must not be negative",
+		"--worker-image=x":                                        "nothing without --workers",
+		"--slow-watchers=3":                                       "does nothing in scenario by-name",
+		"--scenario=scoped --workers=2":                           "does nothing in scenario scoped",
+		"--scenario=outage --etcd-stop-command=x":                 "give both",
+		"--scenario=outage --outage-duration=25s":                 "under two thirds",
+		"--scenario=outage --outage-duration=0s":                  "--outage-duration must be above 0",
+		"--scenario=client":                                       "needs --client-command",
+		"--client-command=x":                                      "it is for client",
+		"--resource=nodes":                                        "one of configmaps, secrets, pods",
+		"--resource=pods --object-size=300000":                    "--object-size must be from 0",
+		"--workers=1 --namespace=a":                               "namespace of their own",
+		"--scenario=scoped --namespace=a --unrelated-namespace=a": "must differ",
+		"--watchers=10001":                                        "--allow-large",
+		"--objects=10001":                                         "--allow-large",
+		"--rate=10001":                                            "--allow-large",
+		"--objects=2000 --object-size=600000":                     "GB stored",
+		"--object-size=1000000":                                   "GB stored",
+		"--scenario=scoped --objects=9600":                        "10100 objects",
+		"--scenario=slow-watcher --watchers=9999":                 "10009 watchers",
+		"--watchers=0 --objects=0":                                "--objects must be",
 	} {
 		if status, _, stderr := probe(flags); status != 2 || !strings.Contains(stderr, want) {
 			t.Errorf("%s: got status %d and %q, want 2 and %q", flags, status, stderr, want)
@@ -55,7 +62,10 @@ func TestTheProbeRefusesSenselessFlags(t *testing.T) {
 
 func TestTheProbeAcceptsSoundFlags(t *testing.T) {
 	sound := []string{"--watchers=10000", "--watchers=20000 --objects=20000 --allow-large", "--rate=0.5", "--workers=4", "--scenario=scoped --workers=0"}
-	for _, scenario := range scenarioNames {
+	for _, scenario := range scenarioNames("") {
+		if scenario == client {
+			scenario += " --client-command=true"
+		}
 		sound = append(sound, "--scenario="+scenario)
 	}
 	for _, flags := range sound {
@@ -66,10 +76,10 @@ func TestTheProbeAcceptsSoundFlags(t *testing.T) {
 }
 
 func TestARunNamesWhatItLacks(t *testing.T) {
-	for _, name := range []string{stopVariable, startVariable, imageVariable} {
+	for _, name := range []string{contract.EtcdStopVariable, contract.EtcdStartVariable, contract.WatchLoadImageVariable} {
 		t.Setenv(name, "")
 	}
-	for want, opts := range map[string]*options{"--etcd-stop-command": {scenario: outage}, "--worker-image": {workers: 1}} {
+	for want, opts := range map[string]*options{"--etcd-stop-command": {kind: outageKind}, "--worker-image": {workers: 1}} {
 		if err := opts.readEnvironment(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %s", err, want)
 		}

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -28,6 +27,16 @@ const (
 	witnessLabel = "prowgrid/witness"
 	witnessEvery = 100 * time.Millisecond
 )
+
+var outageKind = kind{
+	name: outage,
+	flags: slices.Concat(oneEachFlags,
+		[]string{"etcd-stop-command", "etcd-start-command", "outage-duration", "recovery-timeout", "retry-early"}),
+	defaults:  map[string]string{"request-timeout": "3s"},
+	gate:      []string{"recovery_ms", "retries_too_early", "writes_lost"},
+	stopsEtcd: true,
+	start:     func(r *run) scenario { return &outageScenario{run: r} },
+}
 
 // outageScenario stops etcd a third of the way through the writes, and starts it again.
 type outageScenario struct {
@@ -94,8 +103,9 @@ func (s *outageScenario) interruptEtcd(ctx context.Context) error {
 func (s *outageScenario) createWitnesses(ctx, witnessing context.Context) {
 	for n := 0; measure.Sleep(witnessing, witnessEvery) == nil; n++ {
 		sent := time.Now()
-		meta := metav1.ObjectMeta{Name: "witness-" + strconv.Itoa(n), Labels: map[string]string{witnessLabel: ""}}
-		if version, err := s.writer.send(ctx, s.writer.client.Post(), &corev1.ConfigMap{ObjectMeta: meta}); err == nil {
+		meta := s.writer.meta(s.writer.Prefix+"witness-"+strconv.Itoa(n), witnessLabel, "")
+		version, err := s.writer.send(ctx, s.writer.client.Post().Body(newObject(s.resource, meta, "")))
+		if err == nil {
 			s.mu.Lock()
 			s.witnesses = append(s.witnesses, witness{version, sent, time.Now()})
 			s.mu.Unlock()
@@ -137,7 +147,7 @@ func (s *outageScenario) judge(ctx context.Context, seen outcome) error {
 		count("retries_too_early", result.Higher, traffic.RetriedEarly).WithLimit(0),
 	}
 	if traffic.AskedToWait == 0 {
-		s.skip(retryCase, "the server sent no Retry-After", retries...)
+		s.skip(retryCase, "the server sent no Retry-After; it sends none to a user that flow control exempts, so try --as", retries...)
 	} else {
 		s.checkLimits(retryCase, retries...)
 	}
@@ -154,7 +164,8 @@ func (s *outageScenario) judge(ctx context.Context, seen outcome) error {
 
 func (s *outageScenario) lostWitnesses(ctx context.Context) (int, error) {
 	stored := map[uint64]bool{}
-	_, err := watcher.List(ctx, s.writer.client, s.writer.namespace, metav1.ListOptions{LabelSelector: witnessLabel}, func(object wire.Object) {
+	options := metav1.ListOptions{LabelSelector: s.writer.Own(witnessLabel)}
+	_, err := watcher.List(ctx, s.writer.client, s.writer.Place, options, func(object wire.Object) {
 		stored[object.Version] = true
 	})
 	if err != nil {

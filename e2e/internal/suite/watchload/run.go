@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,18 +20,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/worker"
 )
-
-// scenario is what differs between scenarios, in the order that it is called.
-type scenario interface {
-	// populate creates the objects.
-	populate(ctx context.Context) error
-	// watch returns once every watch is open.
-	watch(ctx context.Context, target watcher.Target) (watchers, error)
-	// accompany runs beside the writes.
-	accompany(ctx context.Context) error
-	// judge records the scenario's own checks.
-	judge(ctx context.Context, seen outcome) error
-}
 
 // watchers are in this process or in workers.
 type watchers interface {
@@ -55,8 +44,12 @@ type run struct {
 	// abort breaks the run off.
 	abort  context.CancelCauseFunc
 	writer *writer
-	groups []*watcher.Group
-	team   *worker.Team
+	// firstScrape picks the API server that all readings are of.
+	firstScrape *measure.Metrics
+	groups      []*watcher.Group
+	team        *worker.Team
+	// closers end what a scenario started, last first.
+	closers []func()
 }
 
 func execute(ctx context.Context, session *tester.Session, opts *options) error {
@@ -66,25 +59,11 @@ func execute(ctx context.Context, session *tester.Session, opts *options) error 
 	r := &run{options: opts, session: session, origin: time.Now(), pool: link.NewPool(session.Client.Config)}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.close()
-	err := r.perform(ctx, r.pick())
+	err := r.perform(ctx, r.kind.start(r))
 	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
 		return cause
 	}
 	return err
-}
-
-func (r *run) pick() scenario {
-	switch r.scenario {
-	case clusterWide, scoped:
-		return &informerScenario{run: r}
-	case slowWatcher:
-		return &slowScenario{run: r}
-	case list:
-		return &listScenario{run: r}
-	case outage:
-		return &outageScenario{run: r}
-	}
-	return r
 }
 
 func (r *run) close() {
@@ -92,15 +71,26 @@ func (r *run) close() {
 	for _, group := range r.groups {
 		group.Close()
 	}
+	for _, closer := range slices.Backward(r.closers) {
+		closer()
+	}
 	r.pool.Close()
 }
 
 func (r *run) perform(ctx context.Context, s scenario) error {
-	var err error
-	if r.writer, err = r.newWriter(ctx, "load", r.objects); err != nil {
+	namespace, err := r.session.Namespace(ctx, "load")
+	if err != nil {
 		return err
 	}
-	r.session.Logf("%s: creating %d objects in %s", r.scenario, r.objects, r.writer.namespace)
+	place := watcher.Place{Resource: r.resource, Namespace: namespace, Prefix: r.session.Name("")}
+	if r.session.GivenNamespace() != "" {
+		place.Selector = r.session.Selector()
+	}
+	r.writer, err = r.newWriter(ctx, place, r.objects)
+	if err != nil {
+		return err
+	}
+	r.session.Logf("%s: creating %d %s in %s", r.scenario, r.objects, r.resource, namespace)
 	if err := s.populate(ctx); err != nil {
 		return err
 	}
@@ -109,20 +99,26 @@ func (r *run) perform(ctx context.Context, s scenario) error {
 		return err
 	}
 	r.session.Logf("opening %d watches", r.watchers)
-	watching, err := s.watch(ctx, watcher.Target{Namespace: r.writer.namespace, Objects: r.objects, Version: created.owed.FinalVersion})
+	watching, err := s.watch(ctx, watcher.Target{Place: place, Objects: r.objects, Version: created.owed.FinalVersion})
 	if err != nil {
+		return err
+	}
+
+	if err := s.precede(ctx); err != nil {
 		return err
 	}
 
 	r.session.Logf("writing %s times a second for %s", result.FormatValue(r.rate), r.duration)
 	r.trackProgress(watching)
 	finishObserving := r.session.Observe(ctx, observe.Load{Length: r.duration})
-	before, used := r.readServer(ctx), usage.Start()
+	before := r.readServer(ctx)
+	used := usage.Start()
 	seen, err := r.load(ctx, s, watching)
 	if err != nil {
 		return err
 	}
-	own, after := used(), r.readServer(ctx)
+	own := used()
+	after := r.readServer(ctx)
 	finishObserving()
 
 	r.session.Track(nil)
@@ -146,7 +142,8 @@ func (r *run) load(ctx context.Context, s scenario, watching watchers) (seen out
 	var beside sync.WaitGroup
 	var besideErr error
 	beside.Go(func() {
-		if besideErr = s.accompany(ctx); besideErr != nil {
+		besideErr = s.accompany(ctx)
+		if besideErr != nil {
 			r.abort(besideErr)
 		}
 	})
@@ -155,7 +152,8 @@ func (r *run) load(ctx context.Context, s scenario, watching watchers) (seen out
 	if besideErr != nil {
 		return seen, besideErr
 	}
-	if seen.stock, err = r.writer.takeStock(ctx); err != nil {
+	seen.stock, err = r.writer.takeStock(ctx)
+	if err != nil {
 		return seen, err
 	}
 	seen.tally, err = watching.Settle(ctx, seen.stock.owed, r.drain)
@@ -167,7 +165,7 @@ func (r *run) write(ctx context.Context, w *writer, rate float64) measure.Pacing
 	return measure.Pace(ctx, r.writesAt(rate), rate, func(n int) error {
 		err := w.update(ctx, n)
 		// Without etcd, the server's own look-ups can fail in any of these ways.
-		if r.scenario != outage && (tester.Refused(err) || apierrors.IsNotFound(err)) {
+		if !r.kind.stopsEtcd && (tester.Refused(err) || apierrors.IsNotFound(err)) {
 			r.abort(err)
 		}
 		return err
@@ -208,13 +206,23 @@ func (r *run) watch(ctx context.Context, target watcher.Target) (watchers, error
 	}
 	r.session.Logf("starting %d workers from %s", r.workers, r.workerImage)
 	deadline, _ := ctx.Deadline()
-	plan := worker.Plan{Namespace: target.Namespace, Image: r.workerImage, Workers: r.workers, Patience: r.workerTimeout, Lifetime: time.Until(deadline)}
+	plan := worker.Plan{
+		Namespace: target.Namespace,
+		Resource:  r.resource,
+		Image:     r.workerImage,
+		Workers:   r.workers,
+		Patience:  r.workerTimeout,
+		Lifetime:  time.Until(deadline),
+	}
 	var err error
-	if r.team, err = worker.Start(ctx, r.session.Client, plan, r.origin, r.abort); err != nil {
+	r.team, err = worker.Start(ctx, r.session.Client, plan, r.origin, r.abort)
+	if err != nil {
 		return nil, err
 	}
 	return r.team, r.team.WatchOneEach(ctx, target, share)
 }
+
+func (r *run) precede(context.Context) error { return nil }
 
 func (r *run) accompany(context.Context) error { return nil }
 

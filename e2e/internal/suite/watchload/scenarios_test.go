@@ -16,6 +16,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 var (
@@ -70,8 +71,8 @@ func TestScenarios(t *testing.T) {
 	})
 
 	t.Run(outage, func(t *testing.T) {
-		t.Setenv(stopVariable, cluster.Getenv(stopVariable))
-		t.Setenv(startVariable, cluster.Getenv(startVariable))
+		t.Setenv(contract.EtcdStopVariable, cluster.Getenv(contract.EtcdStopVariable))
+		t.Setenv(contract.EtcdStartVariable, cluster.Getenv(contract.EtcdStartVariable))
 		addServerLease(t, cluster)
 		runTester(t, cluster.Kubeconfig, "--scenario=outage", "--duration=5s", "--outage-duration=3s", "--request-timeout=1s").passes().
 			hasPositive("recovery_ms", "errors_5xx", "writes_failed").has(map[string]float64{"writes_lost": 0, "apiservers": 2}).
@@ -125,7 +126,7 @@ func testSignal(t *testing.T, cluster *clustertest.Cluster, signal os.Signal) {
 		t.Fatal(err)
 	}
 	hasSamples := func() (*result.Run, bool) {
-		run, err := result.Read(filepath.Join(dir, result.FileName(result.WatchLoad)))
+		run, err := result.Read(filepath.Join(dir, contract.ResultFile(contract.WatchLoad)))
 		if err != nil {
 			return nil, false
 		}

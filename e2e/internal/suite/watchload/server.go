@@ -9,11 +9,13 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 const (
 	cpuMetric    = "process_cpu_seconds_total"
 	memoryMetric = "process_resident_memory_bytes"
+	queuedMetric = "apiserver_flowcontrol_request_wait_duration_seconds_sum"
 	cacheMetric  = "apiserver_watch_cache_initializations_total"
 
 	// Reading the server is never worth holding a run up for longer.
@@ -26,11 +28,17 @@ type reading struct {
 	err     error
 }
 
-// readServer uses the session's connection, so that a load balancer sends every reading to the same server.
+// readServer takes every reading from the same server, if several stand behind the address.
 func (r *run) readServer(ctx context.Context) reading {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	metrics, err := r.session.Client.Metrics(ctx, cpuMetric, memoryMetric, cacheMetric)
+	names := []string{cpuMetric, memoryMetric, cacheMetric, queuedMetric}
+	if r.firstScrape != nil {
+		metrics, err := r.session.Client.MetricsOfSame(ctx, r.firstScrape, names...)
+		return reading{metrics, err}
+	}
+	metrics, err := r.session.Client.Metrics(ctx, names...)
+	r.firstScrape = metrics
 	return reading{metrics, err}
 }
 
@@ -42,41 +50,44 @@ func (s reading) memory(name string) result.Figure {
 	return result.MeasuredUnless(err, name, "MiB", result.Higher, bytes/mebibyte)
 }
 
-// watchCache is 1 if the server keeps ConfigMaps in its watch cache, and 0 if not.
-func (s reading) watchCache() result.Figure {
+// watchCache is 1 if the server keeps the resource in its watch cache, and 0 if not.
+func (s reading) watchCache(resource string) result.Figure {
 	var on float64
 	if s.err == nil {
 		// A server with no cache at all lacks the metric.
-		fills, _ := s.metrics.Sum(cacheMetric, measure.Labels{"resource": "configmaps"})
+		fills, _ := s.metrics.Sum(cacheMetric, measure.Labels{"resource": resource})
 		on = min(fills, 1)
 	}
 	return result.MeasuredUnless(s.err, "apiserver_watch_cache", "", result.Neither, on)
 }
 
-func cpuBetween(before, after reading) (seconds, cores float64, err error) {
+// increase is how much a counter grew, in all and a second.
+func increase(metric string, before, after reading) (total, rate float64, err error) {
 	if err := cmp.Or(before.err, after.err); err != nil {
 		return 0, 0, err
 	}
-	first, firstErr := before.metrics.Counter(cpuMetric, nil)
-	last, lastErr := after.metrics.Counter(cpuMetric, nil)
+	first, firstErr := before.metrics.Counter(metric, nil)
+	last, lastErr := after.metrics.Counter(metric, nil)
 	if err := cmp.Or(firstErr, lastErr); err != nil {
 		return 0, 0, err
 	}
-	seconds, err = measure.Increase(first, last)
+	total, err = measure.Increase(first, last)
 	if errors.Is(err, measure.ErrRestarted) {
 		return 0, 0, fmt.Errorf("%w, or two servers answered", err)
 	}
-	return seconds, seconds / last.At.Sub(first.At).Seconds(), err
+	return total, total / last.At.Sub(first.At).Seconds(), err
 }
 
 func (r *run) judgeServer(ctx context.Context, before, after reading) {
-	seconds, cores, err := cpuBetween(before, after)
+	seconds, cores, err := increase(cpuMetric, before, after)
+	queued, _, queuedErr := increase(queuedMetric, before, after)
 	servers, countErr := r.session.Client.CountServers(ctx)
 	figures := []result.Figure{
 		result.MeasuredUnless(err, "apiserver_cpu_seconds", "s", result.Higher, seconds),
 		result.MeasuredUnless(err, "apiserver_cpu_cores", "cores", result.Higher, cores),
 		after.memory("apiserver_memory_mib"),
-		after.watchCache(),
+		after.watchCache(r.resource),
+		result.MeasuredUnless(queuedErr, tester.QueuedFigure, "s", result.Higher, queued),
 		result.MeasuredUnless(countErr, "apiservers", "", result.Neither, float64(servers)),
 	}
 	if err != nil {
@@ -85,6 +96,7 @@ func (r *run) judgeServer(ctx context.Context, before, after reading) {
 	}
 	r.check(serverCase, nil, figures...)
 	if servers > 1 {
-		r.session.Warnf("%d API servers stand behind this address: the apiserver_ figures are those of one, which bore an unknown share of the load", servers)
+		r.session.Warnf("%d API servers stand behind this address: "+
+			"the apiserver_ figures are those of one, which bore an unknown share of the load", servers)
 	}
 }

@@ -2,6 +2,7 @@ package watchload
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -10,6 +11,13 @@ import (
 )
 
 const slowCase = "Slow watchers caught up"
+
+var slowKind = kind{
+	name:  slowWatcher,
+	flags: slices.Concat(oneEachFlags, []string{"slow-watchers"}),
+	gate:  slices.Concat(deliveryGate, []string{"delivery_after_stall_p99_ms"}),
+	start: func(r *run) scenario { return &slowScenario{run: r} },
+}
 
 // slowScenario adds watchers that stall for the middle third of the run. The first third is the healthy watchers' baseline.
 type slowScenario struct {
@@ -53,7 +61,8 @@ func (s *slowScenario) judge(ctx context.Context, seen outcome) error {
 	}
 	s.check(slowCase, explain(result.Breaches(figures...), slow), figures...)
 	for _, percentile := range []int{50, 99} {
-		s.note(measure.Latency("delivery_before_stall", percentile, seen.tally.Calm), measure.Latency("delivery_after_stall", percentile, seen.tally.Later))
+		s.note(measure.Latency("delivery_before_stall", percentile, seen.tally.Calm))
+		s.note(measure.Latency("delivery_after_stall", percentile, seen.tally.Later))
 	}
 	return nil
 }

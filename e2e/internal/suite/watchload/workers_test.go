@@ -14,11 +14,12 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func TestWorkers(t *testing.T) {
 	cluster := clustertest.Node(t, "--watch-load-image")
-	t.Setenv(imageVariable, cluster.Getenv(imageVariable))
+	t.Setenv(contract.WatchLoadImageVariable, cluster.Getenv(imageVariable))
 	client := clientOf(t, cluster)
 
 	// atFirstWrite calls act with the run's namespace once the workers are watching.

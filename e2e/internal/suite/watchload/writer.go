@@ -7,12 +7,16 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/ledger"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/link"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
@@ -20,24 +24,28 @@ import (
 )
 
 const (
-	payloadKey = "payload"
 	// Objects take different slices of this much random text, so that a list does not compress to nothing.
 	payloadSpread = 256 << 10
 	// creating bounds the creates in flight, which are not timed.
 	creating = 16
 	// retryGrace is a write's time beyond --request-timeout, for waiting as Retry-After asks.
 	retryGrace = 10 * time.Second
+	// earlyRetry is the wait under --retry-early. No Retry-After is less than a second.
+	earlyRetry = 200 * time.Millisecond
 )
 
 // writer changes the objects of one namespace in turn, and remembers which writes the server acknowledged.
 type writer struct {
-	client    rest.Interface
-	namespace string
-	objects   int
-	size      int
-	timeout   time.Duration
-	origin    time.Time
-	text      string
+	watcher.Place
+	client rest.Interface
+	labels map[string]string
+	// retryEarly makes it the faulty client of --retry-early.
+	retryEarly bool
+	objects    int
+	size       int
+	timeout    time.Duration
+	origin     time.Time
+	text       string
 
 	latency measure.Histogram
 
@@ -52,25 +60,25 @@ type writer struct {
 	firstFailure error
 }
 
-// newWriter makes a namespace and a writer for it.
-func (r *run) newWriter(ctx context.Context, suffix string, objects int) (*writer, error) {
-	namespace, err := r.session.Namespace(ctx, suffix)
-	if err != nil {
-		return nil, err
+func (r *run) newWriter(ctx context.Context, place watcher.Place, objects int) (*writer, error) {
+	if place.Resource == watcher.Pods {
+		r.session.AllowPods(ctx, place.Namespace)
 	}
 	client, err := r.pool.Client()
 	if err != nil {
 		return nil, err
 	}
 	return &writer{
-		client:    client.RESTClient(),
-		namespace: namespace,
-		objects:   objects,
-		size:      r.objectSize,
-		timeout:   r.requestTimeout,
-		origin:    r.origin,
-		text:      rand.String(r.objectSize + payloadSpread),
-		versions:  make([]uint64, objects),
+		client:     client.RESTClient(),
+		Place:      place,
+		labels:     r.session.Labels(),
+		retryEarly: r.retryEarly,
+		objects:    objects,
+		size:       r.objectSize,
+		timeout:    r.requestTimeout,
+		origin:     r.origin,
+		text:       rand.String(r.objectSize + payloadSpread),
+		versions:   make([]uint64, objects),
 	}, nil
 }
 
@@ -80,9 +88,9 @@ func (w *writer) create(ctx context.Context, first, end int) error {
 	creates.SetLimit(creating)
 	for object := first; object < end && ctx.Err() == nil; object++ {
 		creates.Go(func() error {
-			body := w.configMap(uint64(object))
-			if err := w.client.Post().Namespace(w.namespace).Resource("configmaps").Body(body).Do(ctx).Error(); err != nil {
-				return fmt.Errorf("creating ConfigMap %s/%s: %w", w.namespace, body.Name, err)
+			body := w.object(uint64(object))
+			if err := tester.Create(ctx, w.client, w.Resource, body); err != nil {
+				return fmt.Errorf("creating %s/%s in %s: %w", w.Resource, body.GetName(), w.Namespace, err)
 			}
 			return nil
 		})
@@ -90,18 +98,32 @@ func (w *writer) create(ctx context.Context, first, end int) error {
 	return creates.Wait()
 }
 
-// configMap is what a write sends, stamped with this moment.
-func (w *writer) configMap(write uint64) *corev1.ConfigMap {
-	object := int(write % uint64(w.objects))
-	name, start := watcher.ObjectName(object), object*w.size%payloadSpread
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        name,
-			Labels:      map[string]string{watcher.NameLabel: name},
-			Annotations: map[string]string{ledger.Annotation: ledger.Stamp{Write: write, Sent: time.Since(w.origin)}.String()},
-		},
-		Data: map[string]string{payloadKey: w.text[start : start+w.size]},
+func (w *writer) stamp(write uint64) string {
+	return ledger.Stamp{Write: write, Sent: time.Since(w.origin)}.String()
+}
+
+func (w *writer) meta(name, label, value string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels.Merge(w.labels, labels.Set{label: value})}
+}
+
+// object is what a write sends, stamped with this moment.
+func (w *writer) object(write uint64) tester.Object {
+	index := int(write % uint64(w.objects))
+	name := w.ObjectName(index)
+	meta := w.meta(name, watcher.NameLabel, name)
+	meta.Annotations = map[string]string{ledger.Annotation: w.stamp(write)}
+	start := index * w.size % payloadSpread
+	return newObject(w.Resource, meta, w.text[start:start+w.size])
+}
+
+// change is the request for a write. A pod is patched, since admission fills in parts of it that an update may not drop.
+func (w *writer) change(write uint64) *rest.Request {
+	name := w.ObjectName(int(write % uint64(w.objects)))
+	if w.Resource != watcher.Pods {
+		return w.client.Put().Name(name).Body(w.object(write))
 	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, ledger.Annotation, w.stamp(write))
+	return w.client.Patch(types.MergePatchType).Name(name).Body(patch)
 }
 
 // update makes the nth timed write. It names no resource version, so it need not wait for the last.
@@ -111,14 +133,14 @@ func (w *writer) update(ctx context.Context, n int) error {
 	floor := w.newest
 	w.mu.Unlock()
 	began := time.Now()
-	body := w.configMap(write)
-	version, err := w.send(ctx, w.client.Put().Name(body.Name), body)
+	version, err := w.send(ctx, w.change(write))
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err != nil {
-		err = fmt.Errorf("writing ConfigMap %s/%s: %w", w.namespace, body.Name, err)
-		if w.failed++; w.firstFailure == nil {
+		err = fmt.Errorf("writing %s/%s in %s: %w", w.Resource, w.ObjectName(n%w.objects), w.Namespace, err)
+		w.failed++
+		if w.firstFailure == nil {
 			w.firstFailure = err
 		}
 		return err
@@ -129,20 +151,37 @@ func (w *writer) update(ctx context.Context, n int) error {
 		w.wentBack++
 	}
 	object := n % w.objects
-	w.versions[object], w.newest = max(w.versions[object], version), max(w.newest, version)
+	w.versions[object] = max(w.versions[object], version)
+	w.newest = max(w.newest, version)
 	return nil
 }
 
-// send gives the version at which the server stored body. The server's own timeout comes first, so that its error is seen.
-func (w *writer) send(ctx context.Context, request *rest.Request, body *corev1.ConfigMap) (uint64, error) {
-	ctx, cancel := context.WithTimeout(link.AsCaller(ctx), w.timeout+retryGrace)
+// send gives the version at which the server stored a write. The server's own timeout comes first, so that its error is seen.
+func (w *writer) send(ctx context.Context, request *rest.Request) (uint64, error) {
+	ctx, cancel := context.WithTimeout(link.AsCaller(retry.AsLoad(ctx)), w.timeout+retryGrace)
 	defer cancel()
-	var stored corev1.ConfigMap
-	err := request.Namespace(w.namespace).Resource("configmaps").Param("timeout", w.timeout.String()).Body(body).Do(ctx).Into(&stored)
+	request.Namespace(w.Namespace).Resource(w.Resource).Param("timeout", w.timeout.String())
+	if w.retryEarly {
+		request.MaxRetries(0)
+	}
+	reply := request.Do(ctx)
+	for w.retryEarly && askedToWait(reply.Error()) && measure.Sleep(ctx, earlyRetry) == nil {
+		reply = request.Do(ctx)
+	}
+	stored, err := reply.Get()
 	if err != nil {
 		return 0, err
 	}
-	return wire.ParseVersion(stored.ResourceVersion)
+	meta, ok := stored.(metav1.Object)
+	if !ok {
+		return 0, fmt.Errorf("the server answered a write with a %T", stored)
+	}
+	return wire.ParseVersion(meta.GetResourceVersion())
+}
+
+func askedToWait(err error) bool {
+	seconds, _ := apierrors.SuggestsClientDelay(err)
+	return seconds > 0
 }
 
 // stock is the server's own word on the objects.
@@ -155,7 +194,7 @@ type stock struct {
 // takeStock lists the objects. No write may be in flight.
 func (w *writer) takeStock(ctx context.Context) (stock, error) {
 	s := stock{owed: ledger.Owed{Acknowledged: w.acknowledged}, behind: w.objects}
-	page, err := watcher.List(ctx, w.client, w.namespace, metav1.ListOptions{LabelSelector: watcher.NameLabel}, func(object wire.Object) {
+	page, err := watcher.List(ctx, w.client, w.Place, metav1.ListOptions{LabelSelector: w.Own(watcher.NameLabel)}, func(object wire.Object) {
 		if !object.Stamped {
 			return
 		}
@@ -165,7 +204,7 @@ func (w *writer) takeStock(ctx context.Context) (stock, error) {
 		}
 	})
 	if err != nil {
-		return stock{}, fmt.Errorf("listing the ConfigMaps of %s: %w", w.namespace, err)
+		return stock{}, fmt.Errorf("listing the %s of %s: %w", w.Resource, w.Namespace, err)
 	}
 	s.owed.FinalVersion = page.Version
 	return s, nil

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
 
 // Traffic is what some clients have met.
@@ -52,8 +54,11 @@ type Pool struct {
 // NewPool makes clients that speak protobuf alone and have no rate limiter.
 func NewPool(config *rest.Config) *Pool {
 	config = rest.CopyConfig(config)
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
-	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf
+	config.QPS = -1
+	config.RateLimiter = nil
+	config.Timeout = 0
 	return &Pool{config: config}
 }
 
@@ -93,7 +98,7 @@ func (p *Pool) client(streamBuffer int) (corev1client.CoreV1Interface, error) {
 	if err != nil {
 		return nil, err
 	}
-	return corev1client.NewForConfigAndClient(p.config, &http.Client{Transport: authenticated})
+	return corev1client.NewForConfigAndClient(p.config, &http.Client{Transport: retry.Transport{Next: authenticated}})
 }
 
 // Traffic returns the totals so far.

@@ -30,7 +30,6 @@ var errLeft = errors.New("the watcher left")
 type follower struct {
 	group     *Group
 	client    rest.Interface
-	namespace string
 	selectors metav1.ListOptions
 	account   *ledger.Account
 	// version is where the next watch resumes.
@@ -52,9 +51,10 @@ func (f *follower) start(ctx context.Context) error {
 
 func (f *follower) open(ctx context.Context) (io.ReadCloser, error) {
 	options := f.selectors
-	options.Watch, options.AllowWatchBookmarks = true, true
+	options.Watch = true
+	options.AllowWatchBookmarks = true
 	options.ResourceVersion = strconv.FormatUint(f.version, 10)
-	return Stream(ctx, f.client, f.namespace, options)
+	return Stream(ctx, f.client, f.group.target.Place, options)
 }
 
 func (f *follower) follow(ctx context.Context, body io.ReadCloser) {
@@ -81,7 +81,8 @@ func (f *follower) follow(ctx context.Context, body io.ReadCloser) {
 					continue
 				}
 			}
-			if body, err = f.open(ctx); err != nil {
+			body, err = f.open(ctx)
+			if err != nil {
 				f.group.noteError(err)
 			}
 		}
@@ -114,7 +115,7 @@ func (f *follower) read(ctx context.Context, body io.ReadCloser) error {
 }
 
 func (f *follower) relist(ctx context.Context) error {
-	page, err := List(ctx, f.client, f.namespace, f.selectors, func(object wire.Object) {
+	page, err := List(ctx, f.client, f.group.target.Place, f.selectors, func(object wire.Object) {
 		if object.Stamped {
 			f.account.Hold(object.State())
 		}

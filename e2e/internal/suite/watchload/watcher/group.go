@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/ledger"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/link"
 )
@@ -21,8 +22,8 @@ const drainPoll = 50 * time.Millisecond
 
 // Target is the objects to be watched.
 type Target struct {
-	Namespace string `json:"namespace"`
-	Objects   int    `json:"objects"`
+	Place
+	Objects int `json:"objects"`
 	// Version is one at which all the objects had been created and none changed.
 	Version uint64 `json:"version"`
 	// CalmWrites is the number of the first write whose deliveries do not count as calm.
@@ -93,7 +94,7 @@ type Group struct {
 // NewGroup returns a group with no watchers yet. origin is the moment from which the writer's stamps count.
 func NewGroup(ctx context.Context, config *rest.Config, target Target, origin time.Time) *Group {
 	g := &Group{target: target, origin: origin, pool: link.NewPool(config), tally: NewTally()}
-	g.ctx, g.stop = context.WithCancel(ctx)
+	g.ctx, g.stop = context.WithCancel(retry.AsLoad(ctx))
 	return g
 }
 
@@ -137,7 +138,6 @@ func (g *Group) newFollower(client rest.Interface, account *ledger.Account, sele
 	return &follower{
 		group:     g,
 		client:    client,
-		namespace: g.target.Namespace,
 		selectors: selectors,
 		account:   g.enrol(account),
 		version:   g.target.Version,

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +29,7 @@ type Reconciles struct {
 }
 
 // Inform adds client-go informers, each standing for a controller of all the objects, and returns once they are watching.
-// A scoped informer asks for the objects' namespace and label; any other takes every ConfigMap in the cluster.
+// A scoped informer asks for the objects' namespace and label; any other takes every object of the resource in the cluster.
 func (g *Group) Inform(count int, scoped bool) error {
 	var starts errgroup.Group
 	starts.SetLimit(opening)
@@ -51,9 +51,12 @@ func (g *Group) startInformer(scoped bool) error {
 	}
 	namespace, selector := metav1.NamespaceAll, ""
 	if scoped {
-		namespace, selector = g.target.Namespace, NameLabel
+		namespace = g.target.Namespace
+		selector = g.target.Own(NameLabel)
 	}
-	configMaps := client.ConfigMaps(namespace)
+	source := cache.NewFilteredListWatchFromClient(client.RESTClient(), g.target.Resource, namespace, func(options *metav1.ListOptions) {
+		options.LabelSelector = selector
+	})
 	account := g.enrol(ledger.ForAll(g.target.Objects))
 	starting, giveUp := context.WithCancelCause(g.ctx)
 	defer giveUp(nil)
@@ -66,14 +69,12 @@ func (g *Group) startInformer(scoped bool) error {
 	}
 	informer = cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = selector
-			list, err := configMaps.List(ctx, options)
+			list, err := source.ListWithContext(ctx, options)
 			noteList(err == nil && options.Continue == "")
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = selector
-			events, err := configMaps.Watch(ctx, options)
+			events, err := source.WatchWithContext(ctx, options)
 			if err != nil {
 				return nil, err
 			}
@@ -87,7 +88,7 @@ func (g *Group) startInformer(scoped bool) error {
 			}
 			return g.tap(events, account), nil
 		},
-	}, &corev1.ConfigMap{}, 0, nil)
+	}, Example(g.target.Resource), 0, nil)
 	err = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 		g.noteError(err)
 		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
@@ -153,21 +154,21 @@ func (g *Group) reconcile(subject any, account *ledger.Account) {
 }
 
 func (g *Group) recognise(subject any) (object wire.Object, ours bool) {
-	configMap, ok := subject.(*corev1.ConfigMap)
-	if !ok || configMap.Namespace != g.target.Namespace {
+	meta, ok := subject.(metav1.Object)
+	if !ok || meta.GetNamespace() != g.target.Namespace || !strings.HasPrefix(meta.GetName(), g.target.Prefix) {
 		return object, false
 	}
-	object.Stamp, object.Stamped = ledger.ParseStamp([]byte(configMap.Annotations[ledger.Annotation]))
-	version, err := wire.ParseVersion(configMap.ResourceVersion)
+	object.Stamp, object.Stamped = ledger.ParseStamp([]byte(meta.GetAnnotations()[ledger.Annotation]))
+	version, err := wire.ParseVersion(meta.GetResourceVersion())
 	object.Version = version
 	return object, object.Stamped && err == nil
 }
 
 func (r *Reconciles) addCache(store cache.Store) {
 	for _, object := range store.List() {
-		if configMap, ok := object.(*corev1.ConfigMap); ok {
+		if message, ok := object.(interface{ Size() int }); ok {
 			r.CachedObjects++
-			r.CachedBytes += uint64(configMap.Size())
+			r.CachedBytes += uint64(message.Size())
 		}
 	}
 }

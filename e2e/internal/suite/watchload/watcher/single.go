@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"fmt"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,11 +15,6 @@ const NameLabel = "prowgrid/object"
 
 // opening bounds how many watches or informers are being opened at once, to stay clear of the server's flow control.
 const opening = 16
-
-// ObjectName names the run's object with that index.
-func ObjectName(index int) string {
-	return "object-" + strconv.Itoa(index)
-}
 
 // Share picks some of a run's watchers. Watcher n follows object n modulo the number of objects.
 type Share struct {
@@ -56,7 +50,8 @@ func (g *Group) WatchOneEach(share Share) error {
 			// One at a time: watches opened together would each dial a connection.
 			for n := part.First; n < part.First+part.Count; n++ {
 				object := n % g.target.Objects
-				f := g.newFollower(client.RESTClient(), ledger.ForObject(object, g.target.Objects), selectorsFor(object, share.ByLabel))
+				selectors := selectorsFor(g.target.ObjectName(object), share.ByLabel)
+				f := g.newFollower(client.RESTClient(), ledger.ForObject(object, g.target.Objects), selectors)
 				if err := f.start(g.ctx); err != nil {
 					return fmt.Errorf("opening watch %d: %w", n, err)
 				}
@@ -67,9 +62,9 @@ func (g *Group) WatchOneEach(share Share) error {
 	return opens.Wait()
 }
 
-func selectorsFor(object int, byLabel bool) metav1.ListOptions {
+func selectorsFor(name string, byLabel bool) metav1.ListOptions {
 	if byLabel {
-		return metav1.ListOptions{LabelSelector: NameLabel + "=" + ObjectName(object)}
+		return metav1.ListOptions{LabelSelector: NameLabel + "=" + name}
 	}
-	return metav1.ListOptions{FieldSelector: "metadata.name=" + ObjectName(object)}
+	return metav1.ListOptions{FieldSelector: "metadata.name=" + name}
 }

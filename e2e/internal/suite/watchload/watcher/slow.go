@@ -25,7 +25,7 @@ func (g *Group) WatchSlowly(count int) (stall func(time.Duration), err error) {
 		if err != nil {
 			return nil, err
 		}
-		f := g.newFollower(client.RESTClient(), ledger.ForAll(g.target.Objects), metav1.ListOptions{LabelSelector: NameLabel})
+		f := g.newFollower(client.RESTClient(), ledger.ForAll(g.target.Objects), metav1.ListOptions{LabelSelector: g.target.Own(NameLabel)})
 		f.dawdle = func(ctx context.Context) error {
 			remaining := time.Until(*until.Load())
 			if remaining <= 0 {

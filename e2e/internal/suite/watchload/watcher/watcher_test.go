@@ -20,7 +20,7 @@ func TestEmptyWatchesBackOff(t *testing.T) {
 		attempts <- attempt{time.Now(), r.URL.Query().Get("resourceVersion")}
 	}))
 	defer server.Close()
-	group := NewGroup(t.Context(), &rest.Config{Host: server.URL}, Target{Namespace: "n", Objects: 1, Version: 7}, time.Now())
+	group := NewGroup(t.Context(), &rest.Config{Host: server.URL}, Target{Place: Place{Namespace: "n"}, Objects: 1, Version: 7}, time.Now())
 	defer group.Close()
 	if err := group.WatchOneEach(Share{Count: 1, Connections: 1}); err != nil {
 		t.Fatal(err)

@@ -68,7 +68,8 @@ func readItems(list *bufio.Reader, visit func(Object)) (Page, error) {
 		}
 		switch number {
 		case listMetadata:
-			if page, err = decodePage(message); err != nil {
+			page, err = decodePage(message)
+			if err != nil {
 				return Page{}, err
 			}
 		case listItems:

@@ -71,7 +71,8 @@ func decodeObject(message []byte) (Object, error) {
 	for len(metadata) > 0 {
 		var number protowire.Number
 		var value []byte
-		if number, value, metadata, err = nextField(metadata); err != nil {
+		number, value, metadata, err = nextField(metadata)
+		if err != nil {
 			return Object{}, err
 		}
 		switch number {

@@ -11,7 +11,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
@@ -26,12 +25,26 @@ const (
 // Plan says what workers to start.
 type Plan struct {
 	Namespace string
-	Image     string
-	Workers   int
+	// Resource is what the workers watch.
+	Resource string
+	Image    string
+	Workers  int
 	// Patience is how long a worker may take to start or to answer.
 	Patience time.Duration
 	// Lifetime ends the workers, and their load, even if the tester was killed.
 	Lifetime time.Duration
+}
+
+// Rights are those that the tester needs to start workers and talk to them.
+func Rights() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{
+		tester.Allow("configmaps", "create", "list", "watch", "update"),
+		tester.Allow("serviceaccounts", "create"),
+		tester.Allow("pods", "list", "watch"),
+		tester.Allow("events", "list"),
+		{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"roles", "rolebindings"}, Verbs: []string{"create"}},
+		{APIGroups: []string{batchv1.GroupName}, Resources: []string{"jobs"}, Verbs: []string{"create"}},
+	}
 }
 
 // create makes the workers' mailboxes, rights and Job. All are in the run's namespace, and go with it.
@@ -47,7 +60,7 @@ func (p Plan) create(ctx context.Context, client *tester.Client) error {
 	type part struct {
 		group    rest.Interface
 		resource string
-		object   runtime.Object
+		object   tester.Object
 	}
 	meta := metav1.ObjectMeta{Name: jobName}
 	parts := []part{{client.Core, "configmaps", &corev1.ConfigMap{ObjectMeta: orderMeta()}}}
@@ -59,7 +72,7 @@ func (p Plan) create(ctx context.Context, client *tester.Client) error {
 	parts = append(parts,
 		part{client.Core, "serviceaccounts", &corev1.ServiceAccount{ObjectMeta: meta}},
 		part{rbac, "roles", &rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list", "watch"}},
+			{APIGroups: []string{""}, Resources: []string{"configmaps", p.Resource}, Verbs: []string{"list", "watch"}},
 			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"update"}, ResourceNames: reports},
 		}}},
 		part{rbac, "rolebindings", &rbacv1.RoleBinding{
@@ -70,7 +83,8 @@ func (p Plan) create(ctx context.Context, client *tester.Client) error {
 		part{batch, "jobs", p.job()},
 	)
 	for _, part := range parts {
-		if err := part.group.Post().Namespace(p.Namespace).Resource(part.resource).Body(part.object).Do(ctx).Error(); err != nil {
+		part.object.SetNamespace(p.Namespace)
+		if err := tester.Create(ctx, part.group, part.resource, part.object); err != nil {
 			return fmt.Errorf("making the workers' %s: %w", part.resource, err)
 		}
 	}

@@ -55,7 +55,8 @@ func (t *Team) whySilent(ctx context.Context, worker int) string {
 	subject, state := jobName, "the Job made no pod for it"
 	for _, pod := range pods.Items {
 		if pod.Annotations[batchv1.JobCompletionIndexAnnotation] == strconv.Itoa(worker) {
-			subject, state = pod.Name, fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase)
+			subject = pod.Name
+			state = fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase)
 		}
 	}
 	events, err := t.client.Events(t.plan.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + subject})

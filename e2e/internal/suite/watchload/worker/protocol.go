@@ -84,7 +84,8 @@ func reportMeta(worker int) metav1.ObjectMeta {
 func post[T order | report](ctx context.Context, configMaps corev1client.ConfigMapInterface, meta metav1.ObjectMeta, message T) error {
 	text, err := json.Marshal(message)
 	if err == nil {
-		_, err = configMaps.Update(ctx, &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{messageKey: string(text)}}, metav1.UpdateOptions{})
+		mailbox := &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{messageKey: string(text)}}
+		_, err = configMaps.Update(ctx, mailbox, metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return fmt.Errorf("writing ConfigMap %s: %w", meta.Name, err)
@@ -116,7 +117,9 @@ func receive(ctx context.Context, client corev1client.CoreV1Interface, namespace
 func follow[T interface {
 	*corev1.ConfigMap | *corev1.Pod
 	runtime.Object
-}](ctx context.Context, client corev1client.CoreV1Interface, namespace, resource string, selectors metav1.ListOptions, example T, seen func(object T, deleted bool)) {
+}](ctx context.Context, client corev1client.CoreV1Interface, namespace, resource string,
+	selectors metav1.ListOptions, example T, seen func(object T, deleted bool),
+) {
 	handle := func(subject any, deleted bool) {
 		if last, ok := subject.(cache.DeletedFinalStateUnknown); ok {
 			subject = last.Obj
@@ -127,7 +130,8 @@ func follow[T interface {
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewFilteredListWatchFromClient(client.RESTClient(), resource, namespace, func(options *metav1.ListOptions) {
-			options.LabelSelector, options.FieldSelector = selectors.LabelSelector, selectors.FieldSelector
+			options.LabelSelector = selectors.LabelSelector
+			options.FieldSelector = selectors.FieldSelector
 		}),
 		ObjectType: example,
 		Handler: cache.ResourceEventHandlerFuncs{

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/link"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/usage"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
@@ -37,6 +38,7 @@ func Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ctx = retry.Counted(ctx, new(retry.Counts))
 	w := &worker{index: index, config: config, origin: time.Now()}
 	orders := receive(ctx, client, namespace, metav1.ListOptions{FieldSelector: "metadata.name=" + ordersName})
 	for {
@@ -75,7 +77,8 @@ func (w *worker) obey(ctx context.Context, letter letter) (*report, error) {
 	err := json.Unmarshal(letter.text, &next)
 	switch {
 	case next.Format != format:
-		return nil, fmt.Errorf("the tester's orders have format %d, but this worker (%s) reads format %d: build --worker-image from the tester's release",
+		return nil, fmt.Errorf("the tester's orders have format %d, but this worker (%s) reads format %d: "+
+			"build --worker-image from the tester's release",
 			next.Format, version.String(), format)
 	case err != nil:
 		return nil, fmt.Errorf("reading an order: %w", err)

@@ -52,7 +52,8 @@ func Start(ctx context.Context, cluster *tester.Client, plan Plan, origin time.T
 	t := &Team{plan: plan, client: client, origin: origin}
 	t.reports = receive(ctx, client, plan.Namespace, metav1.ListOptions{LabelSelector: reportLabel})
 	t.guard(ctx, lost)
-	if t.first, err = t.readClocks(ctx); err != nil {
+	t.first, err = t.readClocks(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -120,7 +121,8 @@ func (t *Team) readClocks(ctx context.Context) ([]offset, error) {
 // ask posts an order and waits for every worker's answer.
 func (t *Team) ask(ctx context.Context, next order, patience time.Duration) ([]*answer, error) {
 	t.sequence++
-	next.Format, next.Sequence = format, t.sequence
+	next.Format = format
+	next.Sequence = t.sequence
 	asked := time.Since(t.origin)
 	if err := post(ctx, t.client.ConfigMaps(t.plan.Namespace), orderMeta(), next); err != nil {
 		return nil, err

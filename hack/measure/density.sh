@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
 # Takes the figures of docs/node-density.md on the local cluster, and prints them as Markdown tables.
 #
-#   hack/measure/density.sh [heavy] [burst] [configmap]      (default: all three, about 8 minutes)
+#   hack/measure/density.sh [links] [burst]      (default: both, about 15 minutes)
 #
-# It needs jq, `make build`, root for heavy and configmap, and a quiet machine. Progress goes to standard error.
+# It needs jq, `make build`, root for links, and a quiet machine. Progress goes to standard error.
+# Flags in CLUSTER_FLAGS, such as --runtime=crio, go to the cluster of links.
 set -euo pipefail
 
 : "${BIN:=$(cd "$(dirname "$0")/../.." && pwd)/bin}"
 : "${OUT:=$(mktemp -d)}" # keeps every run's artifacts
-: "${HEAVY_PODS:=60}" "${HEAVY_HOLD:=20s}" "${HEAVY_RUNS:=1}"
+: "${LINKS_PODS:=4}" "${LINKS_HOLD:=1m}" "${LINKS_RUNS:=2}" "${CLUSTER_FLAGS:=}"
 : "${BURST_RUNS:=2}"
-: "${CONFIGMAP_PODS:=30}" "${CONFIGMAP_HOLD:=10s}"
 export PATH="$BIN:$PATH"
 
 # cluster NAME ARGS... runs the deployer. Whether a run counts is judged from its result, since some are meant to fail.
@@ -36,23 +36,19 @@ row() {
   ' "${@/%//node-density.json}"
 }
 
-heavy() {
-  echo "$HEAVY_PODS pods ($((HEAVY_PODS / 2)) pairs), held for $HEAVY_HOLD; runs of each: $HEAVY_RUNS."
-  echo
-  echo '| Namespaces | Service links | Pods, cores | Pods, MiB | Kubelet, cores | Runtime, cores | p99 start-up, ms |'
-  echo '|---|---|---|---|---|---|---|'
-  local namespaces links run
-  for namespaces in 1 4; do
-    for links in true false; do
-      local runs=()
-      for run in $(seq "$HEAVY_RUNS"); do
-        runs+=("$OUT/heavy-$namespaces-$links/$run")
-        cluster "heavy-$namespaces-$links/$run" --test=node-density -- --workload=heavy --pods-per-node="$HEAVY_PODS" \
-          --rate=3 --hold="$HEAVY_HOLD" --namespaces="$namespaces" --service-links="$links"
-      done
-      row "$namespaces | $([[ $links == true ]] && echo on || echo off)" \
-        'of("pods_cpu_cores"; 3), of("pods_memory_mib"; 0), of("kubelet_cpu_cores"; 3), of("runtime_cpu_cores"; 3), of("startup_p99_ms"; 0)' "${runs[@]}"
+links() {
+  echo '| Namespaces | Service links | Millicores a pod | Kubelet, cores | Runtime, cores |'
+  echo '|---|---|---|---|---|'
+  local each namespaces links run
+  for each in 1,true 4,true 1,false; do
+    IFS=, read -r namespaces links <<<"$each"
+    for run in $(seq "$LINKS_RUNS"); do
+      # shellcheck disable=SC2086 # CLUSTER_FLAGS is several words
+      cluster "links-$each/$run" $CLUSTER_FLAGS --test=node-density -- --services=3000 --probe-period=10s \
+        --pods-per-node="$LINKS_PODS" --hold="$LINKS_HOLD" --namespaces="$namespaces" --service-links="$links"
     done
+    row "$namespaces | $([[ $links == true ]] && echo on || echo off)" \
+      'of("pod_cpu_millicores"; 1), of("kubelet_cpu_cores"; 3), of("runtime_cpu_cores"; 3)' "$OUT/links-$each/"*
   done
 }
 
@@ -91,24 +87,9 @@ YAML
   done
 }
 
-configmap() {
-  echo 'configMapAndSecretChangeDetectionStrategy: Cache' >"$OUT/kubelet.yaml"
-  echo "$CONFIGMAP_PODS pods with a ConfigMap each, held for $CONFIGMAP_HOLD, under \`Cache\` with a node TTL of 600 s."
-  echo
-  echo '| Kubernetes | ConfigMap GETs | Check |'
-  echo '|---|---|---|'
-  local version
-  for version in 1.25.3 1.34.3; do
-    kubetest2-local setup --kubernetes-version="$version" >&2
-    cluster "configmap-$version" --kubernetes-version="$version" --kubelet-config="$OUT/kubelet.yaml" --node-ttl=600 \
-      --test=node-density -- --workload=configmap --pods-per-node="$CONFIGMAP_PODS" --hold="$CONFIGMAP_HOLD"
-    row "$version" 'of("configmap_gets"; 0), verdict("ConfigMap reads")' "$OUT/configmap-$version"
-  done
-}
-
-(($# > 0)) || set -- heavy burst configmap
+(($# > 0)) || set -- links burst
 for part; do
-  [[ $part =~ ^(heavy|burst|configmap)$ ]] || { echo "usage: $0 [heavy] [burst] [configmap]" >&2 && exit 2; }
+  [[ $part =~ ^(links|burst)$ ]] || { echo "usage: $0 [links] [burst]" >&2 && exit 2; }
 done
 for program in jq kubetest2-local kubetest2-tester-node-density; do
   command -v "$program" >/dev/null || { echo "$program is not on PATH or in $BIN: install jq, and run make build" >&2 && exit 1; }

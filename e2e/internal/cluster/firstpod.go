@@ -31,7 +31,20 @@ func (s *supervisor) runFirstPod(ctx context.Context) error {
 			DNSPolicy: v1.DNSDefault,
 			// A volume would only add to the wait.
 			AutomountServiceAccountToken: new(false),
-			Containers:                   []v1.Container{{Name: "pause", Image: image.PauseName, Resources: v1.ResourceRequirements{Limits: size}}},
+			// The cluster may enforce Pod Security's restricted level.
+			SecurityContext: &v1.PodSecurityContext{
+				RunAsNonRoot:   new(true),
+				SeccompProfile: &v1.SeccompProfile{Type: v1.SeccompProfileTypeRuntimeDefault},
+			},
+			Containers: []v1.Container{{
+				Name:      "pause",
+				Image:     image.PauseName,
+				Resources: v1.ResourceRequirements{Limits: size},
+				SecurityContext: &v1.SecurityContext{
+					AllowPrivilegeEscalation: new(false),
+					Capabilities:             &v1.Capabilities{Drop: []v1.Capability{"ALL"}},
+				},
+			}},
 		},
 	}, metav1.CreateOptions{})
 	if err != nil {

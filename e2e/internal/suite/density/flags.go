@@ -163,11 +163,44 @@ func (c *config) parseShared(flags *workload.Flags) {
 
 func (c *config) needs() suite.Needs {
 	needs := suite.Needs{Node: !c.traits.Free, AnyNode: c.traits.Free, Files: c.traits.Files, PlaceBound: []string{"image"}}
+	needs.Smaller = c.smaller()
 	// Every node has the pause image.
 	if c.traits.Image.Supplied != suite.PauseImage {
 		needs.Images = []suite.Image{c.traits.Image.Supplied}
 	}
 	return needs
+}
+
+// smaller gives the flags that cut the run down to a few pods, with no limit on speed.
+func (c *config) smaller() []string {
+	var flags []string
+	atMost := func(name string, value, most int) {
+		if value > most {
+			flags = append(flags, fmt.Sprintf("--%s=%d", name, most))
+		}
+	}
+	const fewNamespaces = 2
+	atMost("namespaces", c.namespaces, fewNamespaces)
+	if c.Pods > 0 {
+		atMost("pods", c.Pods, 32)
+	} else {
+		atMost("pods-per-node", c.PodsPerNode, 2*fewNamespaces)
+	}
+	atMost("services", c.Services, 10)
+	atMost("churn-cycles", c.churnCycles, 1)
+	if c.Hold > c.traits.ShortestHold {
+		flags = append(flags, "--hold="+c.traits.ShortestHold.String())
+	}
+	if c.StartupLimit > 0 {
+		flags = append(flags, "--startup-limit=0")
+	}
+	if c.schedulingLimit > 0 {
+		flags = append(flags, "--scheduling-limit=0")
+	}
+	if c.flags.Changed("limit") {
+		flags = append(flags, "--limit=")
+	}
+	return flags
 }
 
 func (c *config) access() tester.Access {

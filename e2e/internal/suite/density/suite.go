@@ -17,6 +17,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -105,6 +106,11 @@ func (r *run) load(ctx context.Context, fail context.CancelCauseFunc) error {
 	if err := r.prePull(ctx); err != nil {
 		return fmt.Errorf("running one pod on each node, before any load: %w", err)
 	}
+	var observed observe.Load
+	if r.goal >= started {
+		observed.Node = r.Nodes[0].Name
+	}
+	r.Session.Observe(ctx, observed)
 	usage := r.beginUsage(ctx)
 	pacing, err := r.startRound(ctx, fail, measured)
 	if pacing.Accepted == r.Total {

@@ -20,12 +20,13 @@ import (
 
 func TestLimitsAndGates(t *testing.T) {
 	for args, says := range map[string]string{
-		"--limit=size_bytes=42 --gate=size_bytes": "",
-		"--limit=size_bytes=41":                   "size_bytes is 42, above the limit of 41",
-		"--limit=lost_ms=1":                       "lost_ms was not measured: no clock",
-		"--limit=sise=1":                          "no such figure",
-		"--gate=sise":                             "no such figure",
-		"--gate=nodes":                            "cannot get worse",
+		"--limit=size_bytes=42 --gate=size_bytes":          "",
+		"--limit=size_bytes=41 --limit= --gate=size_bytes": "",
+		"--limit=size_bytes=41":                            "size_bytes is 42, above the limit of 41",
+		"--limit=lost_ms=1":                                "lost_ms was not measured: no clock",
+		"--limit=sise=1":                                   "no such figure",
+		"--gate=sise":                                      "no such figure",
+		"--gate=nodes":                                     "cannot get worse",
 	} {
 		artifacts := cluster(t, nil)
 		suite := demo(func(_ context.Context, s *Session) error {

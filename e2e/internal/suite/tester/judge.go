@@ -27,11 +27,15 @@ const notableQueueing = 1
 
 var figureName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
-// parseLimits reads the values of --limit.
+// parseLimits reads the values of --limit. An empty one lifts those before it.
 func parseLimits(pairs []string) (map[string]float64, error) {
 	limits := map[string]float64{}
 	var problems []error
 	for _, pair := range pairs {
+		if pair == "" {
+			clear(limits)
+			continue
+		}
 		name, text, _ := strings.Cut(pair, "=")
 		limit, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(limit) || math.IsInf(limit, 0) || !figureName.MatchString(name) {

@@ -3,6 +3,7 @@ package watchload
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -139,11 +140,46 @@ func (o *options) readEnvironment() error {
 
 func (o *options) needs() suite.Needs {
 	needs := suite.Needs{Etcd: o.kind.stopsEtcd, PlaceBound: []string{"worker-image", "etcd-stop-command", "etcd-start-command"}}
+	needs.Smaller = o.smaller()
 	if o.workers > 0 {
 		needs.Node = true
 		needs.Images = []suite.Image{suite.WatchLoadImage}
 	}
 	return needs
+}
+
+// smaller gives the flags that cut the run down to a few seconds of light load, with no limit on speed.
+func (o *options) smaller() []string {
+	var flags []string
+	atMost := func(name string, value, most float64) {
+		if value > most && (o.kind.reads(name) || len(scenarioNames(name)) == 0) {
+			flags = append(flags, fmt.Sprintf("--%s=%v", name, most))
+		}
+	}
+	atMost("watchers", float64(o.watchers), 4)
+	atMost("objects", float64(o.objects), 8)
+	atMost("workers", float64(o.workers), 1)
+	atMost("slow-watchers", float64(o.slowWatchers), 2)
+	atMost("unrelated-objects", float64(o.unrelatedObjects), 8)
+	atMost("rate", o.rate, 2)
+	atMost("unrelated-rate", o.unrelatedRate, 2)
+	if o.flags.Changed("connections") {
+		atMost("connections", float64(o.connections), 1)
+	}
+	const brief = 4 * time.Second
+	if o.duration > brief && min(o.rate, o.unrelatedRate)*brief.Seconds() >= 2 {
+		flags = append(flags, "--duration="+brief.String())
+		if o.flags.Changed("outage-duration") {
+			flags = append(flags, "--outage-duration=1s")
+		}
+	}
+	if o.deliveryLimit > 0 {
+		flags = append(flags, "--delivery-limit=0")
+	}
+	if o.flags.Changed("limit") {
+		flags = append(flags, "--limit=")
+	}
+	return flags
 }
 
 func (o *options) access() tester.Access {

@@ -19,7 +19,7 @@ import (
 
 func TestWorkers(t *testing.T) {
 	cluster := clustertest.Node(t, "--watch-load-image")
-	t.Setenv(contract.WatchLoadImageVariable, cluster.Getenv(imageVariable))
+	t.Setenv(contract.WatchLoadImageVariable, cluster.Getenv(contract.WatchLoadImageVariable))
 	client := clientOf(t, cluster)
 
 	// atFirstWrite calls act with the run's namespace once the workers are watching.

@@ -36,11 +36,12 @@ func (w *configMap) AddFlags(flags *pflag.FlagSet) {
 
 func (*configMap) Traits() Traits {
 	return Traits{
-		Name:  "configmap",
-		Image: pauseImage,
-		Hold:  time.Minute,
-		Gate:  slices.Concat(startupFigures, nodeFigures, []string{getsFigure}),
-		Makes: []string{"configmaps"},
+		Name:         "configmap",
+		Image:        pauseImage,
+		Hold:         time.Minute,
+		ShortestHold: shortestConfigMapHold,
+		Gate:         slices.Concat(startupFigures, nodeFigures, []string{getsFigure}),
+		Makes:        []string{"configmaps"},
 	}
 }
 

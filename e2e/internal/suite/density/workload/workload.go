@@ -49,8 +49,8 @@ type Traits struct {
 	// ChosenBy is a flag that, when given, puts this workload in place of the default one.
 	ChosenBy string
 	Image    Image
-	// Hold is the default of --hold.
-	Hold time.Duration
+	// Hold is the default of --hold, and ShortestHold the least with which its checks work.
+	Hold, ShortestHold time.Duration
 	// Paired pods come in twos, which share a node and a namespace.
 	Paired bool
 	// Free pods are sent all at once, and go wherever the scheduler puts them. They need no kubelet.

@@ -95,9 +95,10 @@ var otherDrills = []drill{
 		name:    "lost-write",
 		job:     watchJob("outage"),
 		smaller: smallOutage,
-		faulty:  tester("--etcd-stop-command="+loseWrites, `--etcd-start-command=sh -c "$PROWGRID_ETCD_START"`, "--duration=15s", "--drain=2s"),
-		fault:   "etcd comes back with older data",
-		figure:  "writes_lost",
+		faulty: tester("--etcd-stop-command="+loseWrites,
+			`--etcd-start-command=sh -c "$PROWGRID_ETCD_START"`, "--duration=15s", "--drain=2s"),
+		fault:  "etcd comes back with older data",
+		figure: "writes_lost",
 	},
 	{
 		name:    "packing",

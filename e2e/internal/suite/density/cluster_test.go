@@ -85,7 +85,8 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 		o := runOn(t, cluster, "--pods-per-node=3", "--hold=1s", "--as=loader", "--grant", "--probe-period=1s", "--services=10")
 		o.passes()
 		o.has("pods_measured", 3)
-		for _, name := range []string{"startup_p50_ms", "kubelet_cpu_cores", "runtime_cpu_cores", "runtime_startup_cpu_seconds", "pods_memory_mib",
+		for _, name := range []string{"startup_p50_ms", "kubelet_cpu_cores", "runtime_cpu_cores", "runtime_startup_cpu_seconds",
+			"pods_memory_mib",
 			"pod_cpu_millicores"} {
 			if o.value(name) <= 0 {
 				t.Errorf("%s is %v", name, o.value(name))
@@ -94,7 +95,8 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 	})
 	t.Run("heavy", func(t *testing.T) {
 		t.Parallel()
-		o := runOn(t, cluster, postgres, "--workload=heavy", "--pods-per-node=4", "--namespaces=2", "--service-links=false", "--query-interval=1s", "--hold=1s")
+		o := runOn(t, cluster, postgres, "--workload=heavy", "--pods-per-node=4", "--namespaces=2", "--service-links=false",
+			"--query-interval=1s", "--hold=1s")
 		o.passes()
 		o.has("pods_measured", 4)
 		if o.value("pods_cpu_cores") <= 0 {

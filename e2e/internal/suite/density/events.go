@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
@@ -16,7 +17,7 @@ import (
 
 const (
 	eventPoll    = 5 * time.Second
-	eventTimeout = 2 * time.Second
+	eventTimeout = 5 * time.Second
 	// blockedAfter is how long a blocking warning may go on recurring before the run gives up.
 	blockedAfter = 10 * time.Second
 )
@@ -37,6 +38,8 @@ func (w warning) String() string { return join(w.reason, w.message) }
 func (r *run) lastWarning(ctx context.Context, pod types.NamespacedName) (warning, bool) {
 	ctx, cancel := context.WithTimeout(retry.Within(ctx, 0), eventTimeout)
 	defer cancel()
+	// client-go would log a reply that was cut short.
+	ctx = klog.NewContext(ctx, klog.Logger{})
 	var events corev1.EventList
 	_ = r.api.Get().Namespace(pod.Namespace).Resource("events").
 		Param("fieldSelector", "type=Warning,involvedObject.name="+pod.Name).Do(ctx).Into(&events)

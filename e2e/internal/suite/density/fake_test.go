@@ -63,8 +63,9 @@ func newFakeAPI(nodeNames ...string) *fakeAPI {
 		f.nodes = append(f.nodes, corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Status: corev1.NodeStatus{
-				Allocatable: corev1.ResourceList{"cpu": resource.MustParse("4"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("110")},
-				Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+				Allocatable: corev1.ResourceList{"cpu": resource.MustParse("4"), "memory": resource.MustParse("8Gi"),
+					"pods": resource.MustParse("110")},
+				Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 			},
 		})
 	}
@@ -152,7 +153,8 @@ func (f *fakeAPI) createPod(w http.ResponseWriter, r *http.Request) {
 	reply(w, pod)
 	pod.Spec.NodeName = f.nodes[0].Name
 	if pod.Spec.Affinity != nil {
-		pod.Spec.NodeName = pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0]
+		required := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		pod.Spec.NodeName = required.NodeSelectorTerms[0].MatchFields[0].Values[0]
 	}
 	f.publish(watch.Modified, pod)
 	go f.kubelet(pod)
@@ -222,8 +224,12 @@ func (f *fakeAPI) eventAfter(version int, giveUp <-chan struct{}) (podEvent, boo
 func (f *fakeAPI) serve(t *testing.T) (flags []string, artifacts string) {
 	accept := func(w http.ResponseWriter, _ *http.Request) { reply(w, struct{}{}) }
 	routes := map[string]http.HandlerFunc{
-		"GET /version":                                  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"gitVersion": "v1.34.3"}`) },
-		"GET /api/v1/nodes":                             func(w http.ResponseWriter, _ *http.Request) { reply(w, corev1.NodeList{Items: f.nodes}) },
+		"GET /version": func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"gitVersion": "v1.34.3"}`)
+		},
+		"GET /api/v1/nodes": func(w http.ResponseWriter, _ *http.Request) {
+			reply(w, corev1.NodeList{Items: f.nodes})
+		},
 		"GET /api/v1/pods":                              f.getPods,
 		"POST /api/v1/namespaces/{ns}/pods":             f.createPod,
 		"POST /api/v1/namespaces/{ns}/{kind}":           accept,
@@ -259,7 +265,8 @@ func (f *fakeAPI) serve(t *testing.T) (flags []string, artifacts string) {
 
 	dir := t.TempDir()
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	text := fmt.Sprintf("current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\nclusters: [{name: c, cluster: {server: %q}}]", server.URL)
+	text := fmt.Sprintf("current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\n"+
+		"clusters: [{name: c, cluster: {server: %q}}]", server.URL)
 	if err := os.WriteFile(kubeconfig, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -95,7 +95,8 @@ func TestASharedCgroupGivesOneJointFigure(t *testing.T) {
 func TestAStartTimeThatMovesIsNoRestart(t *testing.T) {
 	t.Parallel()
 	f := newFakeAPI("a")
-	f.handlers[statsRoute] = serveStats(map[string][]served{"a": {{100, 1, 10}, {110, 105, 15}, {120, 115, 40}, {140, 135, 50}}}, components...)
+	f.handlers[statsRoute] = serveStats(map[string][]served{"a": {{100, 1, 10}, {110, 105, 15}, {120, 115, 40}, {140, 135, 50}}},
+		components...)
 	f.handlers["GET /api/v1/nodes/a/proxy/metrics"] = func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintln(w, "process_start_time_seconds 1")
 	}
@@ -115,7 +116,8 @@ func TestPodCPUIsOfTheRunsOwnPods(t *testing.T) {
 	f.handlers[statsRoute] = func(w http.ResponseWriter, _ *http.Request) {
 		seconds := 10 * polls.Add(1)
 		stats := func(namespace, name string, millicores int64) string {
-			const format = `{"podRef": {"namespace": %q, "name": %q}, "cpu": {"time": "2026-01-01T00:%02d:%02dZ", "usageCoreNanoSeconds": %d}}`
+			const format = `{"podRef": {"namespace": %q, "name": %q}, ` +
+				`"cpu": {"time": "2026-01-01T00:%02d:%02dZ", "usageCoreNanoSeconds": %d}}`
 			return fmt.Sprintf(format, namespace, name, seconds/60, seconds%60, seconds*millicores*1e6)
 		}
 		pods := []string{stats("kube-system", "busy", 900)}

@@ -57,7 +57,8 @@ func newConfig() *config {
 	f.StringVar(&c.cpu, "cpu-request", "10m", "each pod's CPU request")
 	f.StringVar(&c.memory, "memory-request", "10Mi", "each pod's memory request")
 	f.StringVar(&c.nodeSelector, "node-selector", "", "use only nodes with these labels, as key=value,key=value")
-	f.StringVar(&c.SchedulerName, "scheduler-name", corev1.DefaultSchedulerName, "the scheduler, or scheduler profile, that places the pods")
+	f.StringVar(&c.SchedulerName, "scheduler-name", corev1.DefaultSchedulerName,
+		"the scheduler, or scheduler profile, that places the pods")
 	f.DurationVar(&c.Hold, "hold", 0,
 		"keep the pods running this long to measure CPU and memory; 0 skips that (default 15s for pause, 0 for burst, else 1m)")
 	f.DurationVar(&c.StartupLimit, "startup-limit", 0,
@@ -135,7 +136,8 @@ func (c *config) checkShared(flags *workload.Flags) {
 	inGivenNamespace := flags.Changed("namespace") && flags.Lookup("namespace").Value.String() != ""
 	require(c.namespaces == 1 || !inGivenNamespace, "namespaces", "must be 1 with --namespace")
 	require(c.Services >= 0 && c.Services <= 100_000, "services", "must be from 0 to 100000")
-	require(c.ProbePeriod >= 0 && c.ProbePeriod <= time.Hour && c.ProbePeriod%time.Second == 0, "probe-period", "must be whole seconds, up to 1h")
+	require(c.ProbePeriod >= 0 && c.ProbePeriod <= time.Hour && c.ProbePeriod%time.Second == 0, "probe-period",
+		"must be whole seconds, up to 1h")
 	require(c.churnCycles >= 0 && c.churnCycles <= 1000, "churn-cycles", "must be from 0 to 1000")
 	isName := c.Image != "" && !strings.ContainsFunc(c.Image, unicode.IsSpace)
 	require(!flags.Changed("image") || isName, "image", "must be an image's name, such as registry.k8s.io/pause:3.10")
@@ -150,7 +152,8 @@ func (c *config) parseShared(flags *workload.Flags) {
 	c.Requests = corev1.ResourceList{}
 	request := func(name corev1.ResourceName, text, example string) {
 		amount, err := resource.ParseQuantity(text)
-		flags.Require(err == nil && amount.Sign() >= 0 && amount.CmpInt64(1<<50) < 0, string(name)+"-request", "must be an amount such as "+example)
+		flags.Require(err == nil && amount.Sign() >= 0 && amount.CmpInt64(1<<50) < 0, string(name)+"-request",
+			"must be an amount such as "+example)
 		c.Requests[name] = amount
 	}
 	request(corev1.ResourceCPU, c.cpu, "100m or 2")

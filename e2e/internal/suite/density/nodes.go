@@ -50,7 +50,7 @@ func (r *run) chooseNodes(ctx context.Context) error {
 		}
 	}
 	if r.goal == scheduled && r.StartupLimit > 0 {
-		return errors.New("--startup-limit cannot be checked, since pods never start on fake nodes: use --scheduling-limit, or --node-selector")
+		return errors.New("--startup-limit cannot be checked: pods never start on fake nodes; use --scheduling-limit or --node-selector")
 	}
 	r.Total = cmp.Or(r.Pods, r.PodsPerNode*len(r.Nodes))
 	if units := r.Total / r.podsPerUnit(); r.namespaces > units {

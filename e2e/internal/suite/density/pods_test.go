@@ -140,8 +140,10 @@ func TestPodsThatCannotRunFailWithTheirReason(t *testing.T) {
 		timeout string
 		says    string
 	}{
-		"no such image": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("ErrImagePull", "not found")) }, "15s", "ErrImagePull: not found"},
-		"bad name":      {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("InvalidImageName", "no capitals")) }, "2m", "InvalidImageName: no capitals"},
+		"no such image": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("ErrImagePull", "not found")) }, "15s",
+			"ErrImagePull: not found"},
+		"bad name": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, waiting("InvalidImageName", "no capitals")) }, "2m",
+			"InvalidImageName: no capitals"},
 		"exits at once": {func(f *fakeAPI, p *corev1.Pod) { f.setState(p, exited) }, "2m", "exited with status 3: Error: no config"},
 		"rejected": {func(f *fakeAPI, p *corev1.Pod) {
 			p.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfpods", Message: "no room"}
@@ -190,7 +192,8 @@ func TestAContainerThatRunsForAMomentFailsEvenWithNoHold(t *testing.T) {
 func TestAnErrorThatLastsEndsTheRun(t *testing.T) {
 	t.Parallel()
 	tracker := newTracker(corev1.DefaultSchedulerName)
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: corev1.PodSpec{NodeName: "a", Containers: make([]corev1.Container, 1)}}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"},
+		Spec: corev1.PodSpec{NodeName: "a", Containers: make([]corev1.Container, 1)}}
 	tracker.sending(pod, measured)
 	now := time.Now()
 	show := func(reason string, after time.Duration) {
@@ -323,7 +326,8 @@ func TestALoadThatDoesNotFitIsRefusedWithTheNumbers(t *testing.T) {
 			t.Parallel()
 			f := newFakeAPI("a", "b")
 			requests := corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("100m")}}
-			f.existing = slices.Repeat([]corev1.Pod{{Spec: corev1.PodSpec{NodeName: "a", Containers: []corev1.Container{{Resources: requests}}}}}, 12)
+			f.existing = slices.Repeat([]corev1.Pod{{Spec: corev1.PodSpec{NodeName: "a",
+				Containers: []corev1.Container{{Resources: requests}}}}}, 12)
 			f.run(t, strings.Fields(args)...).fails(result.EndCase, says)
 			if len(f.created) > 0 {
 				t.Error("a pod was made")

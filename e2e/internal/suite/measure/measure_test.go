@@ -33,7 +33,8 @@ func TestPercentilesAreByNearestRank(t *testing.T) {
 		samples int
 		p       float64
 		want    time.Duration
-	}{{100, 50, 50}, {100, 99, 99}, {100, 7, 7}, {1, 50, 1}, {1, 99, 1}, {10, 99, 10}, {10, 91, 10}, {1000, 99.9, 999}, {3, 0, 1}, {3, 100, 3}} {
+	}{{100, 50, 50}, {100, 99, 99}, {100, 7, 7}, {1, 50, 1}, {1, 99, 1}, {10, 99, 10}, {10, 91, 10}, {1000, 99.9, 999}, {3, 0,
+		1}, {3, 100, 3}} {
 		if got, err := upTo(c.samples).Percentile(c.p); err != nil || got != c.want*time.Millisecond {
 			t.Errorf("p%v of 1..%d ms is %v, %v; want %d ms", c.p, c.samples, got, err, c.want)
 		}

@@ -85,7 +85,8 @@ func (p Pacing) Figure() result.Figure {
 // Shortfall says how the load fell below Figure's limit, or is nil.
 func (p Pacing) Shortfall() error {
 	if err := p.Figure().Breach(); err != nil {
-		return fmt.Errorf("%w: %s a second were asked for, the server accepted %d of %d requests, and the tester was at most %s late in sending",
+		return fmt.Errorf("%w: %s a second were asked for, "+
+			"the server accepted %d of %d requests, and the tester was at most %s late in sending",
 			err, result.FormatValue(p.Wanted), p.Accepted, p.Sent, p.MaxLag.Round(time.Millisecond))
 	}
 	return nil

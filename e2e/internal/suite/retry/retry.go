@@ -103,7 +103,8 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (p policy) mayPass(response *http.Response, err error) bool {
 	if err != nil {
-		broke := utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) || utilnet.IsTimeout(err)
+		broke := utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) ||
+			utilnet.IsTimeout(err)
 		return utilnet.IsConnectionRefused(err) || broke && !p.isLoad
 	}
 	switch response.StatusCode {

@@ -155,5 +155,6 @@ func (s *Session) leftError(left []leftover, why error) error {
 		}
 	}
 	slices.Sort(commands)
-	return fmt.Errorf("these are left: %s\n%w\nremove them with: %s", strings.Join(names, ", "), why, strings.Join(slices.Compact(commands), "; "))
+	return fmt.Errorf("these are left: %s\n%w\nremove them with: %s", strings.Join(names, ", "), why,
+		strings.Join(slices.Compact(commands), "; "))
 }

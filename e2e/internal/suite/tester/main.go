@@ -152,7 +152,8 @@ func parse(suite Suite, args []string) (options, error) {
 	}
 	for _, name := range opts.gate {
 		if !figureName.MatchString(name) {
-			problems = append(problems, fmt.Errorf("--gate=%s: name one figure, such as apiserver_memory_mib, and repeat the flag for more", name))
+			problems = append(problems,
+				fmt.Errorf("--gate=%s: name one figure, such as apiserver_memory_mib, and repeat the flag for more", name))
 		}
 	}
 	var err error

@@ -56,7 +56,8 @@ func cluster(t *testing.T, namespaces http.HandlerFunc) string {
 	}))
 	t.Cleanup(server.Close)
 	dir := t.TempDir()
-	text := fmt.Sprintf("current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\nclusters: [{name: c, cluster: {server: %q}}]", server.URL)
+	text := fmt.Sprintf("current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\n"+
+		"clusters: [{name: c, cluster: {server: %q}}]", server.URL)
 	if err := os.WriteFile(filepath.Join(dir, "kubeconfig"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -123,7 +124,8 @@ func TestARunLeavesItsResults(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"size": "3", "timeout": "1m0s", "cleanup-timeout": "5m0s"}, run.Parameters); diff != "" {
 		t.Error(diff)
 	}
-	if metadata, err := os.ReadFile(filepath.Join(artifacts, result.MetadataName)); !bytes.Contains(metadata, []byte(`"job-version": "v1.34.3"`)) {
+	if metadata, err := os.ReadFile(filepath.Join(artifacts, result.MetadataName)); !bytes.Contains(metadata,
+		[]byte(`"job-version": "v1.34.3"`)) {
 		t.Errorf("metadata: %s, %v", metadata, err)
 	}
 }
@@ -139,7 +141,8 @@ func TestCleanUpOutlivesTheTimeout(t *testing.T) {
 		<-ctx.Done()
 		return ctx.Err()
 	}), "--timeout=3s")
-	if run := read(t, artifacts); code != 1 || !cleaned || run.Finished || !strings.Contains(run.Failures()[0].Failure, "timed out after 3s (--timeout)") {
+	if run := read(t, artifacts); code != 1 || !cleaned || run.Finished ||
+		!strings.Contains(run.Failures()[0].Failure, "timed out after 3s (--timeout)") {
 		t.Errorf("status %d, cleaned %v: %+v", code, cleaned, run)
 	}
 }

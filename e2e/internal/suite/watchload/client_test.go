@@ -48,14 +48,16 @@ func TestClientsUsersAndResources(t *testing.T) {
 			asClient(t, controller).passes().has(map[string]float64{"client_events_unrelated": 0, "client_events_own": 20})
 		},
 		"a controller that is woken": func(t *testing.T) {
-			asClient(t, controller+" --all-namespaces --resource=secrets", "--resource=secrets", "--limit=client_events_unrelated=0", "--duration=3s").
+			asClient(t, controller+" --all-namespaces --resource=secrets", "--resource=secrets", "--limit=client_events_unrelated=0",
+				"--duration=3s").
 				failsOnly(tester.LimitsCase).has(map[string]float64{"client_events_unrelated": 30}).hasPositive("client_bytes_unrelated")
 		},
 		"a client that exits": func(t *testing.T) {
 			asClient(t, "echo no such flag; exit 3").failsOnly(result.EndCase).says("exit status 3").says("no such flag")
 		},
 		"a client that never connects": func(t *testing.T) {
-			asClient(t, "echo wrong address; sleep 600", "--client-timeout=3s").failsOnly(result.EndCase).says("did not connect").says("wrong address")
+			asClient(t, "echo wrong address; sleep 600", "--client-timeout=3s").failsOnly(result.EndCase).says("did not connect").
+				says("wrong address")
 		},
 		"a passing 401": func(t *testing.T) {
 			var requests atomic.Int32
@@ -72,7 +74,8 @@ func TestClientsUsersAndResources(t *testing.T) {
 	for _, resource := range []string{"secrets", "pods"} {
 		for _, flags := range [][]string{{"--scenario=by-label"}, smallList, append(smallInformers, "--scenario=scoped")} {
 			tests[resource+strings.Join(flags, "")] = func(t *testing.T) {
-				runTester(t, cluster.Kubeconfig, slices.Concat(flags, []string{"--resource=" + resource, "--as=" + resource, "--grant"})...).
+				runTester(t, cluster.Kubeconfig,
+					slices.Concat(flags, []string{"--resource=" + resource, "--as=" + resource, "--grant"})...).
 					passes().hasPositive("events_delivered")
 			}
 		}

@@ -67,7 +67,8 @@ func (f faults) droppedEvent(t *testing.T) {
 		}
 		return event
 	}, "--drain=12s")
-	run.failsOnly(missedCase).has(map[string]float64{"events_expected": 20, "events_missed": 1, "events_missed_silently": 1, "events_delivered": 19})
+	run.failsOnly(missedCase).has(map[string]float64{"events_expected": 20, "events_missed": 1, "events_missed_silently": 1,
+		"events_delivered": 19})
 }
 
 func (f faults) repeatedEvent(t *testing.T) {
@@ -120,7 +121,8 @@ func (f faults) closedWatches(t *testing.T) {
 			runTester(t, closingAfter(t, 2)).passes().has(want).hasPositive("watches_ended").says("warning: watches were ended")
 		},
 		scoped: func(t *testing.T) {
-			runTester(t, closingAfter(t, 12), append(smallInformers, "--scenario=scoped")...).passes().has(want).hasPositive("watches_ended")
+			runTester(t, closingAfter(t, 12), append(smallInformers, "--scenario=scoped")...).passes().has(want).
+				hasPositive("watches_ended")
 		},
 	})
 }
@@ -260,7 +262,8 @@ func (f faults) timeout(t *testing.T) {
 // flagFile gives outage flags whose commands only make and remove a file.
 func flagFile(t *testing.T) (flags []string, stopped func() bool) {
 	path := filepath.Join(t.TempDir(), "stopped")
-	return []string{"--scenario=outage", "--duration=3s", "--request-timeout=1m", "--etcd-stop-command=touch '" + path + "'", "--etcd-start-command=rm '" + path + "'"},
+	return []string{"--scenario=outage", "--duration=3s", "--request-timeout=1m", "--etcd-stop-command=touch '" + path + "'",
+			"--etcd-start-command=rm '" + path + "'"},
 		func() bool { _, err := os.Stat(path); return err == nil }
 }
 
@@ -286,8 +289,10 @@ func (f faults) retryAfter(t *testing.T) {
 			return
 		}
 		defer mu.Unlock()
-		if refusals++; refusals == 1 {
-			firstRefused, firstBody = time.Now(), body
+		refusals++
+		if refusals == 1 {
+			firstRefused = time.Now()
+			firstBody = body
 		}
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader([]int{http.StatusTooManyRequests, http.StatusServiceUnavailable}[refusals%2])
@@ -314,7 +319,8 @@ func (f faults) lostWrite(t *testing.T) {
 
 func (f faults) failedStop(t *testing.T) {
 	started := filepath.Join(t.TempDir(), "started")
-	run := runTester(t, f.cluster.Kubeconfig, "--scenario=outage", "--etcd-stop-command=echo no such unit; exit 5", "--etcd-start-command=touch '"+started+"'")
+	run := runTester(t, f.cluster.Kubeconfig, "--scenario=outage", "--etcd-stop-command=echo no such unit; exit 5",
+		"--etcd-start-command=touch '"+started+"'")
 	run.failsOnly(result.EndCase).says("exit status 5").says("no such unit")
 	if _, err := os.Stat(started); err != nil {
 		t.Errorf("the start command did not run: %v", err)

@@ -116,7 +116,8 @@ func (r *run) judgeEvents(tally watcher.Tally) {
 // warnOfStruggle names the signs of a server that got every event through, but only just.
 func (r *run) warnOfStruggle(ended uint64, delivery *measure.Histogram) {
 	if ended > 0 {
-		r.session.Warnf("watches were ended %d times among %d watchers, as happens when the server cannot keep up with them", ended, r.watchers)
+		r.session.Warnf("watches were ended %d times among %d watchers, as happens when the server cannot keep up with them", ended,
+			r.watchers)
 	}
 	median, _ := delivery.Percentile(50)
 	if median > slowDelivery && r.deliveryLimit == 0 {

@@ -40,7 +40,8 @@ var listKind = kind{
 	flags:    slices.Concat(oneEachFlags, []string{"list-rate", "page-size"}),
 	defaults: map[string]string{"objects": "2000"},
 	gate: []string{
-		"list_cached_p50_ms", "list_consistent_p50_ms", "list_paged_p50_ms", "apiserver_memory_mib", "apiserver_cpu_seconds", "events_missed",
+		"list_cached_p50_ms", "list_consistent_p50_ms", "list_paged_p50_ms",
+		"apiserver_memory_mib", "apiserver_cpu_seconds", "events_missed",
 	},
 	start: func(r *run) scenario { return &listScenario{run: r} },
 }

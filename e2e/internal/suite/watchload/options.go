@@ -87,13 +87,15 @@ func newOptions() *options {
 	f.Float64Var(&o.listRate, "list-rate", 1, "list: lists a second, of each of the four kinds")
 	f.IntVar(&o.pageSize, "page-size", 500, "list: objects in a page")
 	f.StringVar(&o.stopCommand, "etcd-stop-command", "", "outage: shell command that stops etcd (default $"+contract.EtcdStopVariable+")")
-	f.StringVar(&o.startCommand, "etcd-start-command", "", "outage: shell command that starts it again (default $"+contract.EtcdStartVariable+")")
+	f.StringVar(&o.startCommand, "etcd-start-command", "",
+		"outage: shell command that starts it again (default $"+contract.EtcdStartVariable+")")
 	f.DurationVar(&o.outageDuration, "outage-duration", 0, "outage: how long etcd stays stopped (default a third of --duration)")
 	f.DurationVar(&o.recoveryTimeout, "recovery-timeout", 2*time.Minute, "outage: how long each command may take, and writes to work again")
 	f.BoolVar(&o.retryEarly, "retry-early", false, "outage: have writers ignore Retry-After, as a faulty client does; the run then fails")
 
 	f.IntVar(&o.workers, "workers", 0, "run the watchers in this many pods of the cluster, not in the tester")
-	f.StringVar(&o.workerImage, "worker-image", "", "an image whose entrypoint is this program (default $"+contract.WatchLoadImageVariable+")")
+	f.StringVar(&o.workerImage, "worker-image", "",
+		"an image whose entrypoint is this program (default $"+contract.WatchLoadImageVariable+")")
 	f.DurationVar(&o.workerTimeout, "worker-timeout", 2*time.Minute, "how long a worker may take to start or to answer")
 	tester.RecordOnlyIfGiven(f, "resource", "unrelated-namespace", "client-command", "client-timeout", "retry-early")
 	return o

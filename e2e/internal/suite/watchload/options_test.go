@@ -61,7 +61,8 @@ func TestTheProbeRefusesInvalidFlags(t *testing.T) {
 }
 
 func TestTheProbeAcceptsSoundFlags(t *testing.T) {
-	sound := []string{"--watchers=10000", "--watchers=20000 --objects=20000 --allow-large", "--rate=0.5", "--workers=4", "--scenario=scoped --workers=0"}
+	sound := []string{"--watchers=10000", "--watchers=20000 --objects=20000 --allow-large", "--rate=0.5", "--workers=4",
+		"--scenario=scoped --workers=0"}
 	for _, scenario := range scenarioNames("") {
 		if scenario == client {
 			scenario += " --client-command=true"
@@ -95,7 +96,8 @@ func TestAWorkerStartedByHandIsWrongUsage(t *testing.T) {
 }
 
 func TestStrain(t *testing.T) {
-	idle, busy := usage.Usage{CPU: time.Second, Wall: 10 * time.Second, Cores: 2}, usage.Usage{CPU: 18 * time.Second, Wall: 10 * time.Second, Cores: 2}
+	idle := usage.Usage{CPU: time.Second, Wall: 10 * time.Second, Cores: 2}
+	busy := usage.Usage{CPU: 18 * time.Second, Wall: 10 * time.Second, Cores: 2}
 	for want, got := range map[string]string{
 		"":                           strain(idle, time.Millisecond),
 		"it used 90% of its 2 cores": strain(busy, 0),

@@ -33,7 +33,8 @@ var listFigures = []string{
 func TestScenarios(t *testing.T) {
 	cluster := clustertest.ControlPlane(t)
 	configMaps := clientOf(t, cluster).ConfigMaps(metav1.NamespaceDefault)
-	lookalike := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "object-0", Labels: map[string]string{watcher.NameLabel: "object-0"}}}
+	lookalike := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "object-0",
+		Labels: map[string]string{watcher.NameLabel: "object-0"}}}
 	lookalike, err := configMaps.Create(t.Context(), lookalike, metav1.CreateOptions{})
 	if err != nil {
 		t.Fatal(err)
@@ -41,8 +42,10 @@ func TestScenarios(t *testing.T) {
 	selecting := func(scenario string) func(*testing.T) {
 		return func(t *testing.T) {
 			runTester(t, cluster.Kubeconfig, "--scenario="+scenario, "--watchers=40", "--connections=3").passes().
-				has(map[string]float64{"events_expected": 200, "events_delivered": 200, "events_missed": 0, "relists": 0, "connections": 3}).
-				hasPositive("delivery_p50_ms", "delivery_p99_ms", "achieved_rate", "apiserver_cpu_seconds", "apiserver_memory_mib", "tester_cpu_seconds")
+				has(map[string]float64{"events_expected": 200, "events_delivered": 200, "events_missed": 0, "relists": 0,
+					"connections": 3}).
+				hasPositive("delivery_p50_ms", "delivery_p99_ms", "achieved_rate", "apiserver_cpu_seconds", "apiserver_memory_mib",
+					"tester_cpu_seconds")
 		}
 	}
 	together(t, map[string]func(*testing.T){
@@ -57,10 +60,12 @@ func TestScenarios(t *testing.T) {
 		},
 		scoped: func(t *testing.T) {
 			runTester(t, cluster.Kubeconfig, append(smallInformers, "--scenario=scoped")...).passes().
-				has(map[string]float64{"reconciles": 40, "reconciles_wasted": 0, "reconciles_per_change": 1, "informer_cache_objects": 4, "unrelated_writes": 30})
+				has(map[string]float64{"reconciles": 40, "reconciles_wasted": 0, "reconciles_per_change": 1, "informer_cache_objects": 4,
+					"unrelated_writes": 30})
 		},
 		slowWatcher: func(t *testing.T) {
-			runTester(t, cluster.Kubeconfig, smallSlow...).passes().has(map[string]float64{"events_missed": 0, "slow_watchers_in_wrong_state": 0}).
+			runTester(t, cluster.Kubeconfig, smallSlow...).passes().
+				has(map[string]float64{"events_missed": 0, "slow_watchers_in_wrong_state": 0}).
 				hasPositive("slow_watches_dropped", "delivery_before_stall_p99_ms", "delivery_after_stall_p99_ms")
 		},
 		list: func(t *testing.T) {
@@ -80,7 +85,8 @@ func TestScenarios(t *testing.T) {
 	})
 
 	assertNothingLeft(t, cluster)
-	if now, err := configMaps.Get(t.Context(), lookalike.Name, metav1.GetOptions{}); err != nil || now.ResourceVersion != lookalike.ResourceVersion {
+	if now, err := configMaps.Get(t.Context(), lookalike.Name, metav1.GetOptions{}); err != nil ||
+		now.ResourceVersion != lookalike.ResourceVersion {
 		t.Errorf("a ConfigMap that no run made was touched: %v, %v", now, err)
 	}
 	t.Run("SIGKILL", func(t *testing.T) { testSignal(t, cluster, syscall.SIGKILL) })
@@ -107,10 +113,12 @@ func TestWithoutTheWatchCache(t *testing.T) {
 
 // addServerLease makes the lease that a second API server would.
 func addServerLease(t *testing.T, cluster *clustertest.Cluster) {
-	_, err := coordinationv1client.NewForConfigOrDie(cluster.RESTConfig()).Leases(metav1.NamespaceSystem).Create(t.Context(), &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Name: "apiserver-second", Labels: map[string]string{"apiserver.kubernetes.io/identity": "kube-apiserver"}},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(3600))},
-	}, metav1.CreateOptions{})
+	_, err := coordinationv1client.NewForConfigOrDie(cluster.RESTConfig()).Leases(metav1.NamespaceSystem).
+		Create(t.Context(), &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Name: "apiserver-second",
+				Labels: map[string]string{"apiserver.kubernetes.io/identity": "kube-apiserver"}},
+			Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(3600))},
+		}, metav1.CreateOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

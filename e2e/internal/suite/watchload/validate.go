@@ -88,7 +88,8 @@ func (o *options) checkTogether(timeout time.Duration) problems {
 	var p problems
 	p.unless(timeout <= 0 || o.leastRunTime() < timeout,
 		"--timeout (%s) must be longer than the %s that --duration=%s takes", timeout, o.leastRunTime(), o.duration)
-	p.unless(!o.kind.reads("client-command") || strings.TrimSpace(o.clientCommand) != "", "--scenario=%s needs --client-command", o.scenario)
+	p.unless(!o.kind.reads("client-command") || strings.TrimSpace(o.clientCommand) != "", "--scenario=%s needs --client-command",
+		o.scenario)
 	namespace := o.flags.Lookup("namespace").Value.String()
 	p.unless(o.workers == 0 || namespace == "", "--workers need a namespace of their own, so they cannot be used with --namespace")
 	if o.unrelatedNamespace != "" {
@@ -104,7 +105,8 @@ func (o *options) checkTogether(timeout time.Duration) problems {
 	p.unless(o.workers > 0 || o.workerImage == "", "--worker-image does nothing without --workers")
 	p.unless((o.stopCommand == "") == (o.startCommand == ""), "give both --etcd-stop-command and --etcd-start-command, or neither")
 	p.unless(!o.kind.stopsEtcd || o.outageDuration < o.duration-o.duration/3,
-		"--outage-duration (%s) must be under two thirds of --duration (%s): etcd stops after the first third", o.outageDuration, o.duration)
+		"--outage-duration (%s) must be under two thirds of --duration (%s): etcd stops after the first third",
+		o.outageDuration, o.duration)
 	return p
 }
 

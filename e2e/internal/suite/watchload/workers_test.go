@@ -49,7 +49,8 @@ func TestWorkers(t *testing.T) {
 			runTester(t, kubeconfig, "--workers=2", "--rate=2", "--duration=4m").failsOnly(result.EndCase).says("worker 1 was lost")
 		},
 		"a worker that cannot start says why": func(t *testing.T) {
-			runTester(t, cluster.Kubeconfig, "--workers=1", "--worker-image=Not An Image").failsOnly(result.EndCase).says("InvalidImageName")
+			runTester(t, cluster.Kubeconfig, "--workers=1", "--worker-image=Not An Image").failsOnly(result.EndCase).
+				says("InvalidImageName")
 		},
 	})
 	assertNothingLeft(t, cluster)
@@ -61,8 +62,10 @@ func assertLeastRights(t *testing.T, cluster *clustertest.Cluster, namespace str
 	worker := corev1client.NewForConfigOrDie(config)
 	_, elsewhere := worker.ConfigMaps(metav1.NamespaceSystem).List(t.Context(), metav1.ListOptions{})
 	_, secrets := worker.Secrets(namespace).List(t.Context(), metav1.ListOptions{})
-	_, orders := worker.ConfigMaps(namespace).Update(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "orders"}}, metav1.UpdateOptions{})
-	for what, err := range map[string]error{"listing another namespace": elsewhere, "listing secrets": secrets, "changing the orders": orders} {
+	_, orders := worker.ConfigMaps(namespace).
+		Update(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "orders"}}, metav1.UpdateOptions{})
+	for what, err := range map[string]error{"listing another namespace": elsewhere, "listing secrets": secrets,
+		"changing the orders": orders} {
 		if !apierrors.IsForbidden(err) {
 			t.Errorf("%s as a worker gave %v, want it forbidden", what, err)
 		}
@@ -70,7 +73,8 @@ func assertLeastRights(t *testing.T, cluster *clustertest.Cluster, namespace str
 
 	// The server warns of each running pod that a stricter standard would refuse.
 	patch := []byte(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
-	reply := clientOf(t, cluster).RESTClient().Patch("application/merge-patch+json").Resource("namespaces").Name(namespace).Body(patch).Do(t.Context())
+	reply := clientOf(t, cluster).RESTClient().Patch("application/merge-patch+json").Resource("namespaces").Name(namespace).Body(patch).
+		Do(t.Context())
 	if reply.Error() != nil || len(reply.Warnings()) > 0 {
 		t.Errorf("the workers do not meet the restricted standard: %v, %v", reply.Warnings(), reply.Error())
 	}

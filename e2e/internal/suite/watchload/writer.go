@@ -194,7 +194,8 @@ type stock struct {
 // takeStock lists the objects. No write may be in flight.
 func (w *writer) takeStock(ctx context.Context) (stock, error) {
 	s := stock{owed: ledger.Owed{Acknowledged: w.acknowledged}, behind: w.objects}
-	page, err := watcher.List(ctx, w.client, w.Place, metav1.ListOptions{LabelSelector: w.Own(watcher.NameLabel)}, func(object wire.Object) {
+	options := metav1.ListOptions{LabelSelector: w.Own(watcher.NameLabel)}
+	page, err := watcher.List(ctx, w.client, w.Place, options, func(object wire.Object) {
 		if !object.Stamped {
 			return
 		}

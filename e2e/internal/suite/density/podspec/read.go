@@ -32,7 +32,7 @@ func Read(file string) (*corev1.Pod, error) {
 		return fmt.Errorf("%s:%d: %s", file, at.Line, fmt.Sprintf(format, args...))
 	}
 	if kind := find(root, "kind"); kind.Value != "Pod" {
-		return nil, problem(kind, "this is not a Pod: the file needs \"kind: Pod\", and a spec such as a Deployment has under spec.template.spec")
+		return nil, problem(kind, "this is not a Pod: write \"kind: Pod\"; of a Deployment, keep only spec.template")
 	}
 	pod, err := decode(root)
 	switch {
@@ -43,7 +43,8 @@ func Read(file string) (*corev1.Pod, error) {
 	case len(pod.Spec.Containers) == 0:
 		return nil, problem(find(root, "spec", "containers"), "the pod has no containers")
 	case pod.Spec.NodeName != "":
-		return nil, problem(find(root, "spec", "nodeName"), "remove nodeName, since the tester places the pods; --node-selector picks the nodes")
+		return nil, problem(find(root, "spec", "nodeName"),
+			"remove nodeName, since the tester places the pods; --node-selector picks the nodes")
 	}
 	return pod, nil
 }
@@ -76,7 +77,8 @@ func onlyDocument(text []byte) (*yamlnode.Node, error) {
 			return nil, err
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
-			return nil, fmt.Errorf("line %d: a second document begins; the file must hold one Pod and nothing else", document.Content[0].Line)
+			return nil, fmt.Errorf("line %d: a second document begins; the file must hold one Pod and nothing else",
+				document.Content[0].Line)
 		default:
 			root = document.Content[0]
 		}

@@ -104,7 +104,8 @@ func (w *configMap) Hold(ctx context.Context, run *Run) error {
 	if breach != nil && err == nil {
 		cause := "Kubelets read the ConfigMaps of running pods again: see kubernetes#120126."
 		if slices.ContainsFunc(run.Nodes, func(n Node) bool { return n.TTL == "" || n.TTL == "0" }) {
-			cause = "A node's TTL is 0, with which a kubelet whose configMapAndSecretChangeDetectionStrategy is Cache or Get reads again by design."
+			cause = "A node's TTL is 0, with which a kubelet " +
+				"whose configMapAndSecretChangeDetectionStrategy is Cache or Get reads again by design."
 		}
 		breach = fmt.Errorf("%w, for %s in %s\n%s", breach, Count(mounted, "mounted ConfigMap"), run.Settings.Hold, cause)
 	}

@@ -67,7 +67,8 @@ func (*heavy) Traits() Traits {
 }
 
 func (h *heavy) Validate(_ *Settings, flags *Flags) {
-	flags.Require(h.queryInterval >= time.Second && h.queryInterval%time.Second == 0, "query-interval", "must be whole seconds, at least 1s")
+	flags.Require(h.queryInterval >= time.Second && h.queryInterval%time.Second == 0, "query-interval",
+		"must be whole seconds, at least 1s")
 }
 
 func databaseName(pair int) string { return fmt.Sprintf("database-%d", pair) }

@@ -53,7 +53,8 @@ func (t *template) Validate(s *Settings, flags *Flags) {
 		corev1.ResourceCPU:    podspec.Request(spec, corev1.ResourceCPU),
 		corev1.ResourceMemory: podspec.Request(spec, corev1.ResourceMemory),
 	}
-	flags.Require(!labels.Conflicts(s.NodeLabels, spec.NodeSelector), "node-selector", "no node can match both this and the template's nodeSelector")
+	flags.Require(!labels.Conflicts(s.NodeLabels, spec.NodeSelector), "node-selector",
+		"no node can match both this and the template's nodeSelector")
 	s.NodeLabels = labels.Merge(s.NodeLabels, spec.NodeSelector)
 	s.Tolerations = spec.Tolerations
 	if !flags.Changed("scheduler-name") {

@@ -44,7 +44,8 @@ func TestPartsCoverAShareExactly(t *testing.T) {
 			if part.First != next || part.Count < whole.Count/n || !part.ByLabel {
 				t.Fatalf("part %d of %d is %+v", index, n, part)
 			}
-			next, connections = next+part.Count, connections+part.Connections
+			next += part.Count
+			connections += part.Connections
 		}
 		if next != whole.First+whole.Count || connections != whole.Connections {
 			t.Errorf("%d parts end at %d with %d connections", n, next, connections)

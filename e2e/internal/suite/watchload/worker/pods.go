@@ -59,7 +59,8 @@ func (t *Team) whySilent(ctx context.Context, worker int) string {
 			state = fmt.Sprintf("pod %s is %s", pod.Name, pod.Status.Phase)
 		}
 	}
-	events, err := t.client.Events(t.plan.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + subject})
+	warnings := metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + subject}
+	events, err := t.client.Events(t.plan.Namespace).List(ctx, warnings)
 	if err == nil && len(events.Items) > 0 {
 		state += ": " + events.Items[len(events.Items)-1].Message
 	}

@@ -28,9 +28,12 @@ func TestFateOf(t *testing.T) {
 		return corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: state}}}
 	}
 	for want, status := range map[string]corev1.PodStatus{
-		"":                                   in(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}),
-		"exited with status 137 (OOMKilled)": in(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}}),
-		"failed (Evicted) low on memory":     {Phase: corev1.PodFailed, Reason: "Evicted", Message: "low on memory"},
+		"": in(corev1.ContainerState{
+			Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"},
+		}),
+		"exited with status 137 (OOMKilled)": in(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137,
+			Reason: "OOMKilled"}}),
+		"failed (Evicted) low on memory": {Phase: corev1.PodFailed, Reason: "Evicted", Message: "low on memory"},
 	} {
 		if got := fateOf(&corev1.Pod{Status: status}, false); got != want {
 			t.Errorf("got %q, want %q", got, want)

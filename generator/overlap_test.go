@@ -167,6 +167,9 @@ func TestOverlapJudgesEachDifference(t *testing.T) {
 		{"a focus from the shell", byKubetest2, "", `'\[Serial\]'`, `"$FOCUS"`, "near", "known only when the job runs"},
 		{"another command", byKubetest2, "", "set -e", "make test", "near", "its script does more"},
 		{"an exported variable", byKubetest2, "", "set -e", "export KUBE_RACE=-race", "near", "its script does more"},
+		{"a variable for the shell", byKubetest2, "", "[bash,", "[env, KUBE_RACE=-race, bash,", "near", "its script does more"},
+		{"a spec whose OS is unknown", byKubetest2, spec, `images: "{{.image}}"`, "images: {shell: $I}", "near", "in the spec's job, OS"},
+		{"a paused job", byKubetest, spec, "  unit:", "    pause: [{where: {os: cos}, reason: broken}]\n  unit:", "near", "OS: COS 129"},
 		{"every branch", byKubetest2, "", `skip_branches: ['release-\d+\.\d+']`, "", "near", "does not run on all of its branches"},
 		{"a release too", byKubetest2, "", `skip_branches: ['release-\d+\.\d+']`, "branches: [master, release-1.36]", "near", "release-1.36"},
 		{"required", byKubetest2, "", "optional: true", "always_run: true", "covered", "warning: it blocks merges"},
@@ -175,6 +178,7 @@ func TestOverlapJudgesEachDifference(t *testing.T) {
 
 		{"any job", unitTests, "", "", "", "covered", "by pull-unit\nHand"},
 		{"another image", unitTests, "", "1.26", "1.25", "near", "golang:1.25, and in the spec golang:1.26"},
+		{"a label", unitTests, "", "    spec:", "    labels: {docker: on!}\n    spec:", "near", "label docker"},
 		{"more branches", unitTests, "", "[main]", "[main, v1.*]", "near", "branch"},
 		{"a GPU for the pod", unitTests, "", "cpu: 2", "example.test/gpu: 1", "near", "gpu"},
 		{"other arguments", unitTests, "", "[test,", "[test, -race,", "uncovered", ""},

@@ -76,7 +76,9 @@ func TestStockSpansWhatTheManualSays(t *testing.T) {
 	}
 	assertSame(t, 8, count["periodic master pause containerd"])
 	assertSame(t, 7, count["periodic master pause crio"])
-	wanted := []string{"periodic master links-1ns crio", "periodic master links-4ns crio", "presubmit master pause", "presubmit master by-label"}
+	wanted := []string{
+		"periodic master links-1ns crio", "periodic master links-4ns crio", "presubmit master pause", "presubmit master by-label",
+	}
 	for _, workload := range strings.Fields("links-1ns links-4ns configmap burst by-name by-label client list outage") {
 		wanted = append(wanted, "periodic master "+workload+" containerd")
 	}

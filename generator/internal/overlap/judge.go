@@ -83,7 +83,11 @@ func (g *grid) match(wanted *work, branch string) match {
 		by, missed := cover(wanted.tests, group.members)
 		differs := slices.Concat(doubts, group.differs)
 		if missed != "" && !wanted.testsUnknown {
-			if len(by) == 0 || len(group.differs) > 0 && !sameFocus(wanted, by[0]) {
+			if len(by) == 0 {
+				continue
+			}
+			isAlike := len(group.differs) == 0 || sameFocus(wanted, by[0])
+			if !isAlike && !wanted.machineUnknown {
 				continue
 			}
 			differs = append(differs, fmt.Sprintf("tests: %s would stop running", missed))

@@ -141,18 +141,21 @@ func readKubernetes(w *work, l launch, c checkout) string {
 	return cmp.Or(cloned.branch, cmp.Or(append(w.branches.named(), "master")...))
 }
 
+var plainShell = regexp.MustCompile(`^(\S*runner\.sh )?(\S*/)?(ba)?sh( -[eux]+)* -[eux]*c[eux]*$`)
+
 // readScript accepts a script that only looks an image up and then runs kubetest2. Any other may run tests of its own.
 func readScript(w *work, container *tree.Node, images string) {
 	words := slices.Concat(container.Get("command").Strings(), container.Get("args").Strings())
-	file, err := syntax.NewParser().Parse(strings.NewReader(words[len(words)-1]), "")
-	plain := err == nil && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "c") && word[0] == '-' })
+	last := len(words) - 1
+	file, err := syntax.NewParser().Parse(strings.NewReader(words[last]), "")
+	plain := err == nil && plainShell.MatchString(strings.Join(words[:last], " "))
 	if plain {
 		syntax.Walk(file, func(node syntax.Node) bool {
 			plain = plain && isPartOfLookUp(node, images)
 			return plain
 		})
 	}
-	if !plain || !strings.Contains(words[len(words)-1], "kubetest2") {
+	if !plain {
 		w.doubt("command: its script does more than run the suite")
 	}
 }

@@ -89,9 +89,7 @@ type grid struct {
 
 func (g *grid) add(reading []*work) {
 	for _, w := range reading {
-		if len(w.unknown) == 0 {
-			g.bySuite[w.suite] = append(g.bySuite[w.suite], w)
-		}
+		g.bySuite[w.suite] = append(g.bySuite[w.suite], w)
 		for _, name := range w.branches.named() {
 			if w.job.Repo == kubernetesRepo && releaseBranch.MatchString(name) {
 				g.releases = appendNew(g.releases, name)

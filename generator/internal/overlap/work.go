@@ -88,12 +88,15 @@ func (w *work) selectTests(flags selection.Flags) {
 // differences lists the settings in which the spec's work is not the old job's.
 func differences(old, candidate *work) []string {
 	var differs []string
+	for _, doubt := range candidate.unknown {
+		differs = append(differs, "in the spec's job, "+doubt)
+	}
 	for _, key := range slices.Sorted(maps.Keys(union(old.settings, candidate.settings))) {
 		was := old.settings[key]
 		is := candidate.settings[key]
 		switch {
 		case was.identity == is.identity:
-		case old.machineUnknown && is.ofMachine:
+		case old.machineUnknown && is.ofMachine, candidate.machineUnknown && was.ofMachine:
 		case key == keyMachine && isLarger(is.identity, was.identity):
 		default:
 			differs = append(differs, fmt.Sprintf("%s: %s, and in the spec %s", key, cmp.Or(was.shown, "none"), cmp.Or(is.shown, "none")))
@@ -129,11 +132,11 @@ func (r *reader) readings(j *Written) [][]*work {
 	return [][]*work{pod}
 }
 
-// presets lists the job's labels that pick presets, as LABEL=VALUE.
+// presets lists the job's labels that may pick presets, as LABEL=VALUE. Any can, whatever its name, but for Prow's own.
 func presets(body *tree.Node) []string {
 	var labels []string
 	for _, label := range body.Get("labels").Map() {
-		if strings.HasPrefix(label.Key, "preset-") {
+		if !strings.HasPrefix(label.Key, "prow.k8s.io/") {
 			labels = append(labels, label.Key+"="+label.Value.Text)
 		}
 	}

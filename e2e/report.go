@@ -17,6 +17,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
@@ -24,6 +25,9 @@ import (
 const (
 	progressEvery   = 2 * time.Second
 	maxProblemLines = 10
+	// manyJobs draws a warning. Reading a run takes about callsPerRun calls.
+	manyJobs    = 1000
+	callsPerRun = 6
 )
 
 // ReportOptions say what to read and what to write.
@@ -40,13 +44,22 @@ type ReportOptions struct {
 	Prow string
 	// Cells are the spec's, if there is one.
 	Cells []Cell
+	// Cache, if set, is a folder or a bucket's path that keeps finished runs between reports.
+	Cache string
 
 	// Check turns the gate on, and JUnit names a file for its cases.
 	Check bool
 	JUnit string
-	// Recent is how many of a job's last runs are set against the earlier ones.
+	// Recent is how many of a job's last runs stand for the present.
 	Recent      int
 	LeastChange float64
+	// Accepted are the spec's.
+	Accepted []Acceptance
+}
+
+// An Acceptance makes a figure's level the new normal, since a run's number or a date.
+type Acceptance struct {
+	Job, Figure, Since, Reason string
 }
 
 // A Cell is a job of the spec, or else a combination that it leaves out, with the Reason.
@@ -54,6 +67,8 @@ type Cell struct {
 	Job, Reason string
 	Grid, Kind  string
 	Axes        map[string]string
+	// Paused says why a job is paused, if it is.
+	Paused string
 }
 
 // allAxes adds the grid and the kind, which the page treats as axes too.
@@ -65,31 +80,82 @@ func (c Cell) allAxes() map[string]string {
 
 // Report writes the page, and reports whether the gate, if it is on, found a regression.
 func Report(ctx context.Context, options ReportOptions, stdout, stderr io.Writer) (regressed bool, err error) {
-	in, err := read(ctx, options, stderr)
-	if err != nil {
-		// A gate that could not look must alert too.
+	// A gate that could not look must alert too.
+	unread := func(err error) (bool, error) {
 		return false, errors.Join(err, writeJUnit(options.JUnit, report.Unread(err)))
 	}
-	printProblems(stderr, in.Jobs)
-	r := report.New(in)
-	page, err := r.Page()
-	if err == nil {
-		err = os.MkdirAll(in.PageDir, 0o755)
-	}
-	if err == nil {
-		err = result.WriteFile(options.Out, page)
-	}
+	source, err := artifacts.Open(ctx, options.Source)
 	if err != nil {
+		return unread(err)
+	}
+	defer source.Close()
+	cache := openCache(ctx, options.Cache, stderr)
+	if cache != nil {
+		defer cache.Close()
+	}
+	in, err := read(ctx, source, cache, options, stderr)
+	if err != nil {
+		return unread(err)
+	}
+	printProblems(stderr, in.Jobs)
+
+	r := report.New(in)
+	for _, line := range r.IdleAcceptances() {
+		fmt.Fprintln(stderr, "warning:", line)
+	}
+	if err := writePage(r, options.Out); err != nil {
 		return false, err
 	}
-	fmt.Fprintln(stdout, strings.Join(r.Summary(), "\n"))
+	fmt.Fprintln(stdout, strings.Join(slices.Concat(r.Summary(), r.Causes()), "\n"))
 	fmt.Fprintf(stderr, "Wrote %s\n", options.Out)
+	if err := writeLink(options.Out); err != nil {
+		fmt.Fprintf(stderr, "warning: Prow will not link to the page: %v\n", err)
+	}
+	if cache != nil {
+		if err := cache.Save(ctx, in.Jobs, r.Evidence()); err != nil {
+			fmt.Fprintf(stderr, "warning: --cache %s was not saved, so the next report reads these runs again: %v\n", plain(options.Cache), err)
+		}
+	}
 	if !options.Check {
 		return false, nil
 	}
 	check := r.Check()
 	fmt.Fprintln(stdout, strings.Join(check.Lines, "\n"))
 	return check.Worse > 0, errors.Join(check.Err, writeJUnit(options.JUnit, check.Suite))
+}
+
+// plain drops the settings that an S3 address can carry, which have no place on a published page or in a log.
+func plain(address string) string {
+	if !strings.Contains(address, "://") {
+		return address
+	}
+	name, _, _ := strings.Cut(address, "?")
+	return name
+}
+
+// openCache gives nil if there is none. A report is worth having without one, so a cache that fails only warns.
+func openCache(ctx context.Context, location string, stderr io.Writer) *artifacts.Cache {
+	if location == "" {
+		return nil
+	}
+	cache, err := artifacts.OpenCache(ctx, location)
+	if errors.Is(err, artifacts.ErrDamagedCache) {
+		fmt.Fprintf(stderr, "warning: --cache %s is %v\n", plain(location), err)
+	} else if err != nil {
+		fmt.Fprintf(stderr, "warning: --cache %s cannot be used, so every run is read: %v\n", plain(location), err)
+	}
+	return cache
+}
+
+func writePage(r *report.Report, file string) error {
+	page, err := r.Page()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return result.WriteFile(file, page)
 }
 
 func writeJUnit(file string, suite result.Suite) error {
@@ -102,39 +168,61 @@ func writeJUnit(file string, suite result.Suite) error {
 	return result.WriteJUnit(file, suite)
 }
 
-func read(ctx context.Context, options ReportOptions, stderr io.Writer) (in report.Input, err error) {
-	source, err := artifacts.Open(ctx, options.Source)
-	if err != nil {
-		return in, err
+func read(
+	ctx context.Context, source *artifacts.Source, cache *artifacts.Cache, options ReportOptions, stderr io.Writer,
+) (report.Input, error) {
+	in := report.Input{
+		Source: plain(options.Source), Live: source.Remote, AllPullsSearched: source.AllPullsSearched, Prow: options.Prow, Now: time.Now(),
+		Gate: report.GateOptions{Recent: options.Recent, LeastChange: options.LeastChange},
 	}
-	defer source.Close()
-	// An S3 address can carry settings, which have no place on a published page.
-	name, _, _ := strings.Cut(options.Source, "?")
-	in = report.Input{Source: name, Live: source.Remote, Prow: options.Prow, Now: time.Now(),
-		Gate: report.GateOptions{Recent: options.Recent, LeastChange: options.LeastChange}}
-	if in.PageDir, err = filepath.Abs(filepath.Dir(options.Out)); err != nil {
+	in.CPUProfile = func(run *artifacts.Run, component string) (*profiles.Summary, error) {
+		return source.CPUProfile(ctx, run, component)
+	}
+	for _, accepted := range options.Accepted {
+		in.Gate.Accepted = append(in.Gate.Accepted, report.Acceptance(accepted))
+	}
+	var err error
+	in.PageDir, err = filepath.Abs(filepath.Dir(options.Out))
+	if err != nil {
 		return in, err
 	}
 	in.Planned, in.Omitted = plan(options.Cells, options.Job)
 	found := source.JobNames()
 	names, err := choose(found, in.Planned, options.Job, source.Remote)
 	if err != nil {
-		return in, fmt.Errorf("%s: %w", name, err)
+		return in, fmt.Errorf("%s: %w", in.Source, err)
 	}
 	if options.Job == nil && len(names) < len(found) {
-		fmt.Fprintf(stderr, "Reading only the spec's jobs, %d of the %d in %s; --job picks others\n", len(names), len(found), name)
+		fmt.Fprintf(stderr, "Reading only the spec's jobs, %d of the %d in %s; --job picks others\n", len(names), len(found), in.Source)
 	}
-	shown := time.Now()
-	in.Jobs, err = source.Read(ctx, names, options.Runs, func(done, total int) {
-		if time.Since(shown) > progressEvery || done == total {
-			shown = time.Now()
-			fmt.Fprintf(stderr, "Read %d of %d runs\n", done, total)
-		}
+	if len(names) >= manyJobs {
+		fmt.Fprintf(stderr, "warning: about to read %d jobs, which can take %d calls; --job picks fewer, and --cache keeps what was read\n",
+			len(names), len(names)*options.Runs*callsPerRun)
+	}
+	in.Jobs, err = source.Fetch(ctx, names, artifacts.FetchOptions{
+		Runs: options.Runs, Older: options.Check, Cache: cache, Progress: printProgress(stderr, source.Remote),
 	})
 	if err == nil && len(in.Jobs) == 0 && (len(names) > 0 || len(found) == 0) {
-		err = fmt.Errorf("%s holds no runs: %s", name, artifacts.ExpectedLayout)
+		err = fmt.Errorf("%s holds no runs: %s", in.Source, artifacts.ExpectedLayout)
 	}
 	return in, err
+}
+
+var progressLines = map[artifacts.Stage]string{
+	artifacts.ListingJobs:      "Listed the runs of %d of %d jobs\n",
+	artifacts.ReadingRuns:      "Read %d of %d runs\n",
+	artifacts.ReadingOlderRuns: "Read %d of %d older runs, for the gate\n",
+}
+
+func printProgress(stderr io.Writer, remote bool) func(stage artifacts.Stage, done, total int) {
+	shown := time.Now()
+	return func(stage artifacts.Stage, done, total int) {
+		ended := done == total && (remote || stage != artifacts.ListingJobs)
+		if ended || time.Since(shown) > progressEvery {
+			shown = time.Now()
+			fmt.Fprintf(stderr, progressLines[stage], done, total)
+		}
+	}
 }
 
 // plan keeps the jobs that pattern picks, and the cells left out of their grids.
@@ -142,7 +230,7 @@ func plan(cells []Cell, pattern *regexp.Regexp) (planned []report.Planned, omitt
 	grids := map[string]bool{}
 	for _, cell := range cells {
 		if cell.Job != "" && (pattern == nil || pattern.MatchString(cell.Job)) {
-			planned = append(planned, report.Planned{Name: cell.Job, Axes: cell.allAxes()})
+			planned = append(planned, report.Planned{Name: cell.Job, Axes: cell.allAxes(), Paused: cell.Paused})
 			grids[cell.Grid] = true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,9 +17,10 @@ func newReportCommand(a *app) *cobra.Command {
 		Use:   "report SOURCE",
 		Short: "Write a dashboard of the grid's results, and check them for regressions",
 		Long: `Read Prow's artifact layout from a folder, gs://BUCKET/PATH or s3://BUCKET/PATH, and write one HTML file
-that works offline. With a spec, the page also shows the jobs that never ran and the cells left out.`,
+that works offline. With a spec, the page also shows the jobs that are paused or never ran and the cells left out,
+and the gate follows its accept entries.`,
 		Example: `  prowgrid report _artifacts
-  prowgrid report gs://kubernetes-ci-logs --job '^ci-node-' --check --junit junit_regressions.xml`,
+  prowgrid report gs://kubernetes-ci-logs --job '^ci-node-' --cache ~/.cache/prowgrid --check --junit junit_regressions.xml`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
@@ -28,24 +30,27 @@ that works offline. With a spec, the page also shows the jobs that never ran and
 	flags.IntVar(&options.Runs, "runs", 30, "read the last `N` runs of each job")
 	pattern := flags.String("job", "", "read only the jobs whose names match this `regex`")
 	flags.StringVar(&options.Prow, "prow", "", "the `URL` of Prow, for runs in a bucket whose prowjob.json gives no link")
-	flags.BoolVar(&options.Check, "check", false, "exit 1 if a job's last runs are worse than its earlier ones")
+	flags.StringVar(&options.Cache, "cache", "", "keep finished runs in this `folder` or bucket's path, and read only new ones next time")
+	flags.BoolVar(&options.Check, "check", false, "exit 1 if a job's figures are worse than they were")
 	flags.StringVar(&options.JUnit, "junit", "", "with --check, write a test case for each job to this `file`")
-	flags.IntVar(&options.Recent, "recent", 6, "set a job's last `N` runs against its earlier ones")
+	flags.IntVar(&options.Recent, "recent", 6, "take a job's last `N` runs as the present, in the matrix and in the gate's ratios")
 	leastChange := leastChangeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		options.Source = args[0]
-		if options.LeastChange, err = leastChange(); err != nil {
+		options.LeastChange, err = leastChange()
+		if err != nil {
 			return err
 		}
 		if *pattern != "" {
-			if options.Job, err = regexp.Compile(*pattern); err != nil {
+			options.Job, err = regexp.Compile(*pattern)
+			if err != nil {
 				return usagef("--job: %w", err)
 			}
 		}
 		if err := checkReportOptions(options); err != nil {
 			return err
 		}
-		options.Cells = a.specCells()
+		a.addSpec(&options)
 		regressed, err := e2e.Report(cmd.Context(), options, a.stdout, a.stderr)
 		if err == nil && regressed {
 			return errReported
@@ -55,29 +60,39 @@ that works offline. With a spec, the page also shows the jobs that never ran and
 	return cmd
 }
 
-// specCells gives the spec's jobs and the cells left out. The runs are worth seeing without them, so a broken spec only warns.
-func (a *app) specCells() []e2e.Cell {
+// addSpec adds the spec's jobs, the cells left out and the accepted regressions.
+// The runs are worth seeing without them, so a broken spec only warns.
+func (a *app) addSpec(options *e2e.ReportOptions) {
 	if !generator.HasSpec(a.dir) {
-		return nil
+		return
 	}
 	project, err := generator.Open(a.dir)
 	if err != nil {
 		fmt.Fprintf(a.stderr, "warning: the page leaves out the spec, which has %v; `prowgrid list` shows why\n", err)
-		return nil
+		return
 	}
 	listing := project.List()
-	var cells []e2e.Cell
 	for _, job := range listing.Jobs {
-		cells = append(cells, e2e.Cell{Job: job.Name, Kind: job.Kind, Grid: job.Grid, Axes: job.Axes})
+		options.Cells = append(options.Cells, e2e.Cell{Job: job.Name, Kind: job.Kind, Grid: job.Grid, Axes: job.Axes})
+	}
+	for _, job := range listing.Paused {
+		paused := "Paused: " + job.Reason
+		if job.Until != "" {
+			paused = fmt.Sprintf("Paused until %s: %s", job.Until, job.Reason)
+		}
+		options.Cells = append(options.Cells, e2e.Cell{Job: job.Name, Kind: job.Kind, Grid: job.Grid, Axes: job.Axes, Paused: paused})
 	}
 	for _, cell := range listing.Omitted {
-		cells = append(cells, e2e.Cell{Reason: cell.Reason, Grid: cell.Grid, Axes: cell.Axes})
+		options.Cells = append(options.Cells, e2e.Cell{Reason: cell.Reason, Grid: cell.Grid, Axes: cell.Axes})
 	}
-	return cells
+	for _, entry := range project.Accepted() {
+		options.Accepted = append(options.Accepted, e2e.Acceptance{Job: entry.Job, Figure: entry.Figure, Since: entry.Since, Reason: entry.Reason})
+	}
 }
 
 func checkReportOptions(options e2e.ReportOptions) error {
 	prow, err := url.Parse(options.Prow)
+	scheme, _, isBucket := strings.Cut(options.Cache, "://")
 	switch {
 	case options.Runs < 1:
 		return usagef("--runs must be at least 1, not %d", options.Runs)
@@ -85,6 +100,8 @@ func checkReportOptions(options e2e.ReportOptions) error {
 		return usagef("--recent must be at least 1, not %d", options.Recent)
 	case options.Out == "":
 		return usagef("--out needs a file's name")
+	case isBucket && scheme != "gs" && scheme != "s3":
+		return usagef("--cache takes a folder, gs://BUCKET/PATH or s3://BUCKET/PATH, not %q", options.Cache)
 	case options.JUnit != "" && !options.Check:
 		return usagef("--junit holds the results of --check; add that flag")
 	case options.Prow != "" && (err != nil || prow.Host == "" || (prow.Scheme != "https" && prow.Scheme != "http")):

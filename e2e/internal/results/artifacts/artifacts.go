@@ -4,7 +4,6 @@
 package artifacts
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,24 +13,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
-)
-
-const (
-	// fetchers is how many runs are read side by side. A bucket's delay, not its bandwidth, is what limits us.
-	fetchers = 32
-	// RunsWithPods is how many of a job's newest runs keep their per-pod samples.
-	RunsWithPods = 10
+	"time"
 )
 
 // A Source is a folder or a bucket, with its jobs listed.
 type Source struct {
 	// Remote is true of a bucket.
 	Remote bool
+	// AllPullsSearched says that a presubmit with no run here has none, not even one whose pod never started.
+	AllPullsSearched bool
 
 	store store
+	root  string
 	jobs  jobDirs
 }
 
@@ -39,8 +32,15 @@ type Source struct {
 type Job struct {
 	Name string
 	Runs []Run
+	// Older are some of the measured runs that came before Runs, for the gate. They have no cases or pods.
+	Older []Run
 	// Problem says why the runs could not be listed.
 	Problem string
+
+	// What the cache needs to know.
+	cacheKey string
+	listed   time.Time
+	sampled  bool
 }
 
 // Open takes a folder, gs://BUCKET/PATH or s3://BUCKET/PATH.
@@ -49,26 +49,37 @@ func Open(ctx context.Context, source string) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	jobs, err := findJobs(ctx, s, root)
-	if err != nil {
+	_, remote := s.(bucket)
+	opened := &Source{Remote: remote, store: s, root: root, jobs: jobDirs{}}
+	if err := opened.findJobs(ctx, root); err != nil {
 		return nil, fmt.Errorf("%s: %w", source, errors.Join(err, s.Close()))
 	}
-	_, remote := s.(bucket)
-	return &Source{Remote: remote, store: s, jobs: jobs}, nil
+	return opened, nil
+}
+
+// ParseBucket takes gs://BUCKET/PATH or s3://BUCKET/PATH.
+func ParseBucket(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "gs" && u.Scheme != "s3") {
+		return nil, errors.New("not a place that prowgrid can read; give a folder, gs://BUCKET/PATH or s3://BUCKET/PATH")
+	}
+	return u, nil
 }
 
 func openStore(ctx context.Context, source string) (s store, root string, err error) {
 	if strings.Contains(source, "://") {
-		u, err := url.Parse(source)
-		if err != nil || u.Host == "" || (u.Scheme != "gs" && u.Scheme != "s3") {
-			return nil, "", errors.New("not a source; give a folder, gs://BUCKET/PATH or s3://BUCKET/PATH")
+		u, err := ParseBucket(source)
+		if err != nil {
+			return nil, "", err
 		}
 		s, err = openBucket(ctx, u)
 		return s, strings.Trim(u.Path, "/"), err
 	}
-	if info, err := os.Stat(source); err != nil {
-		return nil, "", fmt.Errorf("%w; %s", errors.Unwrap(err), ExpectedLayout)
-	} else if !info.IsDir() {
+	info, err := os.Stat(source)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; %s", withoutPath(err), ExpectedLayout)
+	}
+	if !info.IsDir() {
 		return nil, "", fmt.Errorf("not a folder; %s", ExpectedLayout)
 	}
 	root, err = filepath.Abs(source)
@@ -80,64 +91,3 @@ func (s *Source) Close() error { return s.store.Close() }
 
 // JobNames lists, in order, the folders that stand where jobs should.
 func (s *Source) JobNames() []string { return slices.Sorted(maps.Keys(s.jobs)) }
-
-// Read fetches the last runs of the named jobs, and leaves out those that have none. Calls to progress do not overlap.
-func (s *Source) Read(ctx context.Context, names []string, lastRuns int, progress func(done, total int)) ([]Job, error) {
-	jobs := make([]Job, len(names))
-	builds := make([][]build, len(names))
-	var group errgroup.Group
-	group.SetLimit(fetchers)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			jobs[i].Name = name
-			if builds[i], err = lastBuilds(ctx, s.store, s.jobs[name], lastRuns); err != nil {
-				jobs[i].Problem = "Its runs could not be listed: " + err.Error()
-			}
-			jobs[i].Runs = make([]Run, len(builds[i]))
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-
-	var counting sync.Mutex
-	done, total := 0, 0
-	for _, job := range jobs {
-		total += len(job.Runs)
-	}
-	for i, job := range jobs {
-		for j, b := range builds[i] {
-			group.Go(func() error {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				job.Runs[j] = readRun(ctx, s.store, b)
-				if j < len(job.Runs)-RunsWithPods {
-					job.Runs[j].Pods = nil
-				}
-				counting.Lock()
-				defer counting.Unlock()
-				done++
-				progress(done, total)
-				return ctx.Err()
-			})
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for _, job := range jobs {
-		sortRuns(job.Runs)
-	}
-	return slices.DeleteFunc(jobs, func(job Job) bool {
-		return job.Problem == "" && !slices.ContainsFunc(job.Runs, func(run Run) bool { return !run.foreign })
-	}), nil
-}
-
-// sortRuns goes by start time if every run has one, and otherwise leaves them in the order of their numbers.
-func sortRuns(runs []Run) {
-	if !slices.ContainsFunc(runs, func(run Run) bool { return run.Started.IsZero() }) {
-		slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(a.Started.Unix(), b.Started.Unix()) })
-	}
-}

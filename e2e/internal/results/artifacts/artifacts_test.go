@@ -156,9 +156,10 @@ func TestABadFileMarksItsOwnRunOnly(t *testing.T) {
 		{"artifacts/watch-load.json", `{"version": 99, "tester": "watch-load"}`, "upgrade prowgrid", Passed},
 	} {
 		runs := readAll(t, tree{}.addRun("logs/job/1", tree{test.file: test.content}).addRun("logs/job/2", nil).write(t), 2)[0].Runs
-		slices.SortFunc(runs, func(a, b Run) int { return compareIDs(a.ID, b.ID) })
+		slices.SortFunc(runs, func(a, b Run) int { return CompareIDs(a.ID, b.ID) })
 		bad, good := runs[0], runs[1]
-		if len(bad.Problems) != 1 || !strings.HasPrefix(bad.Problems[0], test.file) || !strings.Contains(bad.Problems[0], test.problem) || bad.Outcome != test.outcome || bad.Cases == 0 {
+		named := len(bad.Problems) == 1 && strings.HasPrefix(bad.Problems[0], test.file) && strings.Contains(bad.Problems[0], test.problem)
+		if !named || bad.Outcome != test.outcome || bad.Cases == 0 {
 			t.Errorf("%s: %s with %d cases and %q, want %s and %q", test.file, bad.Outcome, bad.Cases, bad.Problems, test.outcome, test.problem)
 		}
 		if good.Outcome != Passed || good.Problems != nil {
@@ -176,7 +177,10 @@ func TestJUnitPastTheLimitIsNotRead(t *testing.T) {
 }
 
 func TestABadPointerMarksItsRun(t *testing.T) {
-	files := tree{"pr-logs/directory/job/1.txt": "gs://b/pr-logs/pull/../../elsewhere", "pr-logs/directory/job/2.txt": "gs://b/pr-logs/pull/1/job/2"}
+	files := tree{
+		"pr-logs/directory/job/1.txt": "gs://b/pr-logs/pull/../../elsewhere",
+		"pr-logs/directory/job/2.txt": "gs://b/pr-logs/pull/1/job/2",
+	}
 	for _, run := range readAll(t, files.write(t), 2)[0].Runs {
 		if run.Outcome != Unreadable || len(run.Problems) != 1 {
 			t.Errorf("got %+v", run)
@@ -207,7 +211,7 @@ func TestAFailedUpIsToldFromAFailedTest(t *testing.T) {
 		return readOne(t, tree{
 			finishedFile:                 `{"timestamp": 1, "passed": false}`,
 			"artifacts/junit_01.xml":     tester,
-			"artifacts/junit_runner.xml": `<testsuite name="kubetest2"><testcase name="` + step + `" classname="kubetest2"><failure>exit status 1</failure></testcase></testsuite>`,
+			"artifacts/junit_runner.xml": failedStep(step),
 		})
 	}
 	if run := failed("Up", ""); !run.FailedInSetup() {
@@ -264,8 +268,46 @@ exec kubetest2 ec2 --worker-image="$AMI" '--env=KUBE_GCE_NODE_IMAGE=cos-129' --i
 	}, run.Pins); diff != "" {
 		t.Error(diff)
 	}
-	if got := run.Pins.Changes(Pins{"--images": "cos-121", "container image": "kubekins:v1", "gone": "x"}); !slices.Equal(got, []PinChange{{"--images", "cos-121", "cos-125"}}) {
-		t.Errorf("changes: %v", got)
+	if run.Flags["--image-project"] != "cos-cloud" || run.Flags["--env"] != "KUBE_GCE_NODE_IMAGE=cos-129" {
+		t.Errorf("flags: %v", run.Flags)
+	}
+}
+
+func TestPinsComeFromAnnotationsWhereAJobHasThem(t *testing.T) {
+	run := readOne(t, tree{prowJobFile: `{"metadata": {"annotations": {"pin.prowgrid/gce.cos": "cos-129", "prowgrid/os": "cos"}},
+		"spec": {"pod_spec": {"containers": [{"image": "kubekins:v1", "args": ["--images=cos-129"]}]}}}`})
+	if !maps.Equal(run.Pins, Pins{"gce.cos": "cos-129"}) || len(run.Axes) != 1 {
+		t.Errorf("pins %v and axes %v", run.Pins, run.Axes)
+	}
+}
+
+func TestCommits(t *testing.T) {
+	const sha = "2f7d917b1a746c55df3efa77f94a19015d5d55ad"
+	started := func(more string) string { return `{"timestamp": 1, ` + more + `}` }
+	for name, test := range map[string]struct {
+		started, spec string
+		want          Commit
+	}{
+		"no prowjob.json": {started(`"repos": {"a/b": "main"}, "repo-commit": "` + sha + `"`), "",
+			Commit{Repo: "a/b", Link: "https://github.com/a/b", Branch: "main", SHA: sha}},
+		"not yet cloned": {started(`"repo-commit": "master"`), "", Commit{}},
+		"a helper's repository first": {started(`"repo-commit": "` + sha + `"`),
+			`{"spec": {"extra_refs": [{"org": "x", "repo": "y", "auxiliary": true}, {"org": "a", "repo": "b", "clone_uri": "git@host:b"}]}}`,
+			Commit{Repo: "a/b", SHA: sha}},
+		"a pull request": {started(`"pull": "7", "repo-commit": "1234567"`),
+			`{"spec": {"refs": {"org": "a", "repo": "b", "base_sha": "` + sha + `", "repo_link": "https://git.example/b"}}}`,
+			Commit{Repo: "a/b", Link: "https://git.example/b", SHA: sha, Pull: "7"}},
+	} {
+		if got := readOne(t, tree{startedFile: test.started, prowJobFile: test.spec}).Commit; got != test.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		}
+	}
+}
+
+func TestTheSidesOfAnABRunAreNotTheJobsOwn(t *testing.T) {
+	run := readOne(t, tree{"artifacts/ab/1/junit_x.xml": failedStep("Up"), "artifacts/ab/1/watch-load.json": "{"})
+	if run.Cases != 1 || run.Problems != nil {
+		t.Errorf("got %+v", run)
 	}
 }
 

@@ -5,17 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"cloud.google.com/go/storage"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/blob/s3blob"
+	"gocloud.dev/gcerrors"
 	"gocloud.dev/gcp"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
@@ -35,38 +38,54 @@ type bucket struct {
 
 // openBucket asks as nobody first, so that a public bucket needs no credentials and is sent none.
 func openBucket(ctx context.Context, u *url.URL) (store, error) {
-	query := u.Query()
-	if u.Scheme == s3blob.Scheme && !query.Has("region") && !query.Has("profile") && os.Getenv("AWS_REGION") == "" {
-		query.Set("region", "us-east-1")
-	}
-	if u.Scheme == s3blob.Scheme {
-		// Otherwise the SDK logs a line for each object that has no checksum.
-		query.Set("response_checksum_validation", "when_required")
-	}
-	try := func(anonymous bool) (store, error) {
-		b, err := connect(ctx, u, query, anonymous)
-		if region := otherRegion(err); region != "" {
-			query.Set("region", region)
-			return connect(ctx, u, query, anonymous)
-		}
+	b, err := connectInRegion(ctx, u, true)
+	if !denied(err) {
 		return b, err
 	}
-	b, err := try(true)
-	if denied(err) {
-		if b, err = try(false); err != nil {
-			err = fmt.Errorf("the bucket is not public, and this machine's credentials did not open it: %w", err)
+	b, err = connectInRegion(ctx, u, false)
+	if err != nil {
+		return nil, fmt.Errorf("the bucket is not public, and this machine's credentials did not open it: %w", err)
+	}
+	return b, nil
+}
+
+// openBucketToWrite uses the machine's credentials if it has any. Without them, the bucket may still be read.
+func openBucketToWrite(ctx context.Context, u *url.URL) (store, error) {
+	b, err := connectInRegion(ctx, u, false)
+	if err == nil {
+		return b, nil
+	}
+	b, anonymousErr := connectInRegion(ctx, u, true)
+	if anonymousErr != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// connectInRegion asks a second time if S3 says that the bucket is elsewhere.
+func connectInRegion(ctx context.Context, u *url.URL, anonymous bool) (store, error) {
+	settings := u.Query()
+	if u.Scheme == s3blob.Scheme {
+		if !settings.Has("region") && !settings.Has("profile") && os.Getenv("AWS_REGION") == "" {
+			settings.Set("region", "us-east-1")
 		}
+		// Otherwise the SDK logs a line for each object that has no checksum.
+		settings.Set("response_checksum_validation", "when_required")
+	}
+	b, err := connect(ctx, u, settings, anonymous)
+	if region := otherRegion(err); region != "" {
+		settings.Set("region", region)
+		return connect(ctx, u, settings, anonymous)
 	}
 	return b, err
 }
 
-func connect(ctx context.Context, u *url.URL, query url.Values, anonymous bool) (store, error) {
+func connect(ctx context.Context, u *url.URL, settings url.Values, anonymous bool) (store, error) {
 	target := &url.URL{Scheme: u.Scheme, Host: u.Host}
-	query = maps.Clone(query)
 	if anonymous {
-		query.Set("anonymous", "true")
+		settings.Set("anonymous", "true")
 	}
-	target.RawQuery = query.Encode()
+	target.RawQuery = settings.Encode()
 	opener, err := openerFor(ctx, u.Scheme, anonymous)
 	if err != nil {
 		return nil, err
@@ -77,7 +96,8 @@ func connect(ctx context.Context, u *url.URL, query url.Values, anonymous bool) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	if _, _, err := b.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: prefixOf(strings.Trim(u.Path, "/")), Delimiter: "/"}); err != nil {
+	probe := &blob.ListOptions{Prefix: prefixOf(strings.Trim(u.Path, "/")), Delimiter: "/"}
+	if _, _, err := b.ListPage(ctx, blob.FirstPageToken, 1, probe); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return bucket{Bucket: b, url: u.Scheme + "://" + u.Host}, nil
@@ -103,16 +123,16 @@ func denied(err error) bool {
 	status := 0
 	if gcs, ok := errors.AsType[*googleapi.Error](err); ok {
 		status = gcs.Code
-	} else if s3, ok := errors.AsType[*awshttp.ResponseError](err); ok {
-		status = s3.HTTPStatusCode()
+	} else if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		status = reply.HTTPStatusCode()
 	}
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
 // otherRegion is where S3 says that the bucket is, when asked in the wrong place.
 func otherRegion(err error) string {
-	if s3, ok := errors.AsType[*awshttp.ResponseError](err); ok && s3.HTTPStatusCode() == http.StatusMovedPermanently {
-		return s3.Response.Header.Get("X-Amz-Bucket-Region")
+	if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok && reply.HTTPStatusCode() == http.StatusMovedPermanently {
+		return reply.Response.Header.Get("X-Amz-Bucket-Region")
 	}
 	return ""
 }
@@ -124,35 +144,66 @@ func prefixOf(dir string) string {
 	return dir + "/"
 }
 
-func (b bucket) children(ctx context.Context, dir string) ([]entry, error) {
-	return b.list(ctx, &blob.ListOptions{Prefix: prefixOf(dir), Delimiter: "/"})
+func (b bucket) children(ctx context.Context, dir string, q query) ([]entry, error) {
+	options := &blob.ListOptions{Prefix: prefixOf(dir) + q.prefix, Delimiter: "/"}
+	if q.from != "" {
+		options.BeforeList = startAt(prefixOf(dir) + q.from)
+	}
+	return b.list(ctx, dir, options, q.onePage)
+}
+
+// startAt sets the one option that gocloud leaves to each cloud's own client.
+func startAt(key string) func(as func(any) bool) error {
+	return func(as func(any) bool) error {
+		var gcsQuery *storage.Query
+		var s3Query *s3.ListObjectsV2Input
+		if as(&gcsQuery) {
+			gcsQuery.StartOffset = key
+		} else if as(&s3Query) {
+			s3Query.StartAfter = &key
+		}
+		return nil
+	}
 }
 
 func (b bucket) files(ctx context.Context, dir string) ([]entry, error) {
-	return b.list(ctx, &blob.ListOptions{Prefix: prefixOf(dir)})
+	return b.list(ctx, dir, &blob.ListOptions{Prefix: prefixOf(dir)}, false)
 }
 
-func (b bucket) list(ctx context.Context, options *blob.ListOptions) ([]entry, error) {
+func (b bucket) list(ctx context.Context, dir string, options *blob.ListOptions, onePage bool) ([]entry, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var entries []entry
-	for objects := b.List(options); ; {
+	objects := b.List(options)
+	for !onePage || len(entries) < pageSize {
 		object, err := objects.Next(ctx)
 		if errors.Is(err, io.EOF) {
-			return entries, nil
+			break
 		}
 		if err != nil {
 			return entries, err
 		}
 		// Some tools keep an empty object for the folder itself.
-		if name := strings.TrimSuffix(strings.TrimPrefix(object.Key, options.Prefix), "/"); name != "" {
+		if name := strings.TrimSuffix(strings.TrimPrefix(object.Key, prefixOf(dir)), "/"); name != "" {
 			entries = append(entries, entry{name: name, isDir: object.IsDir, size: object.Size})
 		}
 	}
+	return entries, nil
 }
 
 func (b bucket) open(ctx context.Context, key string) (io.ReadCloser, error) {
-	return b.NewReader(ctx, key, nil)
+	reader, err := b.NewReader(ctx, key, nil)
+	if gcerrors.Code(err) == gcerrors.NotFound {
+		return nil, fs.ErrNotExist
+	}
+	return reader, err
 }
 
+func (b bucket) write(ctx context.Context, key string, data []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return b.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: "application/gzip", CacheControl: "no-cache"})
+}
+
+func (b bucket) stamp(string) string       { return "" }
 func (b bucket) address(key string) string { return b.url + "/" + key }

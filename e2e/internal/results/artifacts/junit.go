@@ -8,10 +8,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -22,6 +18,8 @@ const (
 	maxMessage    = 2000
 	maxProperties = 200
 )
+
+var errEmpty = errors.New("empty")
 
 // A testCase is what the report needs of a <testcase>.
 type testCase struct {
@@ -39,8 +37,7 @@ type property struct {
 // readJUnit calls visit for each whole case, so that a cut file still gives what came before the cut.
 // TestGrid's reader would hold the whole file in memory, and takes a cut file for a whole one.
 func readJUnit(r io.Reader, visit func(testCase)) error {
-	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = charsetReader
+	decoder := newXMLDecoder(r)
 	var (
 		current   *testCase
 		depth     int
@@ -50,8 +47,11 @@ func readJUnit(r io.Reader, visit func(testCase)) error {
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			if !sawRoot {
-				return errors.New("empty, or not XML")
+			switch {
+			case decoder.InputOffset() == 0:
+				return errEmpty
+			case !sawRoot:
+				return errors.New("not XML")
 			}
 			return nil
 		}
@@ -61,7 +61,8 @@ func readJUnit(r io.Reader, visit func(testCase)) error {
 		switch t := token.(type) {
 		case xml.StartElement:
 			name := t.Name.Local
-			if depth++; depth > maxJUnitDepth {
+			depth++
+			if depth > maxJUnitDepth {
 				return fmt.Errorf("nested more than %d deep", maxJUnitDepth)
 			}
 			if !sawRoot && name != "testsuite" && name != "testsuites" {
@@ -106,7 +107,7 @@ func (c *testCase) add(element xml.StartElement) {
 
 // addMessage joins a failure's attribute and its text, of which one often repeats the other.
 func (c *testCase) addMessage(text string) {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(colourCode.ReplaceAllString(text, ""))
 	switch {
 	case strings.Contains(text, c.message):
 		c.message = shorten(text, maxMessage)
@@ -122,18 +123,6 @@ func attribute(element xml.StartElement, name string) string {
 		}
 	}
 	return ""
-}
-
-func charsetReader(label string, r io.Reader) (io.Reader, error) {
-	// UTF-16 has been turned into UTF-8 already, by its byte order mark.
-	if strings.HasPrefix(strings.ToLower(label), "utf") {
-		return r, nil
-	}
-	encoding, err := htmlindex.Get(label)
-	if err != nil {
-		return nil, err
-	}
-	return encoding.NewDecoder().Reader(r), nil
 }
 
 // shorten keeps both ends of a long text: a log's cause is as often last as first.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // In the shapes that Ginkgo, pytest and Surefire write.
@@ -19,7 +20,8 @@ at <line> 3]]></failure><system-err>noise</system-err></testcase>
 </testsuite></testsuite></testsuites>`
 
 func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + foreignJUnit)
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	utf16, err := encoder.String(`<?xml version="1.0" encoding="UTF-16"?>` + foreignJUnit)
 	must(t, err)
 	want := []testCase{{name: "passés"}, {name: "skipped", skipped: true},
 		{name: "fails", failed: true, message: "boom\nat <line> 3"}, {name: "errs", failed: true, message: "panic\nstack"}}
@@ -38,6 +40,21 @@ func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
 	}
 }
 
+func TestBytesThatXMLForbidsLoseNoCase(t *testing.T) {
+	for _, odd := range []string{"\x1b[31m", "&#x1b;[0m", "&#27;", "&#0;", "&#xD800;", "\x00", "\xff", "\xe2\x82", "\uFFFE"} {
+		// The padding moves the byte across the reader's buffers.
+		for padding := 4020; padding < 4060; padding++ {
+			content := `<testsuite><testcase name="a"><system-out>` + strings.Repeat("x", padding) + odd + `</system-out></testcase>` +
+				`<testcase name="b"><failure message="red` + odd + `&#x41;&amp;"/></testcase></testsuite>`
+			var got []testCase
+			err := readJUnit(strings.NewReader(content), func(c testCase) { got = append(got, c) })
+			if err != nil || len(got) != 2 || strings.ReplaceAll(got[1].message, "\uFFFD", "") != "redA&" {
+				t.Fatalf("%q: got %+v, %v", odd, got, err)
+			}
+		}
+	}
+}
+
 func TestACutFileIsNeverTakenForAWholeOne(t *testing.T) {
 	for end := range len(foreignJUnit) {
 		if readJUnit(strings.NewReader(foreignJUnit[:end]), func(testCase) {}) == nil {
@@ -48,7 +65,9 @@ func TestACutFileIsNeverTakenForAWholeOne(t *testing.T) {
 
 func FuzzJUnit(f *testing.F) {
 	f.Add(foreignJUnit)
-	f.Add(`<testsuite><testcase name="` + strings.Repeat("é", maxName) + `"><failure>` + strings.Repeat("é", maxMessage) + `</failure></testcase></testsuite>`)
+	f.Add("<?xml version='1.0' encoding='latin1'?><testsuite><testcase name='&#x1b;\x1b[1m\xe9'><error>&#1;</error></testcase></testsuite>")
+	f.Add(`<testsuite><testcase name="` + strings.Repeat("é", maxName) + `"><failure>` +
+		strings.Repeat("é", maxMessage) + `</failure></testcase></testsuite>`)
 	f.Add(`<testsuite><testcase><testcase/><property name="a" value="1e999"/></testcase><failure>x</failure></testsuite>`)
 	f.Fuzz(func(t *testing.T, content string) {
 		_ = readJUnit(strings.NewReader(content), func(c testCase) {
@@ -63,7 +82,7 @@ func FuzzPins(f *testing.F) {
 	f.Add(`--images=a --images='b' X_IMAGE="$X" Name=name,Values=c /aws/service/d`)
 	f.Fuzz(func(t *testing.T, script string) {
 		pins := Pins{}
-		pins.addContainer(container{Args: []string{script}})
+		pins.addContainer(corev1.Container{Args: []string{script}})
 		for name, value := range pins {
 			if len(value) > maxName || strings.HasPrefix(value, "$") {
 				t.Errorf("%s is %q", name, value)

@@ -9,13 +9,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 )
 
 // The files that Prow keeps beside a run's artifacts.
 const (
-	startedFile  = "started.json"
-	finishedFile = "finished.json"
-	prowJobFile  = "prowjob.json"
+	startedFile  = prowapi.StartedStatusFile
+	finishedFile = prowapi.FinishedStatusFile
+	prowJobFile  = prowapi.ProwJobFile
+	clonesFile   = prowapi.CloneRecordFile
+	podFile      = "podinfo.json"
 	artifactsDir = "artifacts"
 	// LogFile is the run's output.
 	LogFile = "build-log.txt"
@@ -29,7 +33,8 @@ const (
 )
 
 // ExpectedLayout tells a person what a source must hold.
-const ExpectedLayout = `expected Prow's artifact layout: logs/JOB/BUILD/ or pr-logs/, with started.json, finished.json and artifacts/junit*.xml in each run; the folder logs, or one job's, will do too`
+const ExpectedLayout = `expected Prow's artifact layout: logs/JOB/BUILD/ or pr-logs/, ` +
+	`with started.json, finished.json and artifacts/junit*.xml in each run; the folder logs, or one job's, will do too`
 
 var pointerName = regexp.MustCompile(`^\d+\.txt$`)
 
@@ -40,8 +45,8 @@ type build struct {
 	pointer bool
 }
 
-// compareIDs puts numbers in order, however long they are.
-func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+// CompareIDs puts runs' numbers in order, however long they are.
+func CompareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
 func hasDir(entries []entry, name string) bool {
 	return slices.ContainsFunc(entries, func(e entry) bool { return e.isDir && e.name == name })
@@ -59,65 +64,100 @@ type jobDirs map[string][]string
 func (dirs jobDirs) add(dir string) { dirs[path.Base(dir)] = append(dirs[path.Base(dir)], dir) }
 
 // findJobs works out which level of the layout root is, and lists the jobs under it.
-func findJobs(ctx context.Context, s store, root string) (jobDirs, error) {
-	entries, err := s.children(ctx, root)
+func (s *Source) findJobs(ctx context.Context, root string) error {
+	entries, err := s.store.children(ctx, root, query{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	dirs := jobDirs{}
 	switch {
 	case isRun(entries):
-		return nil, fmt.Errorf("that is one run; name its job's folder, %s", s.address(path.Dir(root)))
+		return fmt.Errorf("that is one run; name its job's folder, %s", s.store.address(path.Dir(root)))
 	case path.Base(root) == presubmitsDir:
-		return dirs, findPresubmits(ctx, s, path.Dir(root), dirs)
+		return s.findPresubmits(ctx, path.Dir(root))
 	case hasDir(entries, periodicsDir) || hasDir(entries, presubmitsDir):
-		if err := addChildren(ctx, s, path.Join(root, periodicsDir), dirs); err != nil {
-			return nil, err
+		if err := s.addJobsIn(ctx, path.Join(root, periodicsDir)); err != nil {
+			return err
 		}
-		return dirs, findPresubmits(ctx, s, root, dirs)
-	case holdsBuilds(ctx, s, root, entries):
-		dirs.add(root)
-		return dirs, nil
+		if !hasDir(entries, presubmitsDir) {
+			s.AllPullsSearched = true
+			return nil
+		}
+		return s.findPresubmits(ctx, root)
+	case holdsBuilds(ctx, s.store, root, entries):
+		s.jobs.add(root)
+	default:
+		s.addJobs(root, entries)
 	}
-	return dirs, addChildren(ctx, s, root, dirs)
+	return nil
 }
 
-func addChildren(ctx context.Context, s store, dir string, dirs jobDirs) error {
-	entries, err := s.children(ctx, dir)
-	for _, e := range entries {
-		if e.isDir && !strings.HasPrefix(e.name, ".") {
-			dirs.add(path.Join(dir, e.name))
-		}
-	}
+func (s *Source) addJobsIn(ctx context.Context, dir string) error {
+	entries, err := s.store.children(ctx, dir, query{})
+	s.addJobs(dir, entries)
 	return err
 }
 
-func findPresubmits(ctx context.Context, s store, root string, dirs jobDirs) error {
-	entries, err := s.children(ctx, path.Join(root, presubmitsDir))
-	if err != nil {
-		return err
+func (s *Source) addJobs(dir string, entries []entry) {
+	for _, e := range entries {
+		if e.isDir && !strings.HasPrefix(e.name, ".") {
+			s.jobs.add(path.Join(dir, e.name))
+		}
 	}
-	if hasDir(entries, path.Base(pointersDir)) {
-		return addChildren(ctx, s, path.Join(root, pointersDir), dirs)
-	}
-	// A copy of a few pull requests comes without the pointers. Jobs are at [REPO/]PR/JOB.
-	return searchJobs(ctx, s, path.Join(root, pullsDir), 3, dirs)
 }
 
-func searchJobs(ctx context.Context, s store, dir string, depth int, dirs jobDirs) error {
-	entries, err := s.children(ctx, dir)
+// How many listings the search of pr-logs/pull may make.
+const (
+	pullListingsOnDisk   = 20_000
+	pullListingsInBucket = 12
+)
+
+// findPresubmits takes the jobs that have pointers, and then looks in the pull requests' own folders.
+// The pod writes the pointer, so a run whose pod never started has none. Nor has a copy of a few pull requests.
+func (s *Source) findPresubmits(ctx context.Context, root string) error {
+	pointers := path.Join(root, pointersDir)
+	entries, err := s.store.children(ctx, pointers, query{})
 	if err != nil {
 		return err
 	}
-	if holdsBuilds(ctx, s, dir, entries) {
-		dirs.add(dir)
+	s.addJobs(pointers, entries)
+	listings := pullListingsOnDisk
+	// A bucket with no pointers at all is a small copy, and the search is the only way to its runs.
+	if s.Remote && len(entries) > 0 {
+		listings = pullListingsInBucket
+	}
+	s.AllPullsSearched = true
+	return s.searchPulls(ctx, path.Join(root, pullsDir), 2, &listings)
+}
+
+func isPointerDir(dir string) bool { return strings.HasSuffix(path.Dir(dir), pointersDir) }
+
+// searchPulls finds the jobs at [REPO/]NUMBER/JOB and batch/JOB, newest pull request first, for as long as listings last.
+func (s *Source) searchPulls(ctx context.Context, dir string, depth int, listings *int) error {
+	if *listings == 0 {
+		s.AllPullsSearched = false
 		return nil
 	}
+	*listings--
+	entries, err := s.store.children(ctx, dir, query{onePage: true})
+	if err != nil {
+		return err
+	}
+	if s.Remote && len(entries) >= pageSize {
+		// A bucket lists by the alphabet, so this page does not hold the newest.
+		s.AllPullsSearched = false
+		return nil
+	}
+	if name := path.Base(dir); isNumber(name) || name == "batch" {
+		s.addJobs(dir, entries)
+		return nil
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return CompareIDs(b.name, a.name) })
 	for _, e := range entries {
-		if e.isDir && depth > 0 {
-			if err := searchJobs(ctx, s, path.Join(dir, e.name), depth-1, dirs); err != nil {
-				return err
-			}
+		if !e.isDir || depth == 0 {
+			continue
+		}
+		if err := s.searchPulls(ctx, path.Join(dir, e.name), depth-1, listings); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -131,7 +171,7 @@ func holdsBuilds(ctx context.Context, s store, dir string, entries []entry) bool
 			return true
 		}
 		// A folder that cannot be listed is reported when it is read.
-		children, _ := s.children(ctx, b.key)
+		children, _ := s.children(ctx, b.key, query{onePage: true})
 		return isRun(children)
 	})
 }
@@ -151,11 +191,11 @@ func buildsIn(dir string, entries []entry) []build {
 
 func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
-// lastBuilds lists a job's newest builds, oldest first. Prow's build numbers grow with time.
-func lastBuilds(ctx context.Context, s store, dirs []string, count int) ([]build, error) {
+// listBuilds gives a job's builds, oldest first. Prow's build numbers grow with time.
+func listBuilds(ctx context.Context, s store, dirs []string, from string) ([]build, error) {
 	var builds []build
 	for _, dir := range dirs {
-		entries, err := s.children(ctx, dir)
+		entries, err := s.children(ctx, dir, query{from: from})
 		if err != nil {
 			return nil, err
 		}
@@ -165,8 +205,18 @@ func lastBuilds(ctx context.Context, s store, dirs []string, count int) ([]build
 	if slices.ContainsFunc(builds, func(b build) bool { return isNumber(b.id) }) {
 		builds = slices.DeleteFunc(builds, func(b build) bool { return !isNumber(b.id) })
 	}
-	slices.SortStableFunc(builds, func(a, b build) int { return compareIDs(a.id, b.id) })
-	return builds[max(0, len(builds)-count):], nil
+	return withoutSparePointers(builds), nil
+}
+
+// withoutSparePointers sorts the builds, and drops each pointer whose folder has been found as well.
+func withoutSparePointers(builds []build) []build {
+	found := map[string]bool{}
+	for _, b := range builds {
+		found[b.id] = found[b.id] || !b.pointer
+	}
+	builds = slices.DeleteFunc(builds, func(b build) bool { return b.pointer && found[b.id] })
+	slices.SortStableFunc(builds, func(a, b build) int { return CompareIDs(a.id, b.id) })
+	return builds
 }
 
 // follow reads a pointer. It is resolved beside the pointer itself, so that a copy of a bucket works, and no other bucket is asked.

@@ -29,10 +29,6 @@ func ReadResult(file string) (*result.Run, error) {
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	// Opening a pipe would wait for ever.
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("not a plain file")
-	}
 	if info.Size() > maxResultSize {
 		return nil, tooLarge(maxResultSize)
 	}

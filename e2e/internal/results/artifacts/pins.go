@@ -4,29 +4,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-// Pins are the images that a run used, by the flag, variable or metadata key that named each.
+// Pins are the images and versions that a run used, by name.
 type Pins map[string]string
-
-// A PinChange is one image that differs between two runs.
-type PinChange struct {
-	Name string `json:"name"`
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// Changes lists what differs from an earlier run. A pin that only one of them recorded is not known to have changed.
-func (p Pins) Changes(earlier Pins) []PinChange {
-	var changes []PinChange
-	for name, to := range p {
-		if from, ok := earlier[name]; ok && from != to {
-			changes = append(changes, PinChange{Name: name, From: from, To: to})
-		}
-	}
-	slices.SortFunc(changes, func(a, b PinChange) int { return strings.Compare(a.Name, b.Name) })
-	return changes
-}
 
 // A value that starts with $ is left out: the look-up that sets it is matched instead.
 const pinValue = `["']?([^\s"'$\\;)][^\s"'\\;)]*)`
@@ -35,6 +21,7 @@ var (
 	namedPin  = regexp.MustCompile(`(--(?:[a-z]+-)*images?|\b(?:[A-Z0-9]+_)*IMAGES?)=` + pinValue)
 	ssmPath   = regexp.MustCompile(`/aws/service/[\w./-]+`)
 	amiByName = regexp.MustCompile(`Name=name,\s*Values=["']*` + pinValue)
+	flagValue = regexp.MustCompile(`(?:^|[\s'"])(--[a-z][a-z0-9-]*)=('[^'\n]*'|"[^"\n]*"|[^\s"';]*)`)
 	imageKey  = regexp.MustCompile(`(?i)(^|[-_.])(image|ami)$`)
 )
 
@@ -48,15 +35,45 @@ func (p Pins) add(name, value string) {
 	p[shorten(name, maxName)] = shorten(value, maxName)
 }
 
-func (p Pins) addContainer(c container) {
+// pinsOf reads a job's pins from its annotations. For a job that has none, it looks for images in the pod.
+func pinsOf(job prowapi.ProwJob) Pins {
+	pins := Pins(annotated(job, contract.PinPrefix))
+	if len(pins) > 0 {
+		return pins
+	}
+	pins = Pins{}
+	for _, c := range containers(job) {
+		pins.addContainer(c)
+	}
+	return pins
+}
+
+// flagsOf finds each --name=value of a job's command, so that a change of machine or of focus can be named.
+func flagsOf(job prowapi.ProwJob) map[string]string {
+	flags := Pins{}
+	for _, c := range containers(job) {
+		for _, match := range flagValue.FindAllStringSubmatch(commandOf(c), maxFlags) {
+			flags.add(match[1], strings.Trim(match[2], `'"`))
+		}
+	}
+	return flags
+}
+
+const maxFlags = 100
+
+func commandOf(c corev1.Container) string {
+	return strings.Join(slices.Concat(c.Command, c.Args), "\n")
+}
+
+func (p Pins) addContainer(c corev1.Container) {
 	if c.Image != "" {
 		p.add("container image", c.Image)
 	}
-	words := slices.Concat(c.Command, c.Args)
+	lines := []string{commandOf(c)}
 	for _, variable := range c.Env {
-		words = append(words, variable.Name+"="+variable.Value)
+		lines = append(lines, variable.Name+"="+variable.Value)
 	}
-	text := strings.Join(words, "\n")
+	text := strings.Join(lines, "\n")
 	for _, match := range namedPin.FindAllStringSubmatch(text, -1) {
 		p.add(match[1], match[2])
 	}

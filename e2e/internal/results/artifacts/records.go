@@ -1,76 +1,221 @@
 package artifacts
 
 import (
-	"encoding/json"
+	"cmp"
+	"errors"
+	"path"
+	"regexp"
+	"strings"
 	"time"
+
+	"github.com/GoogleCloudPlatform/testgrid/metadata"
+	corev1 "k8s.io/api/core/v1"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-// The parts of Prow's records that we use. Prow's own types would bring in most of Kubernetes.
-
-type started struct {
-	Timestamp int64 `json:"timestamp"`
-}
-
-type finished struct {
-	Timestamp int64    `json:"timestamp"`
-	Passed    *bool    `json:"passed"`
-	Result    string   `json:"result"`
-	Metadata  metadata `json:"metadata,omitempty"`
-}
-
-// The values of finished.Result.
+// The values of a finished.json's "result", as the pod's sidecar writes them.
 const (
 	resultSuccess = "SUCCESS"
 	resultFailure = "FAILURE"
 	resultAborted = "ABORTED"
 )
 
-// metadata is a flat object, in which other tools may put any value.
-type metadata map[string]json.RawMessage
-
-func (m metadata) strings() map[string]string {
-	texts := map[string]string{}
-	for key, raw := range m {
-		var text string
-		if json.Unmarshal(raw, &text) == nil {
-			texts[key] = text
-		}
-	}
-	return texts
-}
-
 const (
-	axisPrefix = "prowgrid/"
 	// localAgent stands in a local run where Prow writes "kubernetes".
-	localAgent = "prowgrid-run"
+	localAgent prowapi.ProwJobAgent = "prowgrid-run"
+	// lastTimestamp is in the year 2200. A later one is in milliseconds, or is damage.
+	lastTimestamp = 7_258_118_400
+	// settlingTime is how long after a run's end Prow's reporters may still be writing to it.
+	settlingTime = time.Hour
 )
 
-type prowJob struct {
-	Metadata struct {
-		Annotations map[string]string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec struct {
-		Job     string `json:"job"`
-		Type    string `json:"type,omitempty"`
-		Agent   string `json:"agent,omitempty"`
-		PodSpec struct {
-			Containers []container `json:"containers"`
-		} `json:"pod_spec"`
-	} `json:"spec"`
-	Status struct {
-		StartTime   time.Time `json:"startTime"`
-		State       string    `json:"state"`
-		Description string    `json:"description,omitempty"`
-		URL         string    `json:"url,omitempty"`
-	} `json:"status"`
+// records are Prow's own files about a run. Each is nil if it is missing or damaged.
+type records struct {
+	started  *metadata.Started
+	finished *metadata.Finished
+	job      *prowapi.ProwJob
 }
 
-type container struct {
-	Image   string   `json:"image,omitempty"`
-	Command []string `json:"command,omitempty"`
-	Args    []string `json:"args,omitempty"`
-	Env     []struct {
-		Name  string `json:"name"`
-		Value string `json:"value"`
-	} `json:"env,omitempty"`
+func (r *runReader) readRecords() {
+	r.started = readJSON[metadata.Started](r, startedFile)
+	r.finished = readJSON[metadata.Finished](r, finishedFile)
+	r.job = readJSON[prowapi.ProwJob](r, prowJobFile)
+
+	run := &r.run
+	run.foreign = !r.has(startedFile) && !r.has(finishedFile) && !r.has(prowJobFile)
+	if r.started != nil {
+		run.Started = r.timestamp(startedFile, &r.started.Timestamp)
+	} else if !r.has(startedFile) && !r.has(prowJobFile) {
+		r.problem(startedFile, errors.New("missing"))
+	}
+	if r.finished != nil {
+		run.Ended = r.timestamp(finishedFile, r.finished.Timestamp)
+		run.Outcome = outcomeOf(*r.finished)
+		if run.Outcome == Unreadable {
+			r.problem(finishedFile, errors.New(`it has neither "passed" nor "result"`))
+		}
+	} else if !r.has(finishedFile) && !run.foreign {
+		run.Outcome = Unfinished
+	}
+	if r.job != nil {
+		run.addProwJob(*r.job)
+	}
+	if run.Started.IsZero() {
+		run.Started = run.Ended
+	}
+	run.Commit = r.commit()
+	run.Final = r.isFinal()
+	r.readMetadata()
+}
+
+func (r *runReader) timestamp(name string, seconds *int64) time.Time {
+	if seconds != nil && *seconds > 0 && *seconds < lastTimestamp {
+		return time.Unix(*seconds, 0)
+	}
+	r.problem(name, errors.New(`its "timestamp" is not a time in Unix seconds`))
+	return time.Time{}
+}
+
+func outcomeOf(end metadata.Finished) Outcome {
+	word := strings.ToUpper(end.Result)
+	switch {
+	case word == resultAborted:
+		return Aborted
+	case end.Passed != nil && *end.Passed, end.Passed == nil && word == resultSuccess:
+		return Passed
+	case end.Passed != nil, word != "":
+		return Failed
+	}
+	return Unreadable
+}
+
+var outcomeOfState = map[prowapi.ProwJobState]Outcome{
+	prowapi.SuccessState: Passed,
+	prowapi.FailureState: Failed,
+	prowapi.ErrorState:   Failed,
+	prowapi.AbortedState: Aborted,
+}
+
+func (r *Run) addProwJob(job prowapi.ProwJob) {
+	r.Kind = string(job.Spec.Type)
+	r.URL = job.Status.URL
+	r.Local = job.Spec.Agent == localAgent
+	// Prow's word that a run failed wins. A pod that is killed for memory is deleted afterwards, and its sidecar then writes ABORTED.
+	outcome, ended := outcomeOfState[job.Status.State]
+	if ended && (outcome == Failed || r.Outcome == Unfinished || r.Outcome == Unreadable) {
+		r.Outcome = outcome
+	}
+	if r.Started.IsZero() {
+		r.Started = job.Status.StartTime.Time
+	}
+	if config := job.Spec.DecorationConfig; config != nil && config.Timeout != nil {
+		r.Deadline = config.Timeout.Get() + config.GracePeriod.Get()
+	}
+	r.Axes = annotated(job, contract.AxisPrefix)
+	r.Pins = pinsOf(job)
+	r.Flags = flagsOf(job)
+}
+
+// annotated gives the annotations that have a prefix, without it, or nil.
+func annotated(job prowapi.ProwJob, prefix string) map[string]string {
+	var found map[string]string
+	for key, value := range job.Annotations {
+		name, ok := strings.CutPrefix(key, prefix)
+		if !ok || name == "" {
+			continue
+		}
+		if found == nil {
+			found = map[string]string{}
+		}
+		found[shorten(name, maxName)] = shorten(value, maxName)
+	}
+	return found
+}
+
+func containers(job prowapi.ProwJob) []corev1.Container {
+	if job.Spec.PodSpec == nil {
+		return nil
+	}
+	return job.Spec.PodSpec.Containers
+}
+
+func (r *runReader) isFinal() bool {
+	if r.finished == nil {
+		return false
+	}
+	if r.job != nil && outcomeOfState[r.job.Status.State] == Passed {
+		return true
+	}
+	return time.Since(r.run.Ended) > settlingTime
+}
+
+// readMetadata takes what kubetest2 recorded. Prow copies it into finished.json, unless the pod was lost.
+func (r *runReader) readMetadata() {
+	var keys *metadata.Metadata
+	if r.finished != nil && len(r.finished.Metadata) > 0 {
+		keys = &r.finished.Metadata
+	} else {
+		keys = readJSON[metadata.Metadata](r, path.Join(artifactsDir, result.MetadataName))
+	}
+	if keys == nil {
+		return
+	}
+	texts := keys.Strings()
+	r.run.Pins.addMetadata(texts)
+	r.run.Kubernetes = shorten(texts[metadata.JobVersion], maxName)
+}
+
+var (
+	commitID   = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	githubRepo = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+)
+
+func (r *runReader) commit() Commit {
+	var commit Commit
+	if r.started != nil {
+		commit.SHA = cmp.Or(r.started.RepoCommit, r.started.DeprecatedRepoVersion)
+		commit.Pull = shorten(r.started.Pull, maxName)
+		if len(r.started.Repos) == 1 {
+			for repo, ref := range r.started.Repos {
+				commit.Repo = repo
+				commit.Branch, _, _ = strings.Cut(ref, ":")
+			}
+		}
+	}
+	refs := r.mainRefs()
+	if refs != nil {
+		commit.Repo = refs.Org + "/" + refs.Repo
+		commit.Branch = refs.BaseRef
+		commit.Link = refs.RepoLink
+		commit.SHA = cmp.Or(refs.BaseSHA, commit.SHA)
+	}
+	if commit.Link == "" && (refs == nil || refs.CloneURI == "") && githubRepo.MatchString(commit.Repo) {
+		commit.Link = "https://github.com/" + commit.Repo
+	}
+	// Before the clone, Prow writes the branch's name where the commit will be.
+	if !commitID.MatchString(commit.SHA) {
+		commit.SHA = ""
+	}
+	commit.Repo = shorten(commit.Repo, maxName)
+	commit.Branch = shorten(commit.Branch, maxName)
+	return commit
+}
+
+// mainRefs is the repository whose commit Prow puts in started.json.
+func (r *runReader) mainRefs() *prowapi.Refs {
+	if r.job == nil {
+		return nil
+	}
+	if r.job.Spec.Refs != nil {
+		return r.job.Spec.Refs
+	}
+	for _, refs := range r.job.Spec.ExtraRefs {
+		if !refs.Auxiliary {
+			return &refs
+		}
+	}
+	return nil
 }

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 // An entry is a file or a folder, named from the folder that was listed.
@@ -21,13 +23,29 @@ type entry struct {
 	size  int64
 }
 
+// A query says which part of a folder to list. The disk, where listing is cheap, may give more.
+type query struct {
+	// prefix keeps the names that start with it, and from those that do not sort before it.
+	prefix, from string
+	// onePage stops after a single call, which gives at most pageSize entries.
+	onePage bool
+}
+
+// pageSize is the most names that GCS and S3 give in one call.
+const pageSize = 1000
+
 // A store is a tree of files under slash-separated keys: the disk, or a bucket.
 type store interface {
 	// children lists one folder. One that does not exist is empty.
-	children(ctx context.Context, dir string) ([]entry, error)
+	children(ctx context.Context, dir string, q query) ([]entry, error)
 	// files lists the files at any depth under a folder.
 	files(ctx context.Context, dir string) ([]entry, error)
+	// open fails with fs.ErrNotExist if there is no such file.
 	open(ctx context.Context, key string) (io.ReadCloser, error)
+	// write replaces a file in one step.
+	write(ctx context.Context, key string, data []byte) error
+	// stamp changes when a finished run's folder is replaced. It is empty where that does not happen.
+	stamp(dir string) string
 	// address is what a person would type to reach a key.
 	address(key string) string
 	Close() error
@@ -36,7 +54,7 @@ type store interface {
 // disk is the store whose keys are absolute paths.
 type disk struct{}
 
-func (disk) children(_ context.Context, dir string) ([]entry, error) {
+func (disk) children(_ context.Context, dir string, _ query) ([]entry, error) {
 	found, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -60,7 +78,6 @@ func (disk) files(_ context.Context, dir string) ([]entry, error) {
 		if err != nil {
 			unreadable = errors.Join(unreadable, err)
 		} else if !e.IsDir() {
-			// Opening a pipe would wait for ever.
 			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
 				entries = append(entries, entry{name: name, size: info.Size()})
 			}
@@ -70,9 +87,32 @@ func (disk) files(_ context.Context, dir string) ([]entry, error) {
 	return entries, errors.Join(err, unreadable)
 }
 
-func (disk) open(_ context.Context, key string) (io.ReadCloser, error) { return os.Open(key) }
-func (disk) address(key string) string                                 { return key }
-func (disk) Close() error                                              { return nil }
+func (disk) write(_ context.Context, key string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(key), 0o755); err != nil {
+		return err
+	}
+	return result.WriteFile(key, data)
+}
+
+// stamp is needed because local runs are numbered from 1 again once their folder has been emptied.
+func (disk) stamp(dir string) string {
+	info, err := os.Stat(filepath.Join(dir, finishedFile))
+	if err != nil {
+		return "missing"
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+}
+
+func (disk) open(_ context.Context, key string) (io.ReadCloser, error) {
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(key); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("not a plain file")
+	}
+	return os.Open(key)
+}
+
+func (disk) address(key string) string { return key }
+func (disk) Close() error              { return nil }
 
 // tooLarge is the limit, in bytes, that a file went past.
 type tooLarge int64
@@ -87,7 +127,8 @@ type cappedReader struct {
 
 func (r *cappedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if r.read += int64(n); r.read > r.limit {
+	r.read += int64(n)
+	if r.read > r.limit {
 		return 0, tooLarge(r.limit)
 	}
 	return n, err
@@ -105,7 +146,8 @@ func stream(ctx context.Context, s store, key string, limit int64, use func(io.R
 	buffered := bufio.NewReader(file)
 	var content io.Reader = buffered
 	if head, _ := buffered.Peek(len(gzipMagic)); bytes.Equal(head, gzipMagic) {
-		if content, err = gzip.NewReader(buffered); err != nil {
+		content, err = gzip.NewReader(buffered)
+		if err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/GoogleCloudPlatform/testgrid/metadata"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // A LocalRun is a run on this machine, being recorded as Prow would record it.
@@ -17,7 +23,7 @@ type LocalRun struct {
 	// Dir is ROOT/logs/JOB/BUILD.
 	Dir string
 
-	job prowJob
+	job prowapi.ProwJob
 }
 
 // Begin claims the job's next build number under root, and records the start.
@@ -28,16 +34,20 @@ func Begin(root, job, grid, kind string, axes map[string]string, argv []string) 
 		return nil, err
 	}
 	run := &LocalRun{Dir: filepath.Join(jobDir, id)}
-	run.job.Metadata.Annotations = map[string]string{axisPrefix + GridAxis: grid}
+	run.job.Annotations = map[string]string{contract.AxisPrefix + GridAxis: grid}
 	for axis, value := range axes {
-		run.job.Metadata.Annotations[axisPrefix+axis] = value
+		run.job.Annotations[contract.AxisPrefix+axis] = value
 	}
-	run.job.Spec.Job, run.job.Spec.Type, run.job.Spec.Agent = job, kind, localAgent
-	run.job.Spec.PodSpec.Containers = []container{{Args: argv}}
-	run.job.Status.StartTime, run.job.Status.State = time.Now().UTC().Truncate(time.Second), "pending"
+	run.job.Spec = prowapi.ProwJobSpec{
+		Job:     job,
+		Type:    prowapi.ProwJobType(kind),
+		Agent:   localAgent,
+		PodSpec: &corev1.PodSpec{Containers: []corev1.Container{{Args: argv}}},
+	}
+	run.job.Status = prowapi.ProwJobStatus{StartTime: metav1.Now(), State: prowapi.PendingState}
 	return run, errors.Join(
 		os.Mkdir(run.Artifacts(), 0o755),
-		writeRecord(run.Dir, startedFile, started{Timestamp: run.job.Status.StartTime.Unix()}),
+		writeRecord(run.Dir, startedFile, metadata.Started{Timestamp: run.job.Status.StartTime.Unix()}),
 		writeRecord(run.Dir, prowJobFile, run.job),
 		result.WriteFile(filepath.Join(jobDir, "latest-build.txt"), []byte(id)),
 	)
@@ -72,14 +82,17 @@ func (r *LocalRun) Artifacts() string { return filepath.Join(r.Dir, artifactsDir
 
 // End records the outcome: Passed, Failed or Aborted.
 func (r *LocalRun) End(outcome Outcome) error {
-	end := finished{Timestamp: time.Now().Unix(), Passed: new(outcome == Passed)}
+	end := metadata.Finished{Timestamp: new(time.Now().Unix()), Passed: new(outcome == Passed)}
 	switch outcome {
 	case Passed:
-		end.Result, r.job.Status.State = resultSuccess, "success"
+		end.Result = resultSuccess
+		r.job.Status.State = prowapi.SuccessState
 	case Aborted:
-		end.Result, r.job.Status.State = resultAborted, "aborted"
+		end.Result = resultAborted
+		r.job.Status.State = prowapi.AbortedState
 	default:
-		end.Result, r.job.Status.State = resultFailure, "failure"
+		end.Result = resultFailure
+		r.job.Status.State = prowapi.FailureState
 	}
 	// Metadata is optional. If the file is damaged, the report says so.
 	if data, err := os.ReadFile(filepath.Join(r.Artifacts(), result.MetadataName)); err == nil {

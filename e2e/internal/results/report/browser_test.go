@@ -15,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // A browser is headless Chromium on one page. Its test fails on a console error, or on a request that it did not allow.
@@ -58,7 +59,8 @@ func writePage(tb testing.TB, in Input) string {
 func openBrowser(tb testing.TB, in Input) *browser {
 	tb.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(findChromium(tb)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(2 * time.Minute),
+		chromedp.ExecPath(findChromium(tb)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.WSURLReadTimeout(2 * time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})
@@ -201,4 +203,34 @@ func (b *browser) expectCount(selector string, want int) {
 	if got := len(b.texts(selector)); got != want {
 		b.tb.Errorf("%s: got %d, want %d", selector, got, want)
 	}
+}
+
+// holds fails the test unless a script gives true.
+func (b *browser) holds(what, script string, texts ...string) {
+	b.tb.Helper()
+	if !evaluate[bool](b, script, texts...) {
+		b.tb.Errorf("not so: %s", what)
+	}
+}
+
+// expectInView asks that the top of an element be on the screen, with some of it below.
+func (b *browser) expectInView(selector string) {
+	b.tb.Helper()
+	b.holds(selector+" is in view", `{
+		const {top} = document.querySelector(%s).getBoundingClientRect();
+		top >= 0 && top < innerHeight - 40;
+	}`, selector)
+}
+
+func (b *browser) press(keys string) {
+	b.tb.Helper()
+	b.do(chromedp.KeyEvent(keys))
+	b.drawn()
+}
+
+// find replaces the search as a person would: by selecting what is there, and typing.
+func (b *browser) find(text string) {
+	b.tb.Helper()
+	evaluate[bool](b, `document.getElementById('find').focus(); document.activeElement.select(); true`)
+	b.press(kb.Backspace + text)
 }

@@ -1,10 +1,7 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
-	"encoding/json"
 	"maps"
 	"math"
 	"net/url"
@@ -14,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
@@ -25,6 +22,9 @@ type detail struct {
 	Runs    []runView    `json:"runs"`
 	Figures []figureView `json:"figures"`
 	Pins    []pinView    `json:"pins"`
+	Turns   []turnView   `json:"turns"`
+	// Gate has the gate's word on each figure that it did not find the same or worse.
+	Gate []string `json:"gate,omitempty"`
 }
 
 type runView struct {
@@ -33,17 +33,36 @@ type runView struct {
 	Seconds int64  `json:"seconds,omitempty"`
 	Outcome string `json:"outcome"`
 	// Step is the kubetest2 step that failed, unless it was the test.
-	Step     string                `json:"step,omitempty"`
-	Note     string                `json:"note,omitempty"`
-	Local    bool                  `json:"local,omitempty"`
-	URL      string                `json:"url,omitempty"`
-	Log      string                `json:"log,omitempty"`
-	Cases    int                   `json:"cases,omitempty"`
-	Failed   int                   `json:"failed,omitempty"`
-	Failures []artifacts.Failure   `json:"failures,omitempty"`
-	Problems []string              `json:"problems,omitempty"`
-	Pins     []artifacts.PinChange `json:"pins,omitempty"`
-	Pods     []podView             `json:"pods,omitempty"`
+	Step     string              `json:"step,omitempty"`
+	Note     string              `json:"note,omitempty"`
+	Local    bool                `json:"local,omitempty"`
+	URL      string              `json:"url,omitempty"`
+	Log      string              `json:"log,omitempty"`
+	Commit   string              `json:"commit,omitempty"`
+	Build    string              `json:"build,omitempty"`
+	Pull     string              `json:"pull,omitempty"`
+	Cases    int                 `json:"cases,omitempty"`
+	Failed   int                 `json:"failed,omitempty"`
+	Failures []artifacts.Failure `json:"failures,omitempty"`
+	Problems []string            `json:"problems,omitempty"`
+	Warnings []string            `json:"warnings,omitempty"`
+	// Moved is what differs from the runs before.
+	Moved []move    `json:"moved,omitempty"`
+	Pods  []podView `json:"pods,omitempty"`
+}
+
+// A turnView is a run at which the job began to fail, or at which figures changed.
+type turnView struct {
+	State state  `json:"state"`
+	Title string `json:"title"`
+	// Figures are the names of those that changed.
+	Figures []string `json:"figures"`
+	Lines   []string `json:"lines"`
+	Run     string   `json:"run"`
+	Start   int64    `json:"start"`
+	Changed changed  `json:"changed"`
+	// Accept is what to add to the spec, for a regression that stands.
+	Accept string `json:"accept,omitempty"`
 }
 
 // podView has its times in milliseconds. Startup is nil for a pod that never started.
@@ -56,10 +75,14 @@ type podView struct {
 // figureView has a value and a limit for each run, nil where there is none.
 type figureView struct {
 	Name     string     `json:"name"`
+	Title    string     `json:"title"`
+	Unit     string     `json:"unit,omitempty"`
 	Headline bool       `json:"headline,omitempty"`
 	Worse    bool       `json:"worse,omitempty"`
 	Values   []*float64 `json:"values"`
 	Limits   []*float64 `json:"limits,omitempty"`
+
+	direction result.Direction
 }
 
 type pinView struct {
@@ -67,15 +90,23 @@ type pinView struct {
 	Image string `json:"image"`
 }
 
-func (r *Report) detail(j *job) detail {
-	d := detail{Runs: []runView{}, Figures: j.figures(), Pins: []pinView{}}
-	// A run that failed early records few pins, so each is compared with the last run that had it.
-	pins := artifacts.Pins{}
+func (r *Report) detail(j *job, figures []figureView) detail {
+	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.turnViews(j), Gate: j.gateNotes()}
+	// A run that failed early records little, so each value is compared with the last run that had it.
+	known := artifacts.Run{Pins: artifacts.Pins{}}
 	for _, run := range j.runs {
 		view := r.runView(run)
-		view.Pins = run.Pins.Changes(pins)
-		maps.Copy(pins, run.Pins)
+		view.Moved = movedBetween(known, run)
 		d.Runs = append(d.Runs, view)
+		maps.Copy(known.Pins, run.Pins)
+		if len(run.Flags) > 0 {
+			known.Flags = run.Flags
+		}
+		if run.Parameters != nil && !run.Partial {
+			known.Parameters = run.Parameters
+			known.Cluster = run.Cluster
+			known.Kubernetes = run.Kubernetes
+		}
 	}
 	if len(j.runs) > 0 {
 		last := j.runs[len(j.runs)-1].Pins
@@ -87,8 +118,12 @@ func (r *Report) detail(j *job) detail {
 }
 
 func (r *Report) runView(run artifacts.Run) runView {
-	view := runView{ID: run.ID, Start: unix(run.Started), Outcome: r.outcome(run), Local: run.Local, URL: r.prowLink(run), Log: r.logLink(run),
-		Cases: run.Cases, Failed: run.FailedCases, Failures: run.Failures, Problems: run.Problems}
+	view := runView{
+		ID: run.ID, Start: unix(run.Started), Outcome: r.outcome(run), Local: run.Local, Note: run.Cause,
+		URL: r.prowLink(run), Log: r.logLink(run),
+		Commit: shortCommit(run.Commit.SHA), Build: run.Kubernetes, Pull: run.Commit.Pull,
+		Cases: run.Cases, Failed: run.FailedCases, Failures: run.Failures, Problems: run.Problems, Warnings: run.Warnings,
+	}
 	if run.Ended.After(run.Started) {
 		view.Seconds = int64(run.Ended.Sub(run.Started).Seconds())
 	}
@@ -98,10 +133,8 @@ func (r *Report) runView(run artifacts.Run) runView {
 	switch {
 	case run.Outcome == artifacts.Unfinished && view.Outcome != "running":
 		view.Note = "The run never recorded an end."
-	case run.Outcome == artifacts.Failed && len(run.Failures) == 0:
+	case run.Outcome == artifacts.Failed && run.Cause == "" && (len(run.Failures) == 0 || run.SetupStage == artifacts.StageTester):
 		view.Note = whyFailed(run)
-	case run.Outcome == artifacts.Aborted:
-		view.Note = run.Description
 	}
 	for _, pod := range run.Pods {
 		p := podView{Name: pod.Name, Created: math.Round(max(0, pod.SentMs))}
@@ -114,10 +147,18 @@ func (r *Report) runView(run artifacts.Run) runView {
 	return view
 }
 
-// prowLink takes only a web address from a run's record: anything else could be a script.
+// webAddress lets only http and https through from a run's records: anything else could be a script.
+func webAddress(text string) string {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		return ""
+	}
+	return u.String()
+}
+
 func (r *Report) prowLink(run artifacts.Run) string {
-	if u, err := url.Parse(run.URL); err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" {
-		return u.String()
+	if link := webAddress(run.URL); link != "" {
+		return link
 	}
 	if scheme, key, remote := strings.Cut(run.Address, "://"); remote && r.in.Prow != "" {
 		return strings.TrimSuffix(r.in.Prow, "/") + (&url.URL{Path: "/view/" + scheme + "/" + key}).EscapedPath()
@@ -148,50 +189,51 @@ func (j *job) figures() []figureView {
 				continue
 			}
 			if !known {
-				at, index[figure.Name] = len(views), len(views)
-				views = append(views, figureView{Name: figure.Name, Headline: compare.IsHeadline(figure.Name), Values: make([]*float64, len(j.runs)),
-					Worse: slices.ContainsFunc(j.gate.Headlines(compare.Worse), func(m compare.Metric) bool { return m.Name == figure.Name })})
+				at = len(views)
+				index[figure.Name] = at
+				views = append(views, j.newFigureView(figure))
 			}
 			views[at].set(i, figure)
 		}
 	}
-	slices.SortStableFunc(views, func(a, b figureView) int { return cmp.Compare(compare.Rank(a.Name), compare.Rank(b.Name)) })
+	rank := func(view figureView) int {
+		if view.Headline {
+			return j.headlineIndex(view.Name)
+		}
+		return len(j.gate)
+	}
+	slices.SortStableFunc(views, func(a, b figureView) int { return cmp.Compare(rank(a), rank(b)) })
 	return views
 }
 
-func (v *figureView) set(run int, figure result.Figure) {
-	// More digits than the page shows would double its size.
-	if rounded, err := strconv.ParseFloat(strconv.FormatFloat(*figure.Value, 'g', 4, 64), 64); err == nil {
-		v.Values[run] = &rounded
+func (j *job) newFigureView(figure result.Figure) figureView {
+	view := figureView{Name: figure.Name, Values: make([]*float64, len(j.runs)), direction: figure.Worse}
+	view.Title, view.Unit = inWords(figure)
+	if i := j.headlineIndex(figure.Name); i >= 0 {
+		view.Headline = true
+		view.Worse = j.gate[i].Verdict == series.Worse
+		view.direction = cmp.Or(figure.Worse, result.Higher)
 	}
+	return view
+}
+
+// rounded keeps the digits that the page shows. More would double its size.
+func rounded(value float64) float64 { return withDigits(value, 4) }
+
+func withDigits(value float64, digits int) float64 {
+	short, err := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	if err != nil {
+		return value
+	}
+	return short
+}
+
+func (v *figureView) set(run int, figure result.Figure) {
+	v.Values[run] = new(rounded(*figure.Value))
 	if figure.Limit != nil {
 		if v.Limits == nil {
 			v.Limits = make([]*float64, len(v.Values))
 		}
 		v.Limits[run] = figure.Limit
-	}
-}
-
-// pack compresses a job's detail. While that is over budget, it halves the number of runs that keep their messages and pods.
-// The last settled run always keeps its own.
-func (d detail) pack(budget int) ([]byte, error) {
-	last := len(d.Runs) - 1
-	for last > 0 && !slices.Contains([]string{"passed", "failed", "setup"}, d.Runs[last].Outcome) {
-		last--
-	}
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	for keep := last; ; keep /= 2 {
-		for i := range last - keep {
-			d.Runs[i].Failures, d.Runs[i].Pods = nil, nil
-		}
-		packed.Reset()
-		zipper.Reset(&packed)
-		if err := json.NewEncoder(zipper).Encode(d); err != nil {
-			return nil, err
-		}
-		if err := zipper.Close(); err != nil || packed.Len() <= budget || keep <= 0 {
-			return packed.Bytes(), err
-		}
 	}
 }

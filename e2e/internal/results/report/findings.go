@@ -3,29 +3,27 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 )
 
 const (
-	maxPatterns    = 3
-	maxWorseCards  = 2
-	maxPinsPerCard = 2
-	// sameEvent is how far apart two jobs' first failures can be, and still look like one breakage: daily jobs run a day apart.
+	// maxCards is for each of failing, failing in setup and getting worse. One more gathers the rest.
+	maxCards = 3
+	// sameEvent is how far apart two jobs' first bad runs can be, and still look like one breakage: daily jobs run a day apart.
 	sameEvent = 2 * day
 )
 
 // A finding is a card at the top of the page.
 type finding struct {
-	State state    `json:"state"`
-	Title string   `json:"title"`
-	First *onset   `json:"first,omitempty"`
-	Lines []string `json:"lines"`
-	Where []term   `json:"where"`
+	State   state    `json:"state"`
+	Title   string   `json:"title"`
+	First   *onset   `json:"first,omitempty"`
+	Lines   []string `json:"lines"`
+	Changed changed  `json:"changed"`
+	Where   []term   `json:"where"`
 	// Jobs are indexes into the page's jobs.
 	Jobs []int `json:"jobs"`
 }
@@ -38,271 +36,244 @@ type onset struct {
 	Start int64  `json:"start"`
 }
 
-type term struct {
-	Axis  string `json:"axis"`
-	Value string `json:"value"`
+// A symptom is one way in which several jobs' last runs failed.
+type symptom struct {
+	// how ends the sentence "They fail ...".
+	how  string
+	jobs []*job
 }
 
-// A pattern is a part of the grid: one axis value, or two.
-type pattern []term
-
-func (p pattern) matches(j *job) bool {
-	return !slices.ContainsFunc(p, func(t term) bool { return j.axes[t.Axis] != t.Value })
-}
-
-func (p pattern) String() string {
-	words := make([]string, len(p))
-	for i, t := range p {
-		// "arm64" speaks for itself, and "1.37" does not.
-		if words[i] = t.Value; t.Value[0] <= '9' || t.Value == "true" || t.Value == "false" || t.Axis == "release" {
-			words[i] = t.Axis + " " + t.Value
-		}
+// findFailures groups the jobs in one state by what they share: a part of the grid, or a symptom.
+// Failures in setup are kept apart from failed tests, since they cannot have one cause.
+func (r *Report) findFailures(s state) []finding {
+	broken := r.jobsIn(s)
+	healthy := r.jobsIn(passing, flaky, worse)
+	noun := "failing jobs"
+	if s == setup {
+		noun = "jobs failing in setup"
+		healthy = r.jobsIn(passing, flaky, worse, failing)
 	}
-	return strings.Join(words, " and ")
-}
+	someOf := func(group []*job) string {
+		if len(group) == len(broken) {
+			return allOf(len(group)) + " " + noun
+		}
+		return fmt.Sprintf("%d of the %d %s", len(group), len(broken), noun)
+	}
 
-func (r *Report) findPatterns() []finding {
-	findings := []finding{}
-	broken, healthy := r.jobsIn(failing, setup), r.jobsIn(passing, flaky, worse)
+	var findings []finding
 	left := broken
-	for len(findings) < maxPatterns {
+	for len(findings) < maxCards {
 		p := r.bestPattern(left, healthy)
-		if p == nil {
+		shared := commonestSymptom(left)
+		group := shared.jobs
+		if p != nil && count(left, p.matches) >= len(group) {
+			group = filter(left, p.matches)
+			f := r.describeFailures(s, fmt.Sprintf("%s are %s", someOf(group), p), group)
+			f.Where = p
+			f.Lines = []string{sentences(howTheyFail(group), describeSpared(p, healthy, s))}
+			findings = append(findings, f)
+		} else if len(group) > 1 {
+			f := r.describeFailures(s, someOf(group)+" fail "+shared.how, group)
+			if s == setup {
+				f.Title = fmt.Sprintf("%d jobs fail %s", len(group), shared.how)
+			}
+			f.Lines = []string{cmp.Or(r.whatTheyShare(group, healthy), nothingShared(healthy))}
+			findings = append(findings, f)
+		} else {
 			break
 		}
-		group := filter(left, p.matches)
-		left = filter(left, func(j *job) bool { return !p.matches(j) })
-		title := fmt.Sprintf("%d of the %d failing jobs are %s", len(group), len(broken), p)
-		if len(group) == len(broken) {
-			title = fmt.Sprintf("%s failing jobs are %s", allOf(len(group)), p)
-		}
-		f := r.describe(title, group)
-		f.Where = p
-		if spared := len(filter(healthy, p.matches)); spared > 0 {
-			f.Lines[0] += fmt.Sprintf(" %s with %s %s.", plural(spared, "other job"), p, agree(spared, "passes", "pass"))
-		} else {
-			f.Lines[0] += fmt.Sprintf(" No job with %s passes.", p)
-		}
-		findings = append(findings, f)
+		left = filter(left, func(j *job) bool { return !slices.Contains(group, j) })
 	}
+	if len(left) == 0 {
+		return findings
+	}
+	var title string
 	switch {
 	case len(left) == 1:
-		findings = append(findings, r.describe(left[0].name+" is failing", left))
-	case len(left) > 1 && len(findings) > 0:
-		findings = append(findings, r.describe(fmt.Sprintf("%d other jobs are failing", len(left)), left))
-	case len(left) > 1 && len(healthy) == 0:
-		findings = append(findings, r.describe("Every job with a current result is failing", left))
-	case len(left) > 1:
-		findings = append(findings, r.describe(fmt.Sprintf("No axis value sets the %d failing jobs apart", len(left)), left))
+		title = left[0].name + " is " + s.label()
+	case len(findings) > 0:
+		title = fmt.Sprintf("%d other jobs are %s", len(left), s.label())
+	case len(healthy) == 0 && s == failing:
+		title = "Every job with a current result is failing"
+	default:
+		title = fmt.Sprintf("No axis value sets the %d %s apart", len(left), noun)
 	}
-	return append(findings, r.findRegressions()...)
+	f := r.describeFailures(s, title, left)
+	f.Lines = []string{howTheyFail(left)}
+	return append(findings, f)
 }
 
-// bestPattern weighs how many of the broken jobs a pattern holds against how many healthy ones, by the F1 score.
-// On a tie the simpler pattern wins.
-func (r *Report) bestPattern(broken, healthy []*job) (best pattern) {
-	bestScore := 0.0
-	for _, p := range r.candidates(broken) {
-		hit, spared := count(broken, p.matches), count(healthy, p.matches)
-		// It must be rarer among healthy jobs than among broken ones, or it would be true of any few jobs.
-		setsApart := 1.5*float64(spared*len(broken)) < float64(hit*len(healthy))
-		if hit < 2 || !setsApart || (hit < spared && (hit < len(broken) || hit < 4)) {
-			continue
-		}
-		if score := float64(hit) / float64(hit+spared+len(broken)); score > bestScore {
-			best, bestScore = p, score
-		}
+func nothingShared(healthy []*job) string {
+	if len(healthy) == 0 {
+		return "No job passes."
 	}
-	return best
+	return "No axis value sets them apart."
 }
 
-func (r *Report) candidates(broken []*job) []pattern {
-	var singles, pairs []pattern
-	for _, a := range r.axes {
-		for _, value := range a.Values {
-			if p := (pattern{{a.Name, value}}); count(broken, p.matches) >= 2 {
-				singles = append(singles, p)
+func describeSpared(p pattern, healthy []*job, s state) string {
+	one, many := "passes", "pass"
+	if s == setup {
+		one, many = "gets past setup", "get past setup"
+	}
+	if spared := count(healthy, p.matches); spared > 0 {
+		return fmt.Sprintf("%s with %s %s.", plural(spared, "other job"), p, agree(spared, one, many))
+	}
+	return fmt.Sprintf("No job with %s %s.", p, one)
+}
+
+func (j *job) lastSettled() artifacts.Run {
+	settled := j.settled()
+	return settled[len(settled)-1]
+}
+
+// symptomsOf gives each way in which a run failed.
+func symptomsOf(run artifacts.Run) []string {
+	// Prow's reasons start with their kind: "Pod can not be created: ...".
+	kind, _, _ := strings.Cut(run.Cause, ":")
+	kind = strings.TrimSuffix(kind, ".")
+	switch {
+	case run.FailedInSetup() && kind != "":
+		return []string{fmt.Sprintf("with “%s”, before any test", clip(kind))}
+	case run.FailedInSetup():
+		return []string{fmt.Sprintf("in %s, before any test", run.SetupStage)}
+	case kind != "":
+		return []string{fmt.Sprintf("with “%s”", clip(kind))}
+	}
+	var symptoms []string
+	for _, name := range failedNames(run) {
+		symptoms = append(symptoms, fmt.Sprintf("the case “%s”", clip(name)))
+	}
+	return symptoms
+}
+
+// failedNames falls back on kubetest2's steps, for a run in which no case failed.
+func failedNames(run artifacts.Run) []string {
+	if len(run.FailedNames) > 0 || run.FailedStep == "" {
+		return run.FailedNames
+	}
+	return []string{run.FailedStep}
+}
+
+func commonestSymptom(jobs []*job) symptom {
+	jobsWith := map[string][]*job{}
+	var commonest string
+	for _, j := range jobs {
+		for _, how := range symptomsOf(j.lastSettled()) {
+			jobsWith[how] = append(jobsWith[how], j)
+			if len(jobsWith[how]) > len(jobsWith[commonest]) {
+				commonest = how
 			}
 		}
 	}
-	for i, first := range singles {
-		for _, second := range singles[i+1:] {
-			pairs = append(pairs, pattern{first[0], second[0]})
-		}
+	return symptom{how: commonest, jobs: jobsWith[commonest]}
+}
+
+func howTheyFail(jobs []*job) string {
+	shared := commonestSymptom(jobs)
+	switch {
+	case len(jobs) == 1:
+		return whyFailed(jobs[0].lastSettled())
+	case len(shared.jobs) == len(jobs):
+		return fmt.Sprintf("%s fail %s.", allOf(len(jobs)), shared.how)
+	case len(shared.jobs) > 1:
+		return fmt.Sprintf("%d of them fail %s.", len(shared.jobs), shared.how)
 	}
-	return append(singles, pairs...)
+	return "No two are known to fail in the same way."
 }
 
-func count(jobs []*job, matches func(*job) bool) (n int) {
-	for _, j := range jobs {
-		if matches(j) {
-			n++
-		}
-	}
-	return n
-}
-
-// A breakage is where one job's present failures began.
-type breakage struct {
-	job         *job
-	first, last artifacts.Run
-	// lastPass is nil if every run read has failed.
-	lastPass *artifacts.Run
-}
-
-func (r *Report) describe(title string, group []*job) finding {
-	f := finding{State: setup, Title: title, Where: pattern{}}
-	var breakages []breakage
+func (r *Report) describeFailures(s state, title string, group []*job) finding {
+	var turns []turn
 	for _, j := range group {
-		f.Jobs = append(f.Jobs, slices.Index(r.jobs, j))
-		if j.state == failing {
-			f.State = failing
-		}
-		settled := j.settled()
-		since := failingSince(settled)
-		b := breakage{job: j, first: settled[since], last: settled[len(settled)-1]}
-		if since > 0 {
-			b.lastPass = &settled[since-1]
-		}
-		breakages = append(breakages, b)
+		turns = append(turns, j.breakage())
 	}
-	slices.SortStableFunc(breakages, func(a, b breakage) int { return a.first.Started.Compare(b.first.Started) })
-	first, last := breakages[0], breakages[len(breakages)-1]
+	return r.describe(s, title, turns)
+}
+
+// describe says when the jobs turned, and what changed then.
+func (r *Report) describe(s state, title string, turns []turn) finding {
+	f := finding{State: s, Title: title, Where: pattern{}, Lines: []string{}}
+	for _, t := range turns {
+		f.Jobs = append(f.Jobs, t.job.index)
+	}
+	slices.SortStableFunc(turns, func(a, b turn) int { return a.bad.Started.Compare(b.bad.Started) })
+	first, last := turns[0], turns[len(turns)-1]
 	lead := "Since"
-	if first.lastPass == nil {
+	if first.good == nil {
 		lead = "Since at least"
 	}
-	if last.first.Started.Sub(first.first.Started) > sameEvent {
+	if last.bad.Started.Sub(first.bad.Started) > sameEvent && !together(first, last) {
 		lead = "They began on different days, the first with"
 	}
-	if started := first.first.Started; !started.IsZero() {
-		f.First = &onset{Lead: lead, Job: slices.Index(r.jobs, first.job), Run: first.first.ID, Start: started.Unix()}
+	if !first.bad.Started.IsZero() {
+		f.First = &onset{Lead: lead, Job: first.job.index, Run: first.bad.ID, Start: first.bad.Started.Unix()}
 	}
-	f.Lines = append([]string{howTheyFail(breakages)}, pinsThen(breakages)...)
+	f.Changed = r.whatChanged(turns)
 	return f
 }
 
-func howTheyFail(breakages []breakage) string {
-	total := len(breakages)
-	if total == 1 {
-		return whyFailed(breakages[0].last)
-	}
-	inSetup, cases := 0, map[string]int{}
-	var commonest string
-	for _, b := range breakages {
-		if b.last.FailedInSetup() {
-			inSetup++
-		}
-		seen := map[string]bool{}
-		for _, failure := range b.last.Failures {
-			if !seen[failure.Name] {
-				seen[failure.Name] = true
-				if cases[failure.Name]++; cases[failure.Name] > cases[commonest] {
-					commonest = failure.Name
-				}
-			}
-		}
-	}
-	switch {
-	case inSetup == total && cases[commonest] == total:
-		return fmt.Sprintf("%s fail in %s, before any test.", allOf(total), commonest)
-	case inSetup == total:
-		return allOf(total) + " fail in setup, before any test."
-	case inSetup > 0:
-		return fmt.Sprintf("%d %s in setup, before any test, and %d later.", inSetup, agree(inSetup, "fails", "fail"), total-inSetup)
-	case cases[commonest] == total:
-		return fmt.Sprintf("%s fail the case “%s”.", allOf(total), clip(commonest))
-	case cases[commonest] > 1:
-		return fmt.Sprintf("%d of them fail the case “%s”.", cases[commonest], clip(commonest))
-	}
-	return "They have no failing case in common."
+// together reports whether one moment lies within both turns. The first must have gone bad first.
+func together(first, later turn) bool {
+	return later.good != nil && later.good.Started.Before(first.bad.Started)
 }
 
-// pinsThen says whether an image changed between each job's last pass and its first failure.
-func pinsThen(breakages []breakage) []string {
-	var changes []artifacts.PinChange
-	jobsWith := map[artifacts.PinChange]int{}
-	known := 0
-	for _, b := range breakages {
-		if b.lastPass == nil || len(b.lastPass.Pins) == 0 || len(b.first.Pins) == 0 {
-			continue
-		}
-		known++
-		for _, change := range b.first.Pins.Changes(b.lastPass.Pins) {
-			if jobsWith[change]++; jobsWith[change] == 1 {
-				changes = append(changes, change)
-			}
-		}
-	}
-	if len(changes) == 0 && known == len(breakages) {
-		return []string{"No pin changed then."}
-	}
-	slices.SortStableFunc(changes, func(a, b artifacts.PinChange) int { return cmp.Compare(jobsWith[b], jobsWith[a]) })
-	var lines []string
-	for _, change := range changes[:min(len(changes), maxPinsPerCard)] {
-		share := ""
-		if jobsWith[change] < len(breakages) {
-			share = fmt.Sprintf(" in %d of them", jobsWith[change])
-		}
-		lines = append(lines, fmt.Sprintf("A pin changed then%s: %s.", share, describePin(change)))
-	}
-	if more := len(changes) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("So did %s.", plural(more, "other pin")))
-	}
-	return lines
-}
-
-// describePin gives only the part that changed, as git does for a rename: "cos-129-{19506 → 19600}-amd64".
-func describePin(change artifacts.PinChange) string {
-	from, to := pinPart.FindAllString(change.From, -1), pinPart.FindAllString(change.To, -1)
-	var before, after string
-	for len(from) > 1 && len(to) > 1 && from[0] == to[0] {
-		before, from, to = before+from[0], from[1:], to[1:]
-	}
-	for len(from) > 1 && len(to) > 1 && from[len(from)-1] == to[len(to)-1] {
-		after, from, to = from[len(from)-1]+after, from[:len(from)-1], to[:len(to)-1]
-	}
-	return fmt.Sprintf("%s{%s → %s}%s", before, strings.Join(from, ""), strings.Join(to, ""), after)
-}
-
-var pinPart = regexp.MustCompile(`[-/:@ ]|[^-/:@ ]+`)
-
+// findRegressions gives a card to each set of jobs that got worse at about the same time.
 func (r *Report) findRegressions() []finding {
-	jobs := r.jobsIn(worse)
-	all := finding{State: worse, Title: fmt.Sprintf("%d jobs are getting worse", len(jobs)), Where: pattern{}, Lines: []string{}}
-	var each []finding
-	for _, j := range jobs {
-		index := slices.Index(r.jobs, j)
-		all.Jobs = append(all.Jobs, index)
-		each = append(each, finding{State: worse, Title: j.name + " is getting worse", Lines: j.gate.evidence(), Where: pattern{}, Jobs: []int{index}})
+	var shifts []shift
+	for _, j := range r.jobsIn(worse) {
+		shifts = append(shifts, j.regressions()[0])
 	}
-	if len(jobs) <= maxWorseCards {
-		return each
+	slices.SortStableFunc(shifts, func(a, b shift) int { return a.bad.Started.Compare(b.bad.Started) })
+	var groups [][]shift
+	for _, s := range shifts {
+		last := len(groups) - 1
+		if last >= 0 && sameRegression(groups[last][0], s) {
+			groups[last] = append(groups[last], s)
+		} else {
+			groups = append(groups, []shift{s})
+		}
 	}
-	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.gate.Verdict != "" })
-	if p := r.bestPattern(jobs, others); p != nil {
-		all.Lines = append(all.Lines, fmt.Sprintf("%d of them are %s.", count(jobs, p.matches), p))
+	slices.SortStableFunc(groups, func(a, b []shift) int { return cmp.Compare(len(b), len(a)) })
+
+	var findings []finding
+	for _, group := range groups[:min(len(groups), maxCards)] {
+		findings = append(findings, r.describeRegression(group))
 	}
-	return []finding{all}
+	if len(groups) > maxCards {
+		rest := finding{State: worse, Where: pattern{}, Lines: []string{}}
+		for _, s := range slices.Concat(groups[maxCards:]...) {
+			rest.Jobs = append(rest.Jobs, s.job.index)
+		}
+		rest.Title = fmt.Sprintf("%s %s getting worse", plural(len(rest.Jobs), "other job"), agree(len(rest.Jobs), "is", "are"))
+		findings = append(findings, rest)
+	}
+	return findings
 }
 
-func allOf(n int) string {
-	if n == 2 {
-		return "Both"
-	}
-	return fmt.Sprintf("All %d", n)
+func sameRegression(first, later shift) bool {
+	return together(first.turn, later.turn) || later.bad.Started.Sub(first.bad.Started) < sameEvent
 }
 
-func agree(n int, one, many string) string {
-	if n == 1 {
-		return one
+func (r *Report) describeRegression(group []shift) finding {
+	var turns []turn
+	var jobs []*job
+	for _, s := range group {
+		turns = append(turns, s.turn)
+		jobs = append(jobs, s.job)
 	}
-	return many
-}
-
-func unix(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
+	if len(group) == 1 {
+		f := r.describe(worse, jobs[0].name+" is getting worse", turns)
+		f.Lines = group[0].descriptions()
+		return f
 	}
-	return t.Unix()
+	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), turns)
+	example := group[0].figures[0]
+	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
+	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
+	if shared := r.whatTheyShare(jobs, others); shared != "" {
+		f.Lines = append([]string{shared}, f.Lines...)
+	}
+	if p := r.bestPattern(jobs, others); p != nil && count(jobs, p.matches) == len(jobs) {
+		f.Where = p
+	}
+	return f
 }

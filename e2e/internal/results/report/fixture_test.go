@@ -1,9 +1,11 @@
 package report
 
 import (
+	"crypto/sha1"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
@@ -13,40 +15,67 @@ import (
 
 // Everything here is made up, from a seed.
 
-var now = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+var now = time.Now().Truncate(time.Second)
 
 const period = 8 * time.Hour
 
 func input(jobs ...artifacts.Job) Input {
-	return Input{Source: "gs://example", Live: true, Jobs: jobs, Now: now, Gate: GateOptions{Recent: 6, LeastChange: compare.DefaultLeastChange}}
+	gate := GateOptions{Recent: 6, LeastChange: compare.DefaultLeastChange}
+	return Input{Source: "gs://example", Live: true, AllPullsSearched: true, Jobs: jobs, Now: now, Gate: gate}
 }
 
-// series makes a periodic job with a run for each letter: passed, failed, failed in Up, aborted, unfinished (r) or unreadable (?).
-func series(name, letters string, axes map[string]string) artifacts.Job {
+const podsStart = "Every pod starts"
+
+// commitAt stands for a branch that gets a commit every second.
+func commitAt(started time.Time) string { return fmt.Sprintf("%x", sha1.Sum([]byte(started.String()))) }
+
+// jobOf makes a periodic job with a run for each letter:
+// passed, failed, failed in Up, aborted, conflicted, unfinished (r) or unreadable (?).
+func jobOf(name, letters string, axes map[string]string) artifacts.Job {
 	job := artifacts.Job{Name: name}
 	for i, letter := range letters {
 		started := now.Add(-time.Duration(len(letters)-i) * period)
 		id := strconv.FormatInt(started.UnixMilli()<<20+int64(len(name)*7919*i), 10)
-		run := artifacts.Run{ID: id, URL: "https://prow.example/view/gs/example/logs/" + name + "/" + id, Started: started, Ended: started.Add(25 * time.Minute),
-			Kind: "periodic", Axes: axes, Cases: 12, Pins: artifacts.Pins{"--images": "os-v1"}, Outcome: artifacts.Passed}
+		run := artifacts.Run{
+			ID: id, URL: "https://prow.example/view/gs/example/logs/" + name + "/" + id, Started: started, Ended: started.Add(25 * time.Minute),
+			Kind: "periodic", Axes: axes, Cases: 12, Pins: artifacts.Pins{"image": "os-v1"}, Outcome: artifacts.Passed,
+			Commit: artifacts.Commit{Repo: "org/repo", Link: "https://git.example/org/repo", Branch: "main", SHA: commitAt(started)},
+		}
 		switch letter {
+		case 'p':
+			run.PassedHashes = []uint32{artifacts.HashCase(podsStart)}
 		case 'f':
-			run.Outcome, run.FailedStep, run.FailedCases = artifacts.Failed, "Test", 1
-			run.Failures = []artifacts.Failure{{Name: "Every pod starts", Message: "3 of 110 pods did not start\npod-17: CreateContainerError"}}
+			fail(&run, podsStart, "3 of 110 pods did not start\npod-17: CreateContainerError")
 		case 'u':
-			run.Outcome, run.FailedStep, run.FailedCases = artifacts.Failed, "Up", 1
-			run.Failures = []artifacts.Failure{{Name: "Up", Message: "quota exceeded"}}
+			fail(&run, "Up", "quota exceeded")
+			run.FailedStep = "Up"
+			run.SetupStage = "Up"
+			run.FailedNames = nil
 		case 'a':
 			run.Outcome = artifacts.Aborted
+		case 'c':
+			run.Outcome = artifacts.Conflicted
 		case 'r':
-			run.Outcome, run.Ended = artifacts.Unfinished, time.Time{}
+			run.Outcome = artifacts.Unfinished
+			run.Ended = time.Time{}
 		case '?':
-			run.Outcome, run.Problems = artifacts.Unreadable, []string{"finished.json: cut short"}
+			run.Outcome = artifacts.Unreadable
+			run.Problems = []string{"finished.json: cut short"}
 		}
 		job.Runs = append(job.Runs, run)
 	}
 	return job
 }
+
+func fail(run *artifacts.Run, name, message string) {
+	run.Outcome = artifacts.Failed
+	run.FailedStep = "Test"
+	run.FailedCases = 1
+	run.FailedNames = []string{name}
+	run.Failures = []artifacts.Failure{{Name: name, Message: message}}
+}
+
+func passes(runs int) string { return strings.Repeat("p", runs) }
 
 // measure gives each run the density headline figures with 5% noise, slowed by factor(i), and more other figures.
 func measure(job artifacts.Job, random *rand.Rand, more int, factor func(run int) float64) artifacts.Job {
@@ -92,7 +121,7 @@ func slowerFrom(first int, factor float64) func(int) float64 {
 
 func repin(job artifacts.Job, first int) {
 	for i := first; i < len(job.Runs); i++ {
-		job.Runs[i].Pins = artifacts.Pins{"--images": "os-v2"}
+		job.Runs[i].Pins = artifacts.Pins{"image": "os-v2"}
 	}
 }
 
@@ -106,6 +135,7 @@ func sampleGrid() Input {
 		"ci-conformance-ubuntu-amd64-1.37": green[:16] + "fppfppfp",
 		"ci-conformance-fedora-amd64-1.36": "",
 		"ci-conformance-cos-amd64-master":  green[:21] + "?pr",
+		"ci-conformance-fedora-amd64-1.37": green[:6],
 		"ci-density-fedora-amd64-master":   "r",
 		"ci-density-fedora-amd64-1.36":     "aa",
 	}
@@ -120,7 +150,11 @@ func sampleGrid() Input {
 						continue
 					}
 					axes[artifacts.KindAxis] = "periodic"
-					in.Planned = append(in.Planned, Planned{Name: name, Axes: axes})
+					planned := Planned{Name: name, Axes: axes}
+					if name == "ci-conformance-fedora-amd64-1.37" {
+						planned.Paused = "Paused: the image has no kubelet"
+					}
+					in.Planned = append(in.Planned, planned)
 					letters, isSpecial := special[name]
 					if !isSpecial {
 						letters = green
@@ -128,7 +162,7 @@ func sampleGrid() Input {
 					if arch == "arm64" {
 						letters = green[:19] + "fffff"
 					}
-					job := series(name, letters, axes)
+					job := jobOf(name, letters, axes)
 					if arch == "arm64" {
 						repin(job, 19)
 					}
@@ -139,6 +173,8 @@ func sampleGrid() Input {
 						job.Runs = job.Runs[:8]
 					case name == "ci-density-cos-amd64-master":
 						repin(measure(job, random, 5, slowerFrom(18, 1.4)), 18)
+					case grid == "density" && os == "ubuntu":
+						measure(job, random, 5, slowerFrom(0, 1.6))
 					case grid == "density":
 						measure(job, random, 5, steady)
 					}
@@ -159,10 +195,16 @@ func largeGrid() Input {
 		for i := range letters {
 			letters[i] = "ppppf"[random.IntN(5)]
 		}
-		axes := map[string]string{artifacts.GridAxis: fmt.Sprint("grid", n%4), "os": fmt.Sprint("os", n/4%5), "arch": fmt.Sprint("arch", n/20%2), "release": fmt.Sprint("1.3", n/40)}
-		job := measure(series(fmt.Sprintf("ci-node-density-ubuntu-gke-amd64-gce-%d", n), string(letters), axes), random, 36, steady)
+		axes := map[string]string{
+			artifacts.GridAxis: fmt.Sprint("grid", n%4),
+			"os":               fmt.Sprint("os", n/4%5),
+			"arch":             fmt.Sprint("arch", n/20%2),
+			"release":          fmt.Sprint("1.3", n/40),
+		}
+		job := measure(jobOf(fmt.Sprintf("ci-node-density-ubuntu-gke-amd64-gce-%d", n), string(letters), axes), random, 36, steady)
 		for i := range job.Runs {
 			for j := range job.Runs[i].Failures {
+				fail(&job.Runs[i], fmt.Sprint("case ", random.IntN(2000)), "")
 				for range 100 {
 					job.Runs[i].Failures[j].Message += fmt.Sprintf(" %x", random.Uint64())
 				}

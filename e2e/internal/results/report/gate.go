@@ -1,169 +1,289 @@
 package report
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// maxBaseline is the most earlier runs that are used: past 25, benchmath's p is an approximation, and a poor one for six.
-const maxBaseline = 24
-
-// fewestRuns can give a p of 0.05. A job with fewer can raise no false alarm, so it takes no share of that chance.
-const fewestRuns = 8
-
 // GateOptions say what counts as a regression.
 type GateOptions struct {
-	// Recent is how many of a job's last runs are set against the earlier ones. It is never more than half of them.
+	// Recent is how many of a job's last runs stand for the present. It is never more than half of them.
 	Recent      int
 	LeastChange float64
+	Accepted    []Acceptance
 }
 
-// verdict is the gate's word on one job. Its Verdict is empty if the job has no headline figure.
-type verdict struct {
-	compare.Comparison
-	earlier, recent []artifacts.Run
+// An Acceptance makes a figure's level from one run on the new normal.
+type Acceptance struct {
+	Job, Figure string
+	// Since is a run's number, or a date.
+	Since, Reason string
 }
 
-// measured gives the runs whose figures can be trusted. One that failed a limit is among them.
-func (j *job) measured() []artifacts.Run {
-	return filter(j.settled(), func(run artifacts.Run) bool {
-		return !run.Partial && slices.ContainsFunc(run.Figures, func(f result.Figure) bool { return f.Value != nil && compare.IsHeadline(f.Name) })
-	})
+// covers reports whether a run is the accepted one or later.
+func (a Acceptance) covers(run *artifacts.Run) bool {
+	if date, err := time.Parse(time.DateOnly, a.Since); err == nil {
+		return !run.Started.Before(date)
+	}
+	isNumber := a.Since != "" && strings.Trim(a.Since, "0123456789") == ""
+	return run.ID == a.Since || (isNumber && artifacts.CompareIDs(run.ID, a.Since) > 0)
+}
+
+// A judgedFigure is one headline figure of one job.
+type judgedFigure struct {
+	figure result.Figure
+	// runs are those that measured it, since it was last accepted. The Judgement's indexes are into them.
+	runs   []*artifacts.Run
+	values []float64
+	series.Judgement
+	accepted *Acceptance
+	// missing counts the latest runs that passed or failed without measuring it, and absent is the last one's reason.
+	missing int
+	absent  string
+}
+
+// headlines gives the figures that the job's newest result is judged on, and those that have dropped out of it.
+func headlines(runs []*artifacts.Run) []result.Figure {
+	var gate []string
+	var found []result.Figure
+	for _, run := range slices.Backward(runs) {
+		if len(found) == 0 {
+			gate = compare.HeadlinesOf(run.Gate)
+		}
+		for _, figure := range run.Figures {
+			known := slices.ContainsFunc(found, func(f result.Figure) bool { return f.Name == figure.Name })
+			if !known && slices.Contains(gate, figure.Name) {
+				found = append(found, figure)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b result.Figure) int { return slices.Index(gate, a.Name) - slices.Index(gate, b.Name) })
+	return found
+}
+
+// history gives every run that passed or failed, the older ones too.
+func (j *job) history() []*artifacts.Run {
+	var runs []*artifacts.Run
+	for _, list := range [][]artifacts.Run{j.older, j.runs} {
+		for i, run := range list {
+			if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
+				runs = append(runs, &list[i])
+			}
+		}
+	}
+	return runs
+}
+
+// gather takes a figure from each run that can be trusted. One that failed a limit is among them.
+func gather(figure result.Figure, history []*artifacts.Run) judgedFigure {
+	g := judgedFigure{figure: figure}
+	for _, run := range history {
+		i := slices.IndexFunc(run.Figures, func(f result.Figure) bool { return f.Name == figure.Name })
+		g.missing++
+		switch {
+		case i < 0:
+			g.absent = ""
+		case run.Figures[i].Value == nil:
+			g.absent = run.Figures[i].Absent
+		case run.Partial:
+			g.absent = "the tester broke off"
+		default:
+			g.missing = 0
+			g.runs = append(g.runs, run)
+			g.values = append(g.values, *run.Figures[i].Value)
+		}
+	}
+	return g
+}
+
+// accept forgets the runs before the accepted one. An acceptance of a run that has not happened accepts nothing.
+func (g *judgedFigure) accept(a Acceptance) {
+	if first := slices.IndexFunc(g.runs, a.covers); first > 0 {
+		g.runs = g.runs[first:]
+		g.values = g.values[first:]
+		g.accepted = &a
+	}
 }
 
 func (r *Report) runGate() {
-	judged := filter(r.jobs, func(j *job) bool { return len(j.measured()) > 0 })
-	siblings := max(0, count(judged, func(j *job) bool { return len(j.measured()) >= fewestRuns })-1)
-	for _, j := range judged {
-		runs := j.measured()
-		split := len(runs) - min(r.in.Gate.Recent, len(runs)/2)
-		j.gate.earlier, j.gate.recent = thin(runs[:split], maxBaseline), runs[split:]
-		j.gate.Comparison = compare.Runs(samples(j.gate.earlier), samples(j.gate.recent),
-			compare.Options{LeastChange: r.in.Gate.LeastChange, Siblings: siblings})
+	judged := 0
+	for _, j := range r.jobs {
+		history := j.history()
+		for _, figure := range headlines(history) {
+			g := gather(figure, history)
+			for _, a := range r.in.Gate.Accepted {
+				if a.Job == j.name && a.Figure == figure.Name {
+					g.accept(a)
+				}
+			}
+			// A figure with too few runs can raise no false alarm, so it takes no share of that chance.
+			if len(g.values) >= series.LeastRuns {
+				judged++
+			}
+			j.gate = append(j.gate, g)
+		}
 	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, j := range r.jobs {
+		group.Go(func() error {
+			for i, g := range j.gate {
+				j.gate[i].Judgement = series.Judge(g.values, series.Options{
+					LeastChange:  r.in.Gate.LeastChange,
+					Recent:       r.in.Gate.Recent,
+					Series:       judged,
+					LowerIsWorse: g.figure.Worse == result.Lower,
+				})
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Judging cannot fail.
 }
 
-// thin picks evenly over the whole history, so that a slow creep is measured from where it began.
-func thin(runs []artifacts.Run, count int) []artifacts.Run {
-	if len(runs) <= count {
-		return runs
-	}
-	picked := make([]artifacts.Run, count)
-	for i := range picked {
-		picked[i] = runs[i*len(runs)/count]
-	}
-	return picked
+func (j *job) headlineIndex(figure string) int {
+	return slices.IndexFunc(j.gate, func(g judgedFigure) bool { return g.figure.Name == figure })
 }
 
-func samples(runs []artifacts.Run) []compare.Run {
-	out := make([]compare.Run, len(runs))
-	for i, run := range runs {
-		out[i] = compare.Run{Figures: run.Figures, Parameters: run.Parameters}
-	}
-	return out
+func (j *job) figuresIn(verdict series.Verdict) []judgedFigure {
+	return filter(j.gate, func(g judgedFigure) bool { return g.Verdict == verdict })
 }
 
-func (v verdict) changes() string {
+// describe reads "Pod start-up, median: 1100 → 1540 ms (+40%)".
+func (g judgedFigure) describe(change series.Change) string {
+	title, _ := inWords(g.figure)
+	return capitalized(title) + ": " + g.amounts(change)
+}
+
+func (g judgedFigure) amounts(change series.Change) string {
+	_, unit := inWords(g.figure)
+	text := strings.TrimSpace(fmt.Sprintf("%s → %s %s", result.FormatValue(change.Before), result.FormatValue(change.After), unit))
+	if change.Before > 0 {
+		text += fmt.Sprintf(" (%+.0f%%)", 100*(change.After/change.Before-1))
+	}
+	if change.Creep {
+		text += ", creeping"
+	}
+	return text
+}
+
+func describeRegressions(regressions []judgedFigure) string {
 	var changes []string
-	for _, m := range v.Headlines(compare.Worse) {
-		changes = append(changes, m.Change())
+	for _, g := range regressions {
+		changes = append(changes, g.describe(g.Standing))
 	}
-	return strings.Join(changes, "; ")
+	return sentences(changes...)
 }
 
-// evidence says what was compared, and what else differs between the two sides.
-func (v verdict) evidence() []string {
-	lines := []string{fmt.Sprintf("%s, in the last %d runs against %d earlier.", v.changes(), len(v.recent), len(v.earlier))}
-	for _, d := range v.Differences {
-		lines = append(lines, fmt.Sprintf("The runs differ in %s.", d))
+// unmeasured names the headline figures that the last runs lack.
+func (j *job) unmeasured() string {
+	var names []string
+	var last judgedFigure
+	for _, g := range j.gate {
+		if g.missing > 0 {
+			names = append(names, g.figure.Name)
+			last = g
+		}
 	}
-	for _, pin := range v.recent[len(v.recent)-1].Pins.Changes(v.earlier[len(v.earlier)/2].Pins) {
-		lines = append(lines, fmt.Sprintf("A pin changed: %s.", describePin(pin)))
+	if len(names) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Not judged: %s, which %s did not measure", strings.Join(names, ", "), lastRuns(last.missing))
+	if last.absent != "" {
+		text += " (" + clip(last.absent) + ")"
+	}
+	return text + "."
+}
+
+// doubts names the figures that were measured, but shown neither to be the same nor to have changed.
+func (j *job) doubts() []string {
+	var lines, tooFew []string
+	runs := 0
+	for _, g := range j.gate {
+		switch {
+		case g.missing > 0:
+		case g.Verdict == series.TooFew:
+			tooFew = append(tooFew, g.figure.Name)
+			runs = len(g.runs)
+		case g.Verdict == series.Unclear:
+			lines = append(lines, fmt.Sprintf("Unclear: %s %s; %s.", g.figure.Name, g.amounts(g.Standing), g.whatWouldTell()))
+		}
+	}
+	if len(tooFew) > 0 {
+		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", strings.Join(tooFew, ", "), runs, series.LeastRuns))
 	}
 	return lines
 }
 
-const (
-	gateSuite = "regressions"
-	// readCase fails when the gate could not look, so that it is never green for want of runs.
-	readCase = "Results read"
-)
-
-// Check is the gate's result.
-type Check struct {
-	// Worse counts the jobs that got worse.
-	Worse int
-	// Lines say how each did, and end with the count.
-	Lines []string
-	// Err says which runs could not be reached.
-	Err error
-	// Suite has a case for each job with a headline figure, so that TestGrid gives each a row.
-	Suite result.Suite
-}
-
-// Unread is the gate's JUnit when the runs could not be read.
-func Unread(err error) result.Suite {
-	return result.Suite{Name: gateSuite, Cases: []result.Case{{Name: readCase, Failure: err.Error()}}}
-}
-
-// Check finds the jobs whose last runs are worse than their earlier ones.
-func (r *Report) Check() Check {
-	check := Check{Err: r.unreached(), Suite: result.Suite{Name: gateSuite, Cases: []result.Case{{Name: readCase}}}}
-	if check.Err != nil {
-		check.Suite = Unread(check.Err)
+func (g judgedFigure) whatWouldTell() string {
+	switch {
+	case g.Stray:
+		return fmt.Sprintf("the last run gave %s, which the next runs may confirm", result.FormatValue(g.values[len(g.values)-1]))
+	case g.MoreRuns > 0:
+		return fmt.Sprintf("about %d more %s would tell", g.MoreRuns, agree(g.MoreRuns, "run", "runs"))
 	}
-	judged, tooFew := 0, 0
-	for _, j := range r.jobs {
-		c := result.Case{Name: j.name}
-		switch {
-		case j.gate.Verdict == "":
+	return "that is within its noise, and it would take many more runs to tell"
+}
+
+func (j *job) gateNotes() []string {
+	notes := j.doubts()
+	for _, g := range j.gate {
+		if g.accepted != nil {
+			notes = append(notes, fmt.Sprintf("Accepted: %s, since run %s: %s", g.figure.Name, g.runs[0].ID, g.accepted.Reason))
+		}
+	}
+	return notes
+}
+
+// IdleAcceptances names those that cannot apply, so that a typo does not pass for a decision.
+func (r *Report) IdleAcceptances() []string {
+	var lines []string
+	for _, a := range r.in.Gate.Accepted {
+		at := slices.IndexFunc(r.jobs, func(j *job) bool { return j.name == a.Job })
+		if at < 0 || len(r.jobs[at].runs) == 0 {
 			continue
-		case j.state == stale:
-			c.Skipped = j.why
-		case j.gate.Verdict == compare.TooFew:
-			tooFew++
-			c.Skipped = fmt.Sprintf("too few runs: %d against %d earlier, and a verdict needs %d a side", len(j.gate.recent), len(j.gate.earlier), j.gate.RunsNeeded)
-		case j.gate.Verdict == compare.Worse:
-			check.Worse++
-			c.Failure = strings.Join(j.gate.evidence(), "\n")
-			check.Lines = append(check.Lines, compare.Printable(j.name+": "+c.Failure))
-			fallthrough
-		default:
-			judged++
-			for _, m := range j.gate.Metrics {
-				if m.Headline && m.Ratio != nil {
-					check.Suite.Figures = append(check.Suite.Figures, result.Figure{Name: m.Name + "_ratio", Value: m.Ratio, Case: j.name})
+		}
+		j := r.jobs[at]
+		var fault string
+		if j.headlineIndex(a.Figure) < 0 {
+			var names []string
+			for _, g := range j.gate {
+				names = append(names, g.figure.Name)
+			}
+			fault = "the gate judges " + cmp.Or(strings.Join(names, ", "), "no figure of that job")
+		} else if !slices.ContainsFunc(j.history(), a.covers) {
+			fault = fmt.Sprintf("since is %q, and no run has that number or date (as 2026-03-20), or a later one", a.Since)
+		}
+		if fault != "" {
+			lines = append(lines, compare.Printable(fmt.Sprintf("the accept entry for %s of %s does nothing: %s", a.Figure, a.Job, fault)))
+		}
+	}
+	return lines
+}
+
+// Evidence tells which old runs show a regression that still stands: some from before it, and its first ones.
+func (r *Report) Evidence() func(job, run string) bool {
+	const each = 8
+	needed := map[[2]string]bool{}
+	for _, j := range r.jobs {
+		for _, g := range j.figuresIn(series.Worse) {
+			for _, from := range []int{g.Standing.From, g.Standing.At - each, g.Standing.At} {
+				for _, run := range g.runs[max(0, from):min(len(g.runs), from+each)] {
+					needed[[2]string{j.name, run.ID}] = true
 				}
 			}
 		}
-		check.Suite.Cases = append(check.Suite.Cases, c)
 	}
-	check.Lines = append(check.Lines, fmt.Sprintf("Checked %s: %d worse; %d more had too few runs", plural(judged, "job"), check.Worse, tooFew))
-	return check
-}
-
-func (r *Report) unreached() error {
-	if len(r.in.Jobs) == 0 {
-		return fmt.Errorf("%s has no run of these jobs", r.in.Source)
-	}
-	var errs []error
-	for _, found := range r.in.Jobs {
-		if found.Problem != "" {
-			errs = append(errs, fmt.Errorf("%s: %s", found.Name, found.Problem))
-		}
-	}
-	if len(errs) == 0 && !slices.ContainsFunc(r.in.Jobs, hasReadableRun) {
-		return fmt.Errorf("no run in %s could be read", r.in.Source)
-	}
-	return errors.Join(errs...)
-}
-
-func hasReadableRun(job artifacts.Job) bool {
-	return slices.ContainsFunc(job.Runs, func(run artifacts.Run) bool { return len(run.Problems) == 0 || len(run.Figures) > 0 })
+	return func(job, run string) bool { return needed[[2]string{job, run}] }
 }

@@ -18,16 +18,19 @@ import (
 )
 
 const (
-	// detailBudget is shared among the jobs' compressed details. Base64 adds a third, and the page stays under 5 MB.
-	detailBudget = 3_300_000
-	historyRuns  = 20
+	// dataBudget keeps the page, with its script, under 5 MB. What the overview leaves of it goes to the jobs' details.
+	dataBudget  = 4_700_000
+	historyRuns = 20
 )
 
 //go:embed assets
 var assets embed.FS
 
 // The script's files share one scope, in this order.
-var scripts = []string{"base.js", "matrix.js", "overview.js", "charts.js", "job.js", "main.js"}
+var scripts = []string{
+	"base.js", "navigate.js", "filter.js", "changes.js", "matrix.js", "figures.js", "cases.js", "overview.js",
+	"charts.js", "job.js", "main.js",
+}
 
 // pageData is what the script reads. A job's or a cell's At has its value on each of Axes, or "".
 type pageData struct {
@@ -38,6 +41,12 @@ type pageData struct {
 	Jobs     []jobView     `json:"jobs"`
 	Omitted  []omittedView `json:"omitted"`
 	Findings []finding     `json:"findings"`
+	Figures  []figureName  `json:"figures"`
+	// Recent is how many runs a cell's figure is the median of.
+	Recent int        `json:"recent"`
+	Cases  []caseView `json:"cases"`
+	// MoreCases counts those that there was no room for.
+	MoreCases int `json:"moreCases"`
 }
 
 type jobView struct {
@@ -51,6 +60,8 @@ type jobView struct {
 	Local   bool   `json:"local,omitempty"`
 	// Marked counts the runs with a file that could not be read.
 	Marked int `json:"marked,omitempty"`
+	// Figures are by their place in the page's figures.
+	Figures map[int]cellFigure `json:"figures"`
 	// Detail is a detail, as gzipped JSON.
 	Detail []byte `json:"detail"`
 }
@@ -71,13 +82,14 @@ func (r *Report) Page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	style := asset("uplot/uPlot.min.css") + asset("page.css")
+	style := asset("uplot/uPlot.min.css") + asset("page.css") + asset("job.css")
 	script := "/*! uPlot\n" + asset("uplot/LICENSE") + "\n*/\n" + asset("uplot/uPlot.iife.min.js") + "\n(() => {\n'use strict';\n"
 	for _, name := range scripts {
 		script += asset(name)
 	}
 	script += "})();\n"
-	policy := fmt.Sprintf("default-src 'none'; img-src data:; base-uri 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
+	policy := fmt.Sprintf("default-src 'none'; img-src data:; base-uri 'none'; style-src %s; script-src %s",
+		hashSource(style), hashSource(script))
 
 	var page bytes.Buffer
 	err = template.Must(template.New("page").Parse(asset("page.html"))).Execute(&page,
@@ -97,27 +109,51 @@ func hashSource(content string) string {
 }
 
 func (r *Report) pageData() (pageData, error) {
-	data := pageData{Source: r.in.Source, Written: unix(r.in.Now), Newest: unix(r.newest), Axes: r.axes,
-		Jobs: make([]jobView, len(r.jobs)), Omitted: []omittedView{}, Findings: r.findings}
-	for _, cell := range r.in.Omitted {
-		i := slices.IndexFunc(data.Omitted, func(group omittedView) bool { return group.Reason == cell.Reason })
-		if i < 0 {
-			i, data.Omitted = len(data.Omitted), append(data.Omitted, omittedView{Reason: cell.Reason})
-		}
-		data.Omitted[i].Cells = append(data.Omitted[i].Cells, r.at(cell.Axes))
+	data := pageData{
+		Source: r.in.Source, Written: unix(r.in.Now), Newest: unix(r.newest), Recent: r.in.Gate.Recent,
+		Axes: r.axes, Jobs: []jobView{}, Omitted: r.omittedViews(), Findings: append([]finding{}, r.findings...),
 	}
-	budget := detailBudget / max(1, len(r.in.Jobs))
+	data.Cases, data.MoreCases = r.caseViews()
+	figures := make([][]figureView, len(r.jobs))
+	for i, j := range r.jobs {
+		figures[i] = j.figures()
+	}
+	data.Figures = nameFigures(figures)
+	for i, j := range r.jobs {
+		view := r.jobView(j)
+		view.Figures = r.cellFigures(j, figures[i], data.Figures)
+		data.Jobs = append(data.Jobs, view)
+	}
+
+	overview, err := json.Marshal(data)
+	if err != nil {
+		return data, err
+	}
+	// Base64 makes three bytes into four.
+	budget := (dataBudget - len(overview)) * 3 / 4 / max(1, len(r.in.Jobs))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, j := range r.jobs {
 		group.Go(func() (err error) {
-			data.Jobs[i] = r.jobView(j)
-			data.Jobs[i].Detail, err = r.detail(j).pack(budget)
+			data.Jobs[i].Detail, err = r.detail(j, figures[i]).pack(budget)
 			return err
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	return data, err
+}
+
+func (r *Report) omittedViews() []omittedView {
+	views := []omittedView{}
+	for _, cell := range r.in.Omitted {
+		i := slices.IndexFunc(views, func(view omittedView) bool { return view.Reason == cell.Reason })
+		if i < 0 {
+			i = len(views)
+			views = append(views, omittedView{Reason: cell.Reason})
+		}
+		views[i].Cells = append(views[i].Cells, r.at(cell.Axes))
+	}
+	return views
 }
 
 func (r *Report) jobView(j *job) jobView {
@@ -125,7 +161,8 @@ func (r *Report) jobView(j *job) jobView {
 		Marked: len(filter(j.runs, func(run artifacts.Run) bool { return len(run.Problems) > 0 }))}
 	for _, run := range j.runs[max(0, len(j.runs)-historyRuns):] {
 		view.History += r.outcome(run)[:1]
-		view.Last, view.Local = max(view.Last, unix(run.Started)), run.Local
+		view.Last = max(view.Last, unix(run.Started))
+		view.Local = run.Local
 	}
 	return view
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -20,7 +19,7 @@ import (
 func TestPagePivotsAndFilters(t *testing.T) {
 	b := openBrowser(t, sampleGrid())
 	b.expect("h1", "10 of 33 jobs are failing")
-	b.expect(".finding:first-child h2", "9 of the 10 failing jobs are arm64")
+	b.expect(".finding:first-child h2", "All 9 failing jobs are arm64")
 	b.expect(".matrix thead th", "amd64", "arm64")
 
 	b.choose("Rows", "release")
@@ -38,13 +37,13 @@ func TestPagePivotsAndFilters(t *testing.T) {
 	b.expect(".matrix tbody th", "al2023", "cos", "fedora", "ubuntu")
 	b.expectCount(".matrix a.failing", 6)
 	b.click(".matrix summary.omitted")
-	b.expect(".matrix details[open] li", "1 left out: no boot files exist for this image")
+	b.expect(".matrix details[open] li > *", "no boot files exist for this image", "arm64 · conformance")
 
 	b.click(".narrowed a")
 	b.click(".legend .flaky")
 	b.expect(".jobs a", "ci-conformance-ubuntu-amd64-1.37")
 	b.click(".legend .flaky")
-	b.do(chromedp.SendKeys(chromedp.CSS("#find"), "density-cos"))
+	b.find("density-cos")
 	b.expectCount(".jobs li", 3)
 
 	b.visit("")
@@ -61,8 +60,9 @@ func TestPageShowsEachStateByShape(t *testing.T) {
 	if distinct := len(slices.Compact(shapes)); distinct != len(states)+1 {
 		t.Errorf("%d shapes, want one for each of the %d states and one for left out", distinct, len(states))
 	}
+	r := New(sampleGrid())
 	for _, s := range states {
-		b.expectCount(".matrix a."+string(s), len(New(sampleGrid()).jobsIn(s)))
+		b.expectCount(".matrix a."+string(s), len(r.jobsIn(s)))
 	}
 }
 
@@ -77,19 +77,20 @@ func TestPageOpensAJobAndFollowsItsLink(t *testing.T) {
 	b := openBrowser(t, in)
 	b.click(`.matrix a[title^="` + name + `:"]`)
 	b.expect("h1", name)
-	b.expectCount(".runs a", 24)
+	b.expectCount(".runs .tile", 24)
 	b.expect(".failure summary", "Every pod starts")
 	b.expect(".failure pre", "3 of 110 pods did not start\npod-17: CreateContainerError")
 	b.expect(".timeline .reading", "3 pods never started")
 	b.expectCount(".distribution canvas", 1)
-	b.expect("#figures > .charts .name", "startup_p50_ms", "startup_p99_ms", "kubelet_cpu_cores", "runtime_cpu_cores")
+	b.expect("#figures > .charts .name",
+		"Pod start-up, median", "Pod start-up, 99th percentile", "Kubelet CPU", "Runtime CPU")
 	b.expect(".limit", " limit 5,000")
 	b.click("#figures .rest summary")
 	b.expectCount(".rest canvas", 5)
 
 	b.click(".runs .pin + a")
 	b.expect("#run h2", "Run "+runs[19].ID)
-	b.expect(".pinned code", "os-v1", "os-v2")
+	b.expect("#run .changed li", "Pin image os-v1 → os-v2")
 	b.click("#figures .u-over")
 	b.expect("#run .mark", "passed")
 	b.click(".runs .pin + a")
@@ -105,28 +106,39 @@ func TestPageOpensAJobAndFollowsItsLink(t *testing.T) {
 func TestPageKeepsTextAsText(t *testing.T) {
 	const text = `</script><!-- <b id="markup">"a" & 'b'</b> #%20+{{.}} $& é`
 	axes := map[string]string{text: text, "__proto__": "constructor"}
-	job := series(text, "pf", axes)
+	job := jobOf(text, "pf", axes)
 	run := &job.Runs[1]
-	run.ID, run.URL = text, "javascript:void(0)"
-	run.Failures = []artifacts.Failure{{Name: text, Message: text}}
-	run.Problems, run.Pins = []string{text}, artifacts.Pins{"--images": text}
-	run.Figures = []result.Figure{result.Measured(text, "", result.Neither, -1)}
+	run.ID = text
+	run.URL = "javascript:void(0)"
+	fail(run, text, text)
+	run.Problems = []string{text}
+	run.Pins = artifacts.Pins{"image": text}
+	run.Figures = []result.Figure{result.Measured(text, text, result.Neither, -1)}
+	for i := range job.Runs {
+		job.Runs[i].Commit.Link = "javascript:void(0)//"
+		job.Runs[i].Kubernetes = fmt.Sprint(text, i)
+	}
 	in := input(job)
-	in.Source, in.Omitted = text, []Omitted{{Axes: axes, Reason: text}}
+	in.Source = text
+	in.Omitted = []Omitted{{Axes: axes, Reason: text}}
 
 	b := openBrowser(t, in)
 	b.expect(".jobs a", text)
 	b.expect(".finding h2", text+" is failing")
-	b.expectCount("#markup", 0)
+	b.expectCount(".changed li", 3)
+	for _, tab := range []string{"2", "3", "1"} {
+		b.click(".tabs a:nth-child(" + tab + ")")
+		b.expectCount("#markup, a.out", 0)
+	}
 	b.click(".matrix a.tile")
-	for _, selector := range []string{"h1", ".failure summary", ".failure pre", "#run .notice", ".pinned code:last-child", "figcaption .name"} {
+	for _, selector := range []string{"h1", ".failure summary", ".failure pre", "#run .notice", "figcaption .name"} {
 		b.expect(selector, text)
 	}
-	b.expectCount("#markup, #run a.out", 0)
+	b.expectCount("#markup, a.out", 0)
 }
 
 func TestPageNeedsNoAxes(t *testing.T) {
-	b := openBrowser(t, input(series("a", "p", nil), series("b", "r", nil), artifacts.Job{Name: "c", Problem: "not listed"}))
+	b := openBrowser(t, input(jobOf("a", "p", nil), jobOf("b", "r", nil), artifacts.Job{Name: "c", Problem: "not listed"}))
 	b.expectCount(".matrix", 0)
 	b.expect(".jobs .mark", "no result", "running", "passing")
 	for _, name := range []string{"a", "b", "c"} {
@@ -148,22 +160,32 @@ func TestPageFitsTheScreen(t *testing.T) {
 		}); err != nil {
 			t.Fatal(err)
 		}
-		for _, job := range []string{"", "ci-density-ubuntu-arm64-master"} {
-			evaluate[string](b, `location.hash = %s`, strings.TrimSuffix("job="+job, "job="))
+		for name, view := range map[string]string{
+			"states": "", "figures": "figure=startup_p99_ms", "cases": "tab=cases",
+			"failing": "job=ci-density-ubuntu-arm64-master", "worse": "job=ci-density-cos-amd64-master",
+		} {
+			evaluate[string](b, `location.hash = %s`, view)
 			b.drawn()
 			if over := evaluate[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
-				t.Errorf("%q is %d pixels too wide for %d", job, over, screen.width)
+				t.Errorf("%s is %d pixels too wide for %d", name, over, screen.width)
 			}
-			if dir := os.Getenv("PROWGRID_SCREENSHOTS"); dir != "" {
-				picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-				if err == nil {
-					err = os.WriteFile(filepath.Join(dir, strings.TrimSuffix(fmt.Sprintf("%d-%s-%s", screen.width, screen.scheme, job), "-")+".png"), picture, 0o644)
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
-			}
+			b.screenshot(fmt.Sprintf("%d-%s-%s.png", screen.width, screen.scheme, name))
 		}
+	}
+}
+
+func (b *browser) screenshot(name string) {
+	b.tb.Helper()
+	dir := os.Getenv("PROWGRID_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, name), picture, 0o644)
+	}
+	if err != nil {
+		b.tb.Fatal(err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 )
 
 // Input is what a report is made from.
@@ -23,7 +24,11 @@ type Input struct {
 	// Planned and Omitted come from the spec, if there is one.
 	Planned []Planned
 	Omitted []Omitted
-	Gate    GateOptions
+	// AllPullsSearched says that a presubmit with no run in Jobs has none.
+	AllPullsSearched bool
+	Gate             GateOptions
+	// CPUProfile, if set, fetches a run's profile of a component.
+	CPUProfile func(run *artifacts.Run, component string) (*profiles.Summary, error)
 	// Prow is the address of Prow's pages, for runs that do not give their own.
 	Prow string
 	// PageDir is the folder that the page will be in, for links to logs on disk.
@@ -35,6 +40,8 @@ type Input struct {
 type Planned struct {
 	Name string
 	Axes map[string]string
+	// Paused says why the job is not running, and until when, if it is paused.
+	Paused string
 }
 
 // Omitted is a cell that the spec leaves out. Axes include its grid.
@@ -51,16 +58,26 @@ type Report struct {
 	newest   time.Time
 	asOf     time.Time
 	findings []finding
+	// explanations are by a regression's first profiled run.
+	explanations map[*artifacts.Run]explanation
 }
 
 type job struct {
-	name  string
+	name string
+	// index is its place in the report's jobs.
+	index int
 	axes  map[string]string
 	runs  []artifacts.Run
+	// older are some runs from before runs, which only the gate looks at.
+	older []artifacts.Run
+	// problem says why the runs could not be listed, and paused why there are no new ones.
+	problem, paused string
+
 	state state
-	// why says in a line what is wrong.
-	why  string
-	gate verdict
+	// why says in a line what is wrong, or what could not be judged.
+	why string
+	// gate has the job's headline figures.
+	gate []judgedFigure
 }
 
 type axis struct {
@@ -71,10 +88,24 @@ type axis struct {
 // New judges each job, and looks for what the failures share.
 func New(in Input) *Report {
 	r := &Report{in: in, asOf: in.Now}
+	r.collectJobs()
+	if !in.Live {
+		r.asOf = r.newest
+	}
+	r.runGate()
+	for _, j := range r.jobs {
+		j.state, j.why = r.judge(j)
+	}
+	r.explainRegressions()
+	r.axes = r.collectAxes()
+	r.findings = slices.Concat(r.findFailures(failing), r.findFailures(setup), r.findRegressions())
+	return r
+}
+
+func (r *Report) collectJobs() {
 	byName := map[string]*job{}
-	problems := map[string]string{}
-	for _, found := range in.Jobs {
-		j := &job{name: found.Name, runs: found.Runs, axes: map[string]string{}}
+	for _, found := range r.in.Jobs {
+		j := &job{name: found.Name, runs: found.Runs, older: found.Older, problem: found.Problem, axes: map[string]string{}}
 		for _, run := range found.Runs {
 			if run.Axes != nil {
 				j.axes = maps.Clone(run.Axes)
@@ -83,33 +114,23 @@ func New(in Input) *Report {
 				j.axes[artifacts.KindAxis] = run.Kind
 			}
 			// One wrong clock must not make every other job stale.
-			if run.Started.After(r.newest) && run.Started.Before(in.Now.Add(time.Hour)) {
+			if run.Started.After(r.newest) && run.Started.Before(r.in.Now.Add(time.Hour)) {
 				r.newest = run.Started
 			}
 		}
-		byName[j.name], problems[j.name] = j, found.Problem
+		byName[j.name] = j
 	}
-	for _, planned := range in.Planned {
+	for _, planned := range r.in.Planned {
 		if byName[planned.Name] == nil {
 			byName[planned.Name] = &job{name: planned.Name}
 		}
 		byName[planned.Name].axes = planned.Axes
+		byName[planned.Name].paused = planned.Paused
 	}
-	if !in.Live {
-		r.asOf = r.newest
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
+	for i, name := range slices.Sorted(maps.Keys(byName)) {
+		byName[name].index = i
 		r.jobs = append(r.jobs, byName[name])
 	}
-	r.runGate()
-	for _, j := range r.jobs {
-		if j.state, j.why = r.judge(j); problems[j.name] != "" {
-			j.state, j.why = unknown, problems[j.name]
-		}
-	}
-	r.axes = r.collectAxes()
-	r.findings = r.findPatterns()
-	return r
 }
 
 func (r *Report) collectAxes() []axis {
@@ -142,14 +163,16 @@ func (r *Report) collectAxes() []axis {
 func compareNaturally(a, b string) int {
 	const digits = "0123456789"
 	for a != "" && b != "" {
-		lenA, lenB := len(a)-len(strings.TrimLeft(a, digits)), len(b)-len(strings.TrimLeft(b, digits))
+		lenA := len(a) - len(strings.TrimLeft(a, digits))
+		lenB := len(b) - len(strings.TrimLeft(b, digits))
 		if lenA == 0 || lenB == 0 {
 			lenA, lenB = 1, 1
 		}
 		if order := cmp.Or(cmp.Compare(lenA, lenB), cmp.Compare(a[:lenA], b[:lenB])); order != 0 {
 			return order
 		}
-		a, b = a[lenA:], b[lenB:]
+		a = a[lenA:]
+		b = b[lenB:]
 	}
 	return cmp.Compare(a, b)
 }
@@ -169,17 +192,30 @@ func (r *Report) Summary() []string {
 	return lines
 }
 
+// Causes says, a line each, what is wrong with the jobs that fail or have no result.
+func (r *Report) Causes() []string {
+	const most = 20
+	jobs := filter(slices.Concat(r.jobsIn(failing), r.jobsIn(setup), r.jobsIn(unknown)), func(j *job) bool { return len(j.runs) > 0 })
+	var lines []string
+	for _, j := range jobs[:min(len(jobs), most)] {
+		lines = append(lines, compare.Printable(fmt.Sprintf("  %s: %s", j.name, j.why)))
+	}
+	if len(jobs) > most {
+		lines = append(lines, fmt.Sprintf("  and %d more, on the page", len(jobs)-most))
+	}
+	return lines
+}
+
 func (r *Report) jobsIn(wanted ...state) []*job {
 	return filter(r.jobs, func(j *job) bool { return slices.Contains(wanted, j.state) })
 }
 
 func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
-}
-
-func plural(count int, word string) string {
-	if count == 1 {
-		return "1 " + word
+	var kept []T
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
 	}
-	return fmt.Sprintf("%d %ss", count, word)
+	return kept
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 )
 
 // state is how a job stands. The page's script knows the same words.
@@ -23,26 +23,30 @@ const (
 	unknown state = "unknown"
 	running state = "running"
 	never   state = "never"
+	paused  state = "paused"
 	passing state = "passing"
 )
 
-var states = []state{failing, setup, worse, flaky, stale, unknown, running, passing, never}
+var states = []state{failing, setup, worse, flaky, stale, unknown, running, passing, paused, never}
 
-func (s state) label() string {
-	return cmp.Or(map[state]string{setup: "failing in setup", worse: "getting worse", unknown: "with no result", never: "never run"}[s], string(s))
-}
+var stateLabels = map[state]string{setup: "failing in setup", worse: "getting worse", unknown: "with no result", never: "never run"}
+
+func (s state) label() string { return cmp.Or(stateLabels[s], string(s)) }
 
 const (
 	day = 24 * time.Hour
-	// longestRun is how long a run with no recorded end is taken to be going still.
-	longestRun  = day
+	// A run with no recorded end is taken to be going still until its deadline and this much more, or else for longestRun.
+	startingTime = time.Hour
+	longestRun   = day
+	// A pass stops counting after this many aborted runs in a row.
+	mostAborted = 3
 	flakyWindow = 10
 	// A job is stale after missing this many turns, and at least staleFloor.
 	staleTurns = 3
 	staleFloor = 2 * day
 	// staleUnscheduled is for a job with too few runs to show how often it should run.
 	staleUnscheduled = 14 * day
-	maxWhy           = 160
+	maxWhy           = 400
 )
 
 // settled gives the runs that passed or failed. An aborted run says nothing about the job.
@@ -62,38 +66,58 @@ func failingSince(settled []artifacts.Run) int {
 }
 
 func (r *Report) judge(j *job) (state, string) {
-	if len(j.runs) == 0 {
+	switch {
+	case j.problem != "":
+		return unknown, j.problem
+	case j.paused != "":
+		return paused, j.paused
+	case len(j.runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit" && !r.in.AllPullsSearched:
+		return unknown, "No run was found. Not every pull request was searched, and a run whose pod never started leaves no other trace."
+	case len(j.runs) == 0:
 		return never, ""
 	}
 	settled := j.settled()
+	isFailing := failingSince(settled) < len(settled)
 	if idle, overdue := r.idle(j); overdue {
 		why := fmt.Sprintf("No run for %d days.", idle.Round(day)/day)
-		if failingSince(settled) < len(settled) {
+		if isFailing {
 			why += " The last one failed."
 		}
 		return stale, why
 	}
-	newest := j.runs[len(j.runs)-1]
+	unjudged := r.unjudged(j)
+	note := describeUnjudged(unjudged)
 	switch {
-	case len(settled) == 0 && r.outcome(newest) == "running":
-		return running, ""
-	case len(settled) == 0, newest.Outcome == artifacts.Unreadable && failingSince(settled) == len(settled):
-		return unknown, cmp.Or(append(slices.Clone(newest.Problems), "No run has passed or failed.")...)
-	}
-	last := settled[len(settled)-1]
-	if last.Outcome == artifacts.Failed {
-		why := whyFailed(last)
-		if streak := len(settled) - failingSince(settled); streak > 1 {
-			why = fmt.Sprintf("%d runs in a row. %s", streak, why)
-		}
+	case isFailing:
+		last := settled[len(settled)-1]
+		why := sentences(streak(settled), whyFailed(last), note)
 		if last.FailedInSetup() {
 			return setup, why
 		}
 		return failing, why
+	case len(settled) == 0 && len(unjudged) == 0:
+		return running, ""
+	case len(settled) == 0, outdates(unjudged):
+		return unknown, note
 	}
-	if j.gate.Verdict == compare.Worse {
-		return worse, j.gate.changes()
+	if regressions := j.figuresIn(series.Worse); len(regressions) > 0 {
+		return worse, sentences(describeRegressions(regressions), note)
 	}
+	note = sentences(note, j.unmeasured())
+	if why := flakiness(settled); why != "" {
+		return flaky, sentences(why, note)
+	}
+	return passing, note
+}
+
+func streak(settled []artifacts.Run) string {
+	if length := len(settled) - failingSince(settled); length > 1 {
+		return fmt.Sprintf("%d runs in a row.", length)
+	}
+	return ""
+}
+
+func flakiness(settled []artifacts.Run) string {
 	recent := settled[max(0, len(settled)-flakyWindow):]
 	flips, failures := 0, 0
 	for i, run := range recent {
@@ -104,10 +128,58 @@ func (r *Report) judge(j *job) (state, string) {
 			failures++
 		}
 	}
-	if flips >= 2 {
-		return flaky, fmt.Sprintf("%d of the last %d runs failed.", failures, len(recent))
+	if flips < 2 {
+		return ""
 	}
-	return passing, ""
+	return fmt.Sprintf("%d of the last %d runs failed.", failures, len(recent))
+}
+
+// unjudged gives the runs since the last that passed or failed, newest first, but for those that are still going.
+func (r *Report) unjudged(j *job) []artifacts.Run {
+	var runs []artifacts.Run
+	for _, run := range slices.Backward(j.runs) {
+		if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
+			break
+		}
+		if !r.isRunning(run) {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+// outdates reports whether these runs leave an earlier pass as no evidence. One abort is routine, and so is a merge conflict.
+func outdates(unjudged []artifacts.Run) bool {
+	aborted := 0
+	for _, run := range unjudged {
+		if run.Outcome == artifacts.Unfinished || run.Outcome == artifacts.Unreadable {
+			return true
+		}
+		if run.Outcome == artifacts.Aborted {
+			aborted++
+		}
+	}
+	return aborted >= mostAborted
+}
+
+func describeUnjudged(unjudged []artifacts.Run) string {
+	if len(unjudged) == 0 {
+		return ""
+	}
+	newest := unjudged[0]
+	lead := "The last run"
+	if len(unjudged) > 1 {
+		lead = fmt.Sprintf("The last %d runs gave no result. The newest", len(unjudged))
+	}
+	switch newest.Outcome {
+	case artifacts.Aborted:
+		return sentences(lead+" was aborted.", clip(newest.Cause))
+	case artifacts.Conflicted:
+		return sentences(lead+" says nothing of the job.", clip(newest.Cause))
+	case artifacts.Unfinished:
+		return lead + " never recorded an end."
+	}
+	return sentences(lead+" cannot be read.", clip(cmp.Or(newest.Problems...)))
 }
 
 // idle is the time since a job last started. Only a job on a schedule can be overdue.
@@ -130,24 +202,38 @@ func (r *Report) idle(j *job) (idle time.Duration, overdue bool) {
 }
 
 func whyFailed(run artifacts.Run) string {
+	if run.Cause != "" {
+		return clip(run.Cause)
+	}
 	if len(run.Failures) == 0 {
-		return strings.TrimSpace("No test case failed; see the log. " + run.Description)
+		if run.CasesLost {
+			return "Some of its JUnit could not be read, so the failing case is not known; see the log."
+		}
+		if run.Cases == 0 {
+			return "It failed and recorded no test case; see the log."
+		}
+		return "No test case failed; see the log."
 	}
 	failure := run.Failures[0]
-	if i := slices.IndexFunc(run.Failures, func(f artifacts.Failure) bool { return f.Name == run.FailedStep }); i >= 0 && run.FailedInSetup() {
+	if i := slices.IndexFunc(run.Failures, func(f artifacts.Failure) bool { return f.Name == run.SetupStage }); i >= 0 {
 		failure = run.Failures[i]
 	}
+	why := failure.Name
 	if line, _, _ := strings.Cut(failure.Message, "\n"); line != "" {
-		return clip(failure.Name + ": " + line)
+		why += ": " + line
 	}
-	return clip(failure.Name)
+	if run.SetupStage == artifacts.StageTester {
+		why = "The tester failed before any test case. " + why
+	}
+	return clip(why)
 }
 
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > maxWhy {
-		return string(runes[:maxWhy]) + "…"
+func (r *Report) isRunning(run artifacts.Run) bool {
+	limit := longestRun
+	if run.Deadline > 0 {
+		limit = run.Deadline + startingTime
 	}
-	return text
+	return run.Outcome == artifacts.Unfinished && !run.Started.IsZero() && r.asOf.Sub(run.Started) < limit
 }
 
 // outcome is the page's word for a run. No two begin with the same letter.
@@ -155,7 +241,7 @@ func (r *Report) outcome(run artifacts.Run) string {
 	switch {
 	case run.FailedInSetup():
 		return "setup"
-	case run.Outcome == artifacts.Unfinished && !run.Started.IsZero() && r.asOf.Sub(run.Started) < longestRun:
+	case r.isRunning(run):
 		return "running"
 	case run.Outcome == artifacts.Unfinished, run.Outcome == artifacts.Unreadable:
 		return "unknown"

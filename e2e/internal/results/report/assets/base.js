@@ -1,4 +1,4 @@
-// Elements, states and the view in the URL. Data reaches the page through text nodes and attributes only.
+// Elements, states and numbers. Data reaches the page through text nodes and attributes only.
 
 const report = JSON.parse(document.getElementById('data').textContent);
 
@@ -20,17 +20,23 @@ function el(spec, ...children) {
 }
 
 // Worst first. Each has its own shape, so that colour is never the only sign.
+const circle = 'M8 2.5a5.5 5.5 0 1 0 .01 0';
 const states = new Map(Object.entries({
   failing: {label: 'failing', help: 'The last run failed.', path: 'M4 4l8 8M12 4l-8 8'},
-  setup: {label: 'failing in setup', help: 'The last run failed in Build or Up, before any test.', path: 'M8 3v6.2M8 12.6v.2'},
-  worse: {label: 'getting worse', help: 'The last runs measure worse than the earlier ones.', path: 'M3 12.5L13 3.5M7.5 3.5H13V9'},
+  setup: {label: 'failing in setup', help: 'The last run failed before any test.', path: 'M8 3v6.2M8 12.6v.2'},
+  worse: {label: 'getting worse', help: 'A headline figure is worse than it was.', path: 'M3 12.5L13 3.5M7.5 3.5H13V9'},
   flaky: {label: 'flaky', help: 'The last run passed, but the last ten went back and forth.', path: 'M2 9.5C4 3 6.5 5 8 8s4 5 6-1.5'},
-  stale: {label: 'stale', help: 'It has not run for much longer than usual.', path: 'M8 2.5a5.5 5.5 0 1 0 .01 0M8 5.3V8.3l2 1.2'},
-  unknown: {label: 'no result', help: 'Its runs were aborted, never ended, or cannot be read.', path: 'M5.3 5.8C5.5 2 11 2.5 10.7 5.8 10.5 7.8 8 7.5 8 9.7M8 12.8v.2'},
+  stale: {label: 'stale', help: 'It has not run for much longer than usual.', path: `${circle}M8 5.3V8.3l2 1.2`},
+  unknown: {
+    label: 'no result',
+    help: 'Its last runs were aborted, never ended, or cannot be read.',
+    path: 'M5.3 5.8C5.5 2 11 2.5 10.7 5.8 10.5 7.8 8 7.5 8 9.7M8 12.8v.2',
+  },
   running: {label: 'running', help: 'Its first run has not ended.', path: 'M5.5 3.5v9L12.5 8z'},
   passing: {label: 'passing', help: 'The last run passed.', path: 'M3.3 8.5l3.2 3.2 6.2-7.2'},
+  paused: {label: 'paused', help: 'The spec pauses this job, with a reason.', path: 'M5.8 4v8M10.2 4v8'},
   never: {label: 'never run', help: 'The spec has this job, and the source has no run of it.', path: 'M4.5 8h7'},
-  omitted: {label: 'left out', help: 'The spec leaves this cell out, with a reason.', path: 'M8 2.5a5.5 5.5 0 1 0 .01 0M4.2 11.8l7.6-7.6'},
+  omitted: {label: 'left out', help: 'The spec leaves this cell out, with a reason.', path: `${circle}M4.2 11.8l7.6-7.6`},
 }));
 const severity = [...states.keys()];
 
@@ -40,27 +46,31 @@ const outcomes = new Map(Object.entries({
   failed: {state: 'failing', label: 'failed'},
   setup: {state: 'setup', label: 'setup failed'},
   aborted: {state: 'unknown', label: 'aborted'},
+  conflicted: {state: 'unknown', label: 'merge conflict'},
   running: {state: 'running', label: 'running'},
   unknown: {state: 'unknown', label: 'no result'},
 }));
 const outcomeOfLetter = new Map([...outcomes.keys()].map(name => [name[0], name]));
 
-function icon(state) {
+function drawing(viewBox, outline) {
   const namespace = 'http://www.w3.org/2000/svg';
   const svg = document.createElementNS(namespace, 'svg');
   const path = svg.appendChild(document.createElementNS(namespace, 'path'));
-  svg.setAttribute('viewBox', '0 0 16 16');
+  svg.setAttribute('viewBox', viewBox);
   svg.setAttribute('aria-hidden', 'true');
-  path.setAttribute('d', states.get(state).path);
+  path.setAttribute('d', outline);
   return svg;
 }
 
+const icon = state => drawing('0 0 16 16', states.get(state).path);
 const badge = (state, label = states.get(state).label) => el(`span.mark.${state}`, icon(state), label);
 const plural = (count, word) => `${count.toLocaleString('en')} ${word}${count === 1 ? '' : 's'}`;
 const byName = (a, b) => a.localeCompare(b, 'en', {numeric: true});
 const worstFirst = (a, b) => severity.indexOf(a.state) - severity.indexOf(b.state) || byName(a.name, b.name);
 
-const dateFormat = new Intl.DateTimeFormat('en-GB', {day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit', timeZone: 'UTC'});
+const dateFormat = new Intl.DateTimeFormat('en-GB', {
+  day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit', timeZone: 'UTC',
+});
 const when = seconds => seconds ? `${dateFormat.format(seconds * 1000)} UTC` : 'time unknown';
 
 function span(seconds) {
@@ -70,26 +80,28 @@ function span(seconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
+// An age counts from the reader's clock, not from when the page was written.
+const secondsSince = seconds => Math.max(0, Date.now() / 1000 - seconds);
+const ago = seconds => `${span(secondsSince(seconds))} ago`;
+
 const plainNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 4});
 const shortNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 3, notation: 'compact'});
 const number = value => value === null ? 'absent' : (Math.abs(value) < 1e5 ? plainNumber : shortNumber).format(value);
+const amount = (value, unit) => value === null || !unit ? number(value) : `${number(value)} ${unit}`;
+const capitalized = text => text.charAt(0).toUpperCase() + text.slice(1);
 
-// The view is the URL's fragment: rows, columns, state, find, job, run, and is.AXIS for each filter.
-const view = () => new URLSearchParams(location.hash.slice(1));
-
-function linkTo(changes) {
-  const next = view();
-  for (const [key, value] of Object.entries(changes)) {
-    if (value === null || value === '') next.delete(key);
-    else next.set(key, value);
-  }
-  return `#${next}`;
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-const go = changes => { location.hash = linkTo(changes); };
-const jobLink = (job, run = null) => linkTo({job: job.name, run});
-const filterKey = axis => `is.${axis.name}`;
-const noFilters = () => Object.fromEntries([...report.axes.map(filterKey), 'state', 'find', 'job', 'run'].map(key => [key, null]));
+// A bar for each run, from its outcome's first letter.
+function historyBars(letters) {
+  const names = [...letters].map(letter => outcomeOfLetter.get(letter));
+  return el('span.history', {role: 'img', 'aria-label': `Oldest first: ${names.map(name => outcomes.get(name).label).join(', ')}`},
+    names.map(name => el(`i.bar-${name}`)));
+}
 
 // Each axis knows its place in a job's `at`, which holds '' where the job has no value.
 report.axes.forEach((axis, index) => { axis.index = index; });
+report.jobs.forEach((job, index) => { job.index = index; });

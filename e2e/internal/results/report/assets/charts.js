@@ -21,13 +21,26 @@ function chartBox(description, options, data) {
   return box;
 }
 
+// dropCharts frees the charts that have left the page.
 function dropCharts() {
-  boxSizes.disconnect();
-  for (const {plot} of plots.values()) plot?.destroy();
-  plots.clear();
+  for (const [box, {plot}] of plots) {
+    if (box.isConnected) continue;
+    boxSizes.unobserve(box);
+    plot?.destroy();
+    plots.delete(box);
+  }
 }
 
-const chartAxis = more => ({stroke: colour('dim'), font: '11px system-ui, sans-serif', grid: {stroke: colour('line'), width: 1}, ticks: {show: false}, ...more});
+function markChosenRun() {
+  for (const {plot, options} of plots.values()) {
+    options.showChosen?.();
+    plot?.redraw(false);
+  }
+}
+
+const chartAxis = more => ({
+  stroke: colour('dim'), font: '11px system-ui, sans-serif', grid: {stroke: colour('line'), width: 1}, ticks: {show: false}, ...more,
+});
 const numberAxis = more => chartAxis({values: (_, ticks) => ticks.map(number), ...more});
 const fromZero = (_, __, max) => [0, max > 0 ? max * 1.1 : 1];
 const wholeNumbers = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5];
@@ -49,34 +62,89 @@ function verticalLine(plot, value, stroke, label) {
   ctx.restore();
 }
 
+function ringPoint(plot, index, value) {
+  if (value === null) return;
+  const {ctx} = plot;
+  ctx.save();
+  Object.assign(ctx, {strokeStyle: colour('text'), lineWidth: 1.5 * uPlot.pxRatio});
+  ctx.setLineDash([]);
+  ctx.beginPath();
+  ctx.arc(plot.valToPos(index, 'x', true), plot.valToPos(value, 'y', true), 5 * uPlot.pxRatio, 0, 2 * Math.PI);
+  ctx.stroke();
+  ctx.restore();
+}
+
+// The marks of a figure's chart: where it changed, where the job began to fail, and where a pin or a parameter moved.
+function marksOf(figure, {runs, turns}) {
+  const marks = new Map();
+  const lastMoved = runs.findLastIndex(run => run.moved);
+  runs.forEach((run, index) => {
+    if (run.moved) marks.set(index, {colour: 'pin', label: index === lastMoved ? `${run.moved[0].kind} changed` : ''});
+  });
+  const own = turns.filter(turn => turn.figures.includes(figure.name) || !turn.figures.length)
+    .map(turn => ({turn, index: runs.findIndex(run => run.id === turn.run)}))
+    .filter(({index}) => index >= 0);
+  // One label is all that a small chart has room for.
+  if (own.length) marks.forEach(mark => { mark.label = ''; });
+  own.forEach(({turn, index}, place) => {
+    const better = turn.state === 'passing';
+    marks.set(index, {colour: better ? 'passing' : 'worse', label: place > 0 ? '' : better ? 'got better' : 'first bad run'});
+  });
+  return marks;
+}
+
 // Runs are spaced evenly and labelled by date, so that a pause does not squeeze the rest together.
-function figureChart(job, figure, runs, chosen) {
+function figureChart(job, figure, detail, chosenIndex) {
+  const {runs} = detail;
   const limits = figure.limits ?? runs.map(() => null);
   const reading = el('span.reading');
-  const show = index => {
-    reading.replaceChildren(el('b', number(figure.values[index])),
-      limits[index] === null ? '' : el('span.limit', ` limit ${number(limits[index])}`), el('span.dim', ` ${when(runs[index].start)}`));
-  };
-  show(chosen);
+  const show = index => reading.replaceChildren(
+    el('b', amount(figure.values[index], figure.unit)),
+    limits[index] === null ? '' : el('span.limit', ` limit ${number(limits[index])}`),
+    el('span.dim', ` ${when(runs[index].start)}`));
+  show(chosenIndex());
+
   const oneDay = runs.at(-1).start - runs[0].start < 86400;
-  const tickFormat = new Intl.DateTimeFormat('en-GB', {timeZone: 'UTC', ...(oneDay ? {timeStyle: 'short'} : {day: 'numeric', month: 'short'})});
-  const pinRuns = runs.flatMap((run, index) => run.pins ? [index] : []);
+  const tickFormat = new Intl.DateTimeFormat('en-GB', {
+    timeZone: 'UTC', ...(oneDay ? {timeStyle: 'short'} : {day: 'numeric', month: 'short'}),
+  });
+  const dates = (_, ticks) => ticks.map(tick => runs[tick]?.start ? tickFormat.format(runs[tick].start * 1000) : '');
+  const withZero = (plot, min, max) => min < 0 ? [min * 1.1, Math.max(0, max * 1.1)] : fromZero(plot, min, max);
+  const marks = marksOf(figure, detail);
+  const drawMarks = plot => {
+    for (const [index, mark] of marks) verticalLine(plot, index - 0.5, colour(mark.colour), mark.label);
+    ringPoint(plot, chosenIndex(), figure.values[chosenIndex()]);
+  };
+  const choose = (plot, event) => {
+    const x = event.clientX - plot.over.getBoundingClientRect().left;
+    go({run: runs[plot.posToIdx(x)].id}, '#run');
+  };
   const options = {
-    scales: {x: {time: false, range: () => [-0.5, runs.length - 0.5]}, y: {range: (plot, min, max) => min < 0 ? [min * 1.1, Math.max(0, max * 1.1)] : fromZero(plot, min, max)}},
-    axes: [chartAxis({size: 28, incrs: wholeNumbers, space: 60, grid: {show: false},
-      values: (_, ticks) => ticks.map(tick => runs[tick]?.start ? tickFormat.format(runs[tick].start * 1000) : '')}), numberAxis({size: 52})],
-    series: [{},
+    scales: {x: {time: false, range: () => [-0.5, runs.length - 0.5]}, y: {range: withZero}},
+    axes: [chartAxis({size: 28, incrs: wholeNumbers, space: 60, grid: {show: false}, values: dates}), numberAxis({size: 52})],
+    series: [
+      {},
       {stroke: colour('accent'), width: 1.5, spanGaps: true, points: {show: true, size: runs.length > 50 ? 3 : 5, fill: colour('accent')}},
-      {stroke: colour('failing'), width: 1.5, dash: [6, 4], spanGaps: true, paths: uPlot.paths.stepped({align: 1}), points: {show: runs.length === 1}}],
+      {
+        stroke: colour('failing'), width: 1.5, dash: [6, 4], spanGaps: true,
+        paths: uPlot.paths.stepped({align: 1}), points: {show: runs.length === 1},
+      },
+    ],
     cursor: {y: false, drag: {x: false, y: false}},
     hooks: {
-      draw: [plot => pinRuns.forEach(index => verticalLine(plot, index - 0.5, colour('pin'), index === pinRuns.at(-1) ? 'pin changed' : ''))],
-      setCursor: [plot => show(plot.cursor.idx ?? chosen)],
-      ready: [plot => plot.over.addEventListener('click', event => go({run: runs[plot.posToIdx(event.offsetX)].id}))],
+      draw: [drawMarks],
+      setCursor: [plot => show(plot.cursor.idx ?? chosenIndex())],
+      ready: [plot => plot.over.addEventListener('click', event => choose(plot, event))],
     },
+    showChosen: () => show(chosenIndex()),
   };
-  return el('figure', el('figcaption', el('span.name', figure.name, figure.worse && badge('worse', 'worse')), reading),
-    chartBox(`${figure.name} over ${plural(runs.length, 'run')} of ${job.name}`, options, [runs.map((_, index) => index), figure.values, limits]));
+  const marked = [...marks].filter(([, mark]) => mark.label).map(([index, mark]) => `; ${mark.label}: ${runs[index].id}`).join('');
+  const data = [runs.map((_, index) => index), figure.values, limits];
+  return el('figure',
+    el('figcaption',
+      el('span.name', {title: figure.name}, capitalized(figure.title), figure.worse && badge('worse', 'worse')),
+      reading),
+    chartBox(`${figure.title} over ${plural(runs.length, 'run')} of ${job.name}${marked}`, options, data));
 }
 
 function distributionChart(pods) {
@@ -108,7 +176,8 @@ function timelineChart(pods) {
   const drawPods = plot => {
     const {ctx, bbox} = plot;
     const row = bbox.height / pods.length;
-    const [started, stuck] = [colour('accent'), colour('failing')];
+    const started = colour('accent');
+    const stuck = colour('failing');
     ctx.save();
     pods.forEach((pod, index) => {
       const from = plot.valToPos(pod.created / 1000, 'x', true);

@@ -1,0 +1,168 @@
+package artifacts
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+	"sigs.k8s.io/prow/pkg/pod-utils/clone"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+var (
+	// setupSteps are those of kubetest2 and kubetest that come before any test.
+	setupSteps = []string{"Build", "Extract", "Up", "IsUp", "PreTestCmd"}
+	// execTester runs any command, which need not write cases.
+	execTester = regexp.MustCompile(`--test[=\s]+['"]?exec\b`)
+)
+
+// explain finds why a run did not pass, where that is not a failing test.
+func (r *runReader) explain() {
+	run := &r.run
+	if run.Outcome != Failed && run.Outcome != Aborted {
+		return
+	}
+	var status prowapi.ProwJobStatus
+	if r.job != nil {
+		status = r.job.Status
+	}
+	switch {
+	case status.State == prowapi.ErrorState:
+		run.Cause = cmp.Or(status.Description, "Prow ended the run with an error.")
+		if !r.podRan() {
+			run.SetupStage = StagePod
+		}
+	case run.Outcome == Failed && r.explainClone():
+	case r.explainTimeout():
+	case run.Outcome == Aborted:
+		run.Cause = status.Description
+	case slices.Contains(setupSteps, run.FailedStep):
+		run.SetupStage = run.FailedStep
+	case r.failedBeforeAnyCase():
+		run.SetupStage = StageTester
+	}
+	run.Cause = shorten(run.Cause, maxMessage)
+	if run.Cause != "" {
+		// The tester's "still going, or killed" is a guess, and we know better.
+		run.dropFailure(result.EndCase)
+	}
+}
+
+// podRan reports whether the job's own command was ever started.
+func (r *runReader) podRan() bool {
+	if r.run.HasLog || r.run.Cases > 0 {
+		return true
+	}
+	// Prow's type for this file is in a package that imports its whole configuration.
+	type podReport struct {
+		Pod *corev1.Pod `json:"pod"`
+	}
+	if report := readJSON[podReport](r, podFile); report != nil && report.Pod != nil {
+		return report.Pod.Status.Phase != corev1.PodPending
+	}
+	// Prow's reporter signs the records that it writes for a pod that wrote none.
+	const signature = "uploader"
+	return (r.started != nil && r.started.Metadata[signature] == nil) || (r.finished != nil && r.finished.Result == resultAborted)
+}
+
+// explainClone reports whether a checkout failed.
+func (r *runReader) explainClone() bool {
+	if r.run.Cases > 0 {
+		return false
+	}
+	clones := readJSON[[]clone.Record](r, clonesFile)
+	if clones == nil {
+		return false
+	}
+	var conflicts, failures []string
+	for _, record := range *clones {
+		if !record.Failed {
+			continue
+		}
+		var last clone.Command
+		if len(record.Commands) > 0 {
+			last = record.Commands[len(record.Commands)-1]
+		}
+		refs := record.Refs
+		if len(refs.Pulls) > 0 && strings.Contains(last.Command, "git merge ") {
+			conflicts = append(conflicts, fmt.Sprintf("Merge conflict: %s does not merge into %s.", pullsOf(refs), refs.BaseRef))
+			continue
+		}
+		said := strings.TrimSuffix(cmp.Or(lastLine(last.Output), last.Error), ".")
+		failures = append(failures, fmt.Sprintf("The clone of %s/%s failed: %s.", refs.Org, refs.Repo, said))
+	}
+	r.run.Cause = strings.Join(slices.Concat(conflicts, failures), " ")
+	if len(conflicts) > 0 {
+		r.run.Outcome = Conflicted
+	} else if len(failures) > 0 {
+		r.run.SetupStage = StageClone
+	}
+	return r.run.Cause != ""
+}
+
+func pullsOf(refs prowapi.Refs) string {
+	if len(refs.Pulls) > 1 {
+		return "a pull request of the batch"
+	}
+	return fmt.Sprintf("pull request %d", refs.Pulls[0].Number)
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndex(text, "\n")+1:]
+}
+
+// explainTimeout reports whether the run went on past its limit. Prow records that as any other failure or, if the pod hung, as an abort.
+func (r *runReader) explainTimeout() bool {
+	if r.job == nil || r.job.Spec.DecorationConfig == nil {
+		return false
+	}
+	run := &r.run
+	limit := r.job.Spec.DecorationConfig.Timeout.Get()
+	ended := run.Ended
+	if ended.IsZero() && r.job.Complete() {
+		ended = r.job.Status.CompletionTime.Time
+	}
+	// A kubetest2 that named its failing step ended by itself.
+	if limit <= 0 || r.started == nil || ended.Sub(run.Started) < limit || run.FailedStep != "" {
+		return false
+	}
+	run.Cause = fmt.Sprintf("Timed out: it ran past its limit of %s.", formatLimit(limit))
+	if run.Outcome == Aborted {
+		run.Cause = strings.TrimSpace(run.Cause + " " + r.job.Status.Description)
+	}
+	run.Outcome = Failed
+	return true
+}
+
+// formatLimit gives "2h" and "1h30m" where Go would add zeros.
+func formatLimit(limit time.Duration) string {
+	text := limit.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// failedBeforeAnyCase is how node e2e fails when its VM does not come up: that happens within kubetest2's Test step.
+func (r *runReader) failedBeforeAnyCase() bool {
+	run := r.run
+	if !isTestStep(run.FailedStep) || run.CasesLost || len(run.PassedHashes) > 0 || len(run.Figures) > 0 {
+		return false
+	}
+	if slices.ContainsFunc(run.FailedNames, func(name string) bool { return !suiteSetup.MatchString(name) }) {
+		return false
+	}
+	return r.job == nil || !slices.ContainsFunc(containers(*r.job), func(c corev1.Container) bool {
+		return execTester.MatchString(commandOf(c))
+	})
+}

@@ -1,0 +1,26 @@
+package artifacts
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+)
+
+// CPUProfile reads a run's profile of one of the components in its CPUProfiles. Profiles are large, so Fetch leaves them.
+func (s *Source) CPUProfile(ctx context.Context, run *Run, component string) (*profiles.Summary, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	key := path.Join(run.Key, run.CPUProfiles[component])
+	var summary *profiles.Summary
+	err := stream(ctx, s.store, key, maxResultSize, func(content io.Reader) (err error) {
+		summary, err = profiles.Summarize(content)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.store.address(key), withoutPath(err))
+	}
+	return summary, nil
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+)
+
+const (
+	gateSuite = "regressions"
+	// readCase fails when the gate could not look, so that it is never green for want of runs.
+	readCase = "Results read"
+)
+
+// Check is the gate's result.
+type Check struct {
+	// Worse counts the jobs that got worse.
+	Worse int
+	// Lines say how each did, name what could not be judged, and end with the count.
+	Lines []string
+	// Err says which runs could not be reached.
+	Err error
+	// Suite has a case for each job with a headline figure, so that TestGrid gives each a row.
+	Suite result.Suite
+}
+
+// Unread is the gate's JUnit when the runs could not be read.
+func Unread(err error) result.Suite {
+	return result.Suite{Name: gateSuite, Cases: []result.Case{{Name: readCase, Failure: err.Error()}}}
+}
+
+// Check finds the jobs that are worse than they were. A job's case passes only if each of its figures was shown not to be.
+func (r *Report) Check() Check {
+	check := Check{Err: r.unreached(), Suite: result.Suite{Name: gateSuite, Cases: []result.Case{{Name: readCase}}}}
+	if check.Err != nil {
+		check.Suite = Unread(check.Err)
+	}
+	var checked, tooFew, unclear, unjudged int
+	for _, j := range r.jobs {
+		if len(j.gate) == 0 {
+			continue
+		}
+		c := result.Case{Name: j.name}
+		doubts := sentences(append([]string{j.unmeasured()}, j.doubts()...)...)
+		switch {
+		case j.state == stale || j.state == paused:
+			unjudged++
+			c.Skipped = "Not judged. " + j.why
+		case len(j.figuresIn(series.Worse)) > 0:
+			checked++
+			check.Worse++
+			c.Failure = strings.Join(filter(append(r.evidence(j), doubts), func(line string) bool { return line != "" }), "\n")
+		case j.state == unknown:
+			unjudged++
+			c.Skipped = "Not judged. " + j.why
+		case j.unmeasured() != "":
+			unjudged++
+			c.Skipped = doubts
+		case len(j.figuresIn(series.TooFew)) == len(j.gate):
+			tooFew++
+			c.Skipped = doubts
+		default:
+			checked++
+			c.Skipped = doubts
+			if doubts != "" {
+				unclear++
+			}
+		}
+		if said := c.Failure + c.Skipped; said != "" {
+			check.Lines = append(check.Lines, indented(j.name+": "+said)...)
+		}
+		check.Suite.Cases = append(check.Suite.Cases, c)
+		check.Suite.Figures = append(check.Suite.Figures, j.ratios()...)
+	}
+	total := fmt.Sprintf("Checked %s: %d worse", plural(checked, "job"), check.Worse)
+	if unclear > 0 {
+		total += fmt.Sprintf(", %d unclear", unclear)
+	}
+	total += fmt.Sprintf("; %d more had too few runs", tooFew)
+	if unjudged > 0 {
+		total += fmt.Sprintf("; %d could not be judged", unjudged)
+	}
+	check.Lines = append(check.Lines, total)
+	return check
+}
+
+func indented(text string) []string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = compare.Printable(line)
+		if i > 0 {
+			lines[i] = "  " + lines[i]
+		}
+	}
+	return lines
+}
+
+// ratios become the properties of the job's case.
+func (j *job) ratios() []result.Figure {
+	var ratios []result.Figure
+	for _, g := range j.gate {
+		if g.Verdict != series.TooFew && g.missing == 0 && j.state != stale && j.state != paused {
+			ratio := result.Measured(g.figure.Name+"_ratio", "", result.Neither, g.Standing.After/g.Standing.Before)
+			ratio.Case = j.name
+			ratios = append(ratios, ratio)
+		}
+	}
+	return ratios
+}
+
+// evidence says what got worse and when, what changed there, and how to accept it.
+func (r *Report) evidence(j *job) []string {
+	var lines []string
+	for _, shift := range j.regressions() {
+		for _, g := range shift.figures {
+			lines = append(lines, fmt.Sprintf("%s %s, since run %s.", g.figure.Name, g.amounts(g.change), g.runs[g.change.At].ID))
+		}
+		lines = append(lines, r.whatChanged([]turn{shift.turn}).lines()...)
+		lines = append(lines, "If that is the new normal, add to the spec:", shift.acceptance())
+	}
+	return lines
+}
+
+func (r *Report) unreached() error {
+	if len(r.in.Jobs) == 0 {
+		return fmt.Errorf("%s has no run of these jobs", r.in.Source)
+	}
+	var errs []error
+	for _, found := range r.in.Jobs {
+		if found.Problem != "" {
+			errs = append(errs, fmt.Errorf("%s: %s", found.Name, found.Problem))
+		}
+	}
+	if len(errs) == 0 && !slices.ContainsFunc(r.in.Jobs, hasReadableRun) {
+		return fmt.Errorf("no run in %s could be read", r.in.Source)
+	}
+	return errors.Join(errs...)
+}
+
+func hasReadableRun(job artifacts.Job) bool {
+	return slices.ContainsFunc(job.Runs, func(run artifacts.Run) bool { return len(run.Problems) == 0 || len(run.Figures) > 0 })
+}

@@ -30,6 +30,9 @@ const (
 	callsPerRun = 6
 )
 
+// DefaultReportRuns is how many of each job's runs a report reads. Whoever asks for fewer wants the gate to read no older ones.
+const DefaultReportRuns = 30
+
 // ReportOptions say what to read and what to write.
 type ReportOptions struct {
 	// Source is a folder, gs://BUCKET/PATH or s3://BUCKET/PATH.
@@ -199,8 +202,9 @@ func read(
 		fmt.Fprintf(stderr, "warning: about to read %d jobs, which can take %d calls; --job picks fewer, and --cache keeps what was read\n",
 			len(names), len(names)*options.Runs*callsPerRun)
 	}
+	older := options.Check && options.Runs >= DefaultReportRuns
 	in.Jobs, err = source.Fetch(ctx, names, artifacts.FetchOptions{
-		Runs: options.Runs, Older: options.Check, Cache: cache, Progress: printProgress(stderr, source.Remote),
+		Runs: options.Runs, Older: older, Cache: cache, Progress: printProgress(stderr, source.Remote),
 	})
 	if err == nil && len(in.Jobs) == 0 && (len(names) > 0 || len(found) == 0) {
 		err = fmt.Errorf("%s holds no runs: %s", in.Source, artifacts.ExpectedLayout)

@@ -193,13 +193,13 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 func TestTheCacheNeverHidesARun(t *testing.T) {
 	server := &buckettest.Bucket{}
 	add := func(build int, files map[string]string) { server.Put(fmt.Sprint("prow/logs/job/", build), files) }
-	for build := 90; build < 99; build++ {
+	for build := 80; build < 99; build++ {
 		add(build, loadRun(build, 1000))
 	}
 	add(99, map[string]string{"started.json": loadRun(99, 0)["started.json"]})
 	server.Serve(t)
 	options := reportOptions(t, server.Address("gs", "prow"), t.TempDir())
-	options.Runs = 5
+	options.Runs = 12
 	mustReport(t, options)
 	// One run ends, and the next sorts before all the others.
 	add(99, loadRun(99, 3000))
@@ -207,7 +207,7 @@ func TestTheCacheNeverHidesARun(t *testing.T) {
 	if regressed, said := mustReport(t, options); !regressed || !strings.Contains(said, "Read 2 of 2 runs") {
 		t.Errorf("got:\n%s", said)
 	}
-	options.Runs = 8
+	options.Runs = 15
 	if _, said := mustReport(t, options); !strings.Contains(said, "Read 3 of 3 runs") {
 		t.Errorf("with more runs asked for:\n%s", said)
 	}

@@ -63,11 +63,16 @@ func (r *Report) findFailures(s state) []finding {
 	var findings []finding
 	left := broken
 	for len(findings) < maxCards {
-		p := r.bestPattern(left, healthy)
 		shared := commonestSymptom(left)
 		group := shared.jobs
-		if p != nil && count(left, p.matches) >= len(group) {
-			group = filter(left, p.matches)
+		// One fault can fail different tests in different jobs. A failed clone and a pod with no room are two faults.
+		suspects := left
+		if s == setup {
+			suspects = group
+		}
+		p := r.bestPattern(suspects, healthy)
+		if p != nil && count(suspects, p.matches) >= len(group) {
+			group = filter(suspects, p.matches)
 			f := r.describeFailures(s, fmt.Sprintf("%s are %s", someOf(group), p), group)
 			f.Where = p
 			f.Lines = []string{sentences(howTheyFail(group), describeSpared(p, healthy, s))}
@@ -91,9 +96,11 @@ func (r *Report) findFailures(s state) []finding {
 	switch {
 	case len(left) == 1:
 		title = left[0].name + " is " + s.label()
+	case s == setup && len(findings) == 0:
+		title = fmt.Sprintf("%d jobs are failing in setup", len(left))
 	case len(findings) > 0:
 		title = fmt.Sprintf("%d other jobs are %s", len(left), s.label())
-	case len(healthy) == 0 && s == failing:
+	case len(healthy) == 0:
 		title = "Every job with a current result is failing"
 	default:
 		title = fmt.Sprintf("No axis value sets the %d %s apart", len(left), noun)

@@ -193,3 +193,14 @@ func TestCasesAreRankedAndComparedOnlyWithJobsThatRunThem(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 }
+
+func TestFailuresInSetupShareACauseOnlyIfTheyFailAlike(t *testing.T) {
+	in := gridOf(func(os, arch, _ string) string {
+		return map[bool]string{true: "u", false: "p"}[os == "cos" && arch == "arm64"]
+	})
+	in.Jobs[3].Runs[0].Cause = "The clone of a/b failed: not found."
+	want := []string{"2 of the 3 jobs failing in setup are arm64 and cos", "cos-arm64-1.9 is failing in setup"}
+	if got := New(in).Summary()[1:]; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

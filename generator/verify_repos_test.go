@@ -24,6 +24,7 @@ grids:
     kubetest2:
       setup:
         - hack/prepare.sh
+        - go build ./cmd/tool && ./tool
         - echo a >/home/prow/go/src/example.com/infra/made.yaml
         - ls /home/prow/go/src/example.com/infra/made.yaml /home/prow/go/src/example.com/main/_output/a.sh ../infra/link/b.yaml
       deployer: noop

@@ -130,7 +130,7 @@ func namedFiles(s *subject, clones []checkout) []namedFile {
 			}
 		}
 		for i, step := range c.Steps {
-			own = append(own, filesOfStep(step, dirs[i])...)
+			own = append(own, filesOfStep(step, dirs[i], slices.ContainsFunc(c.Steps[:i], builds))...)
 		}
 		for _, run := range c.Runs {
 			own = append(own, filesOfCall(&run.Deployer, dirs[run.Step])...)
@@ -153,9 +153,13 @@ func (c container) writes(file namedFile) bool {
 	})
 }
 
-func filesOfStep(step cmdline.Step, cwd string) []namedFile {
+func builds(step cmdline.Step) bool { return slices.Contains([]string{"go", "make", "bazel", "cargo"}, step.Program()) }
+
+// filesOfStep passes over a program with no suffix that is run after a build, which has probably made it.
+func filesOfStep(step cmdline.Step, cwd string, afterBuild bool) []namedFile {
 	var files []namedFile
-	if script := scriptOf(step); script.Text != "" {
+	script := scriptOf(step)
+	if script.Text != "" && (!afterBuild || inputSuffix.MatchString(script.Text)) {
 		files = append(files, namedFile{script, resolve(cwd, script.Text), inputSuffix.MatchString(script.Text)})
 	}
 	for _, word := range step.Argv[1:] {

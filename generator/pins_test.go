@@ -19,7 +19,8 @@ const masterPins = "matrix/pins/master.yaml"
 func pinnedProject(t *testing.T) (fixture, *cloudtest.Cloud) {
 	cloud := &cloudtest.Cloud{}
 	for i, name := range []string{"os-1-a", "os-1-b", "os-2-a", "os-arm64-1-a", "os-arm64-2-a"} {
-		cloud.GCE = append(cloud.GCE, cloudtest.GCEImage{Project: "p", Family: name[:len(name)-2], Name: name, Created: time.Unix(int64(i), 0)})
+		cloud.GCE = append(cloud.GCE, cloudtest.GCEImage{Project: "p", Family: name[:len(name)-2], Name: name,
+			Created: time.Unix(int64(i), 0)})
 	}
 	cloud.Use(t)
 	for _, tag := range []string{"v1-master", "v2-master", "v1-1.37", "v3-1.37"} {
@@ -93,7 +94,8 @@ func TestAPinSetByHandStays(t *testing.T) {
 	f, _ := pinnedProject(t)
 	const old, source = "matrix/pins/1.37.yaml", "family: os-1}}\n"
 	failsWhole(f, f.pinSet("1.37", "gce/os/amd64", "os-1-z", " "), "needs a reason")
-	f.changesOnly(f.pinSet("1.37", "gce/os/amd64", "os-1-z", "renamed: #1"), old, "os-1-a", "os-1-z", source, source+"    reason: 'renamed: #1'\n")
+	f.changesOnly(f.pinSet("1.37", "gce/os/amd64", "os-1-z", "renamed: #1"), old, "os-1-a", "os-1-z", source,
+		source+"    reason: 'renamed: #1'\n")
 	f.changesOnly(f.pinUpdate("1.37", "", "gce"), old)
 	failsWhole(f, f.pinUpdate("1.37", "os-2", "gce"), "was set by hand")
 
@@ -106,7 +108,8 @@ func TestAPinSetByHandStays(t *testing.T) {
 func TestSetAddsAPinThatAJobLacks(t *testing.T) {
 	f, _ := pinnedProject(t)
 	f.edit("matrix/grid.yaml", "arm64]", "arm64, riscv]")
-	f.changesOnly(f.pinSet("", "gce/os/riscv", "os-r-1", ""), masterPins, "some-image-1}\n", "some-image-1}\n  gce/os/riscv:\n    image: os-r-1\n")
+	f.changesOnly(f.pinSet("", "gce/os/riscv", "os-r-1", ""), masterPins, "some-image-1}\n",
+		"some-image-1}\n  gce/os/riscv:\n    image: os-r-1\n")
 }
 
 func TestRefusedPinCommandsChangeNothing(t *testing.T) {
@@ -119,11 +122,13 @@ func TestRefusedPinCommandsChangeNothing(t *testing.T) {
 	failsWhole(f, f.pinUpdate("", "", "["), "cannot read the pattern")
 	failsWhole(f, f.pinUpdate("", "os-2", "gce", "tool"), "differ in more than the architecture")
 	failsWhole(f, f.pinUpdate("", "os-2", "spare"), "has no source")
-	failsWhole(f, f.pinUpdate("", "os-3", "gce"), "master.yaml:4:5: cannot update gce/os/amd64: the family os-3 of p has no image", "os-arm64-3")
+	failsWhole(f, f.pinUpdate("", "os-3", "gce"), "master.yaml:4:5: cannot update gce/os/amd64: the family os-3 of p has no image",
+		"os-arm64-3")
 
 	// One failure keeps the other pins where they are too.
 	cloud.GCE = cloud.GCE[:3]
-	failsWhole(f, f.pinUpdate("", ""), "cannot update gce/os/arm64", "nothing was changed", "to move the other pins, add --skip gce/os/arm64")
+	failsWhole(f, f.pinUpdate("", ""), "cannot update gce/os/arm64", "nothing was changed",
+		"to move the other pins, add --skip gce/os/arm64")
 	cloud.Refuse = 403
 	failsWhole(f, f.pinUpdate("", ""), "master.yaml:10:5: cannot update tool: the registry", "Compute Engine denied access (403")
 
@@ -135,7 +140,8 @@ func TestRefusedPinCommandsChangeNothing(t *testing.T) {
 func TestCheckTellsGoneDeprecatedAndUnaskedApart(t *testing.T) {
 	f, cloud := pinnedProject(t)
 	check := func(allowDeprecated bool, patterns ...string) (map[string]string, error) {
-		report, err := generator.CheckPins(t.Context(), f.dir, generator.PinQuery{Patterns: patterns, Timeout: 5 * time.Minute}, allowDeprecated)
+		report, err := generator.CheckPins(t.Context(), f.dir, generator.PinQuery{Patterns: patterns, Timeout: 5 * time.Minute},
+			allowDeprecated)
 		statuses := map[string]string{}
 		for _, pin := range report.Pins {
 			statuses[pin.Name] = pin.Status
@@ -145,12 +151,14 @@ func TestCheckTellsGoneDeprecatedAndUnaskedApart(t *testing.T) {
 	asked := cloud.Requests()
 	statuses, err := check(false)
 	f.must(err)
-	if got := slices.Sorted(maps.Values(statuses)); !slices.Equal(got, []string{"no-source", "ok", "ok", "ok"}) || cloud.Requests()-asked != 4 {
+	if got := slices.Sorted(maps.Values(statuses)); !slices.Equal(got,
+		[]string{"no-source", "ok", "ok", "ok"}) || cloud.Requests()-asked != 4 {
 		t.Errorf("got %v in %d requests, want each of four images asked about once", statuses, cloud.Requests()-asked)
 	}
 
 	cloud.GCE[0].State, cloud.GCE = "DEPRECATED", cloud.GCE[:3]
-	failsWhole(f, func() (_ bool, err error) { statuses, err = check(false); return }, "master.yaml:3:12: gce/os/amd64: os-1-a is deprecated", "1.37.yaml:6:12: gce/os/arm64: os-arm64-1-a is gone (404")
+	failsWhole(f, func() (_ bool, err error) { statuses, err = check(false); return },
+		"master.yaml:3:12: gce/os/amd64: os-1-a is deprecated", "1.37.yaml:6:12: gce/os/arm64: os-arm64-1-a is gone (404")
 	if statuses["gce/os/amd64"] != "deprecated" || statuses["gce/os/arm64"] != "gone" {
 		t.Errorf("got %v", statuses)
 	}
@@ -158,7 +166,8 @@ func TestCheckTellsGoneDeprecatedAndUnaskedApart(t *testing.T) {
 	f.must(err)
 
 	cloud.Refuse = 500
-	failsWhole(f, func() (_ bool, err error) { statuses, err = check(true, "gce"); return }, "could not ask about gce/os/amd64: Compute Engine answered with an error (500")
+	failsWhole(f, func() (_ bool, err error) { statuses, err = check(true, "gce"); return },
+		"could not ask about gce/os/amd64: Compute Engine answered with an error (500")
 	if statuses["gce/os/arm64"] != "could-not-ask" {
 		t.Errorf("got %v", statuses)
 	}
@@ -190,7 +199,8 @@ pins:
   tool: {image: "example.com/tool:v1-master"}
 `, "HOST/", cloud.Repository(""))+releaseTemplate)
 	check := func() (*generator.PinReport, error) {
-		return generator.CheckPins(t.Context(), f.dir, generator.PinQuery{Patterns: []string{"own", "lockstep"}, Timeout: 5 * time.Minute}, false)
+		return generator.CheckPins(t.Context(), f.dir,
+			generator.PinQuery{Patterns: []string{"own", "lockstep"}, Timeout: 5 * time.Minute}, false)
 	}
 	f.changesOnly(f.pinUpdate("", ""), masterPins, "2.1.9", "2.1.10", "v1.36.0", "v1.36.1")
 

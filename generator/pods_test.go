@@ -31,7 +31,8 @@ func TestPodsAreCheckedAsProwMakesThem(t *testing.T) {
 		{"memory: 1Gi", "memory: 12Gi", "grid.yaml:15:44: the API server would refuse the pod: containers.resources.requests[memory] is 12Gi"},
 		{"/data", "/key", `grid.yaml:14:52: the API server would refuse the pod: containers.volumeMounts.mountPath cannot be "/key"`},
 		{"name: key", "name: Key", `grid.yaml:18:22: the API server would refuse the pod: volumes.name cannot be "Key"`},
-		{"{requests: {memory: 1Gi}, limits: {memory: 4Gi}}", "{limits: {memory: 4Gi}}\n      decoration_config: {default_memory_request: 8Gi}",
+		{"{requests: {memory: 1Gi}, limits: {memory: 4Gi}}",
+			"{limits: {memory: 4Gi}}\n      decoration_config: {default_memory_request: 8Gi}",
 			"is 8Gi, which is above the limit of 4Gi"},
 	} {
 		newFixture(t, strings.ReplaceAll(podGrid, tc.from, tc.to)).refuses(tc.want, "[pod]")
@@ -49,7 +50,8 @@ func TestAWaiverThatWaivesNothingIsAWarning(t *testing.T) {
 	if !strings.Contains(said, "4:13: warning: the check pod finds nothing to waive") || strings.Count(said, "[allow]") != 2 {
 		t.Errorf("got %s", said)
 	}
-	needed := strings.NewReplacer("1Gi", "12Gi", "      decorate:", "      annotations: {testgrid-typo: a}\n      decorate:").Replace(waived)
+	needed := strings.NewReplacer("1Gi", "12Gi", "      decorate:",
+		"      annotations: {testgrid-typo: a}\n      decorate:").Replace(waived)
 	if said := warnings(needed); said != "" {
 		t.Errorf("got %s", said)
 	}

@@ -29,7 +29,8 @@ func TestPinUpdateAndCheck(t *testing.T) {
 	expect := func(status int, args string, texts ...string) {
 		t.Helper()
 		var said strings.Builder
-		if got := run(t.Context(), append([]string{"-C", dir, "pin"}, strings.Fields(args+" --timeout 5m")...), &said, &said); got != status {
+		if got := run(t.Context(), append([]string{"-C", dir, "pin"}, strings.Fields(args+" --timeout 5m")...), &said,
+			&said); got != status {
 			t.Errorf("%s: the exit status is %d, want %d:\n%s", args, got, status, &said)
 		}
 		for _, text := range texts {

@@ -77,7 +77,8 @@ func (c *Cloud) describeImages(w http.ResponseWriter, r *http.Request, inRegion 
 			status = http.StatusServiceUnavailable
 		}
 		w.WriteHeader(status)
-		const reply = "<Response><Errors><Error><Code>%s</Code><Message>refused</Message></Error></Errors><RequestID>1</RequestID></Response>"
+		const reply = "<Response><Errors><Error><Code>%s</Code><Message>refused</Message></Error></Errors>" +
+			"<RequestID>1</RequestID></Response>"
 		fmt.Fprintf(w, reply, cmp.Or(code, "InternalError"))
 		return
 	}

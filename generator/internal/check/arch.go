@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ const (
 var (
 	// A "g" after an EC2 type's generation stands for Graviton.
 	arm64Machine = regexp.MustCompile(`^((t2a|c4a|n4a|a4x)-[a-z]|(a1|[a-z]+\d+g[a-z]*)\.\w+$)`)
-	amd64Machine = regexp.MustCompile(`^((e2|n1|n2|n2d|n4|n4d|c2|c2d|c3|c3d|c4|c4d|t2d|m1|m2|m3|a2|a3|g2)-[a-z]|[cgimprtxz]\d+([abdeinz]*|i-flex)\.\w+$)`)
+	amd64Machine = regexp.MustCompile(`^((e2|n1|n2|n2d|n4|n4d|c2|c2d|c3|c3d|c4|c4d|t2d|m1|m2|m3|a2|a3|g2)-[a-z]|` +
+		`[cgimprtxz]\d+([abdeinz]*|i-flex)\.\w+$)`)
 )
 
 func archOfMachine(machine string) string {
@@ -51,6 +53,7 @@ var archFlags = map[string]struct{ machine, image string }{
 	"node": {"instance-type", "images"},
 	"gce":  {machine: "node-size"},
 	"ec2":  {"worker-instance-type", "worker-image"},
+	"vm":   {"machine-type", "image"},
 }
 
 // controlPlaneMachine is the flag for the control plane's machine, which a cluster may mean to keep on another architecture.
@@ -83,6 +86,7 @@ func startArch(*project) func(*subject) {
 			clash(controlPlaneMachine[call.Name.Text], machineArch, machineHint, true)
 			clash(flags.image, archNamedIn, "use an image for "+wanted, false)
 			clash("target-build-arch", archNamedIn, "write linux/"+wanted, false)
+			clash("arch", archNamedIn, "write "+wanted, false)
 			if wanted == arm64 && call.Name.Text == "node" && !call.Open && call.Has("images") {
 				checkArmDefaults(s, run, call)
 			}
@@ -95,7 +99,7 @@ func wantedArch(s *subject, call *cmdline.Call) (string, diag.Pos) {
 	if value := s.On(arch); value != nil && archNamedIn(value.Name.Value) != "" {
 		return archNamedIn(value.Name.Value), value.Name.Pos
 	}
-	if target := call.Flag("target-build-arch"); target != nil && !target.Value.Dynamic {
+	if target := cmp.Or(call.Flag("target-build-arch"), call.Flag("arch")); target != nil && !target.Value.Dynamic {
 		return archNamedIn(target.Value.Text), target.Value.Pos
 	}
 	return "", diag.Pos{}

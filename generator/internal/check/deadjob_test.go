@@ -6,16 +6,17 @@ import "testing"
 
 func TestFiltersThatLeaveNoTest(t *testing.T) {
 	try(t, "", map[string]example{
-		"empty choice":     {node(`skip-regex: 'a||b'`), "2:15 ?no-tests: the skip a||b matches every test"},
-		"the default skip": {node(`focus-regex: '\[Serial\]'`), "2:16 ?no-tests: every test that the job focuses on is also skipped, so no test runs; without"},
-		"no default":       {node(`focus-regex: '\[Serial\]', skip-regex: ""`), ""},
-		"a label":          {node(`label-filter: Serial`), "?no-tests:"},
-		"an anchor":        {node(`focus-regex: ^Pods`), "?no-tests: the focus ^Pods matches no test"},
-		"from the shell":   {node(`focus-regex: Pods, skip-regex: {shell: "$(a)|"}`), ""},
-		"after make":       {node(`focus-regex: 'Slow$x', skip-regex: Slow`), "?dollar:\n?no-tests:"},
-		"in test-args":     {"kubetest2: {deployer: noop, tester: ginkgo, testerFlags: {timeout: 1h, focus-regex: A, test-args: --ginkgo.skip=A}}", "?no-tests:"},
-		"of kubetest":      {args(`kubetest, '--test_args=--nodes=1 --focus="A B" --skip="A|C"'`), "?no-tests:"},
-		"in env":           {container(`env: [{name: FOCUS, value: A}, {name: SKIP, value: "B|"}]`), "?no-tests:"},
+		"empty choice": {node(`skip-regex: 'a||b'`), "2:15 ?no-tests: the skip a||b matches every test"},
+		"the default skip": {node(`focus-regex: '\[Serial\]'`),
+			"2:16 ?no-tests: every test that the job focuses on is also skipped, so no test runs; without"},
+		"no default":     {node(`focus-regex: '\[Serial\]', skip-regex: ""`), ""},
+		"a label":        {node(`label-filter: Serial`), "?no-tests:"},
+		"an anchor":      {node(`focus-regex: ^Pods`), "?no-tests: the focus ^Pods matches no test"},
+		"from the shell": {node(`focus-regex: Pods, skip-regex: {shell: "$(a)|"}`), ""},
+		"after make":     {node(`focus-regex: 'Slow$x', skip-regex: Slow`), "?dollar:\n?no-tests:"},
+		"in test-args":   {"kubetest2: {deployer: noop, tester: ginkgo, testerFlags: {timeout: 1h, focus-regex: A, test-args: --ginkgo.skip=A}}", "?no-tests:"},
+		"of kubetest":    {args(`kubetest, '--test_args=--nodes=1 --focus="A B" --skip="A|C"'`), "?no-tests:"},
+		"in env":         {container(`env: [{name: FOCUS, value: A}, {name: SKIP, value: "B|"}]`), "?no-tests:"},
 	})
 }
 
@@ -56,10 +57,12 @@ func TestWrappers(t *testing.T) {
 
 func TestProgramNames(t *testing.T) {
 	try(t, "", map[string]example{
-		"deployer":      {"kubetest2: {deployer: nopo}", `1:23 ?program-name: no deployer is known as "nopo", so its flags are not checked; did you mean "noop"?`},
-		"tester":        {"kubetest2: {deployer: noop, tester: node-densty}", `?program-name: no tester is known as "node-densty"`},
-		"by hand":       {args("kubetest2, gcee, --up"), "?program-name:"},
-		"a tester":      {"kubetest2: {deployer: ginkgo}", `?program-name: no deployer is known as "ginkgo", so its flags are not checked; ginkgo is a tester`},
+		"deployer": {"kubetest2: {deployer: nopo}",
+			`1:23 ?program-name: no deployer is known as "nopo", so its flags are not checked; did you mean "noop"?`},
+		"tester":  {"kubetest2: {deployer: noop, tester: node-densty}", `?program-name: no tester is known as "node-densty"`},
+		"by hand": {args("kubetest2, gcee, --up"), "?program-name:"},
+		"a tester": {"kubetest2: {deployer: ginkgo}",
+			`?program-name: no deployer is known as "ginkgo", so its flags are not checked; ginkgo is a tester`},
 		"with no table": {"kubetest2: {deployer: gke, tester: exec}", ""},
 		"a team's own":  {"kubetest2: {deployer: k3s, tester: smoke}", ""},
 		"described":     {"kubetest2: {deployer: gcp}\n---\nflagTables: {deployers: {gcp: {flags: {a: int}}}}", ""},
@@ -97,7 +100,8 @@ func TestJobsWithNoCheckout(t *testing.T) {
 
 func TestCronLines(t *testing.T) {
 	cron := func(line string) string { return "rules: [{where: {kind: periodic}, job: {cron: '" + line + "'}}]" }
-	examples := map[string]example{"counted": {cron("* */6 * * *"), `?cron: "* */6 * * *" starts the job in every minute that its other fields allow: 1680 times`}}
+	examples := map[string]example{"counted": {cron("* */6 * * *"),
+		`?cron: "* */6 * * *" starts the job in every minute that its other fields allow: 1680 times`}}
 	for _, slip := range []string{"* 3 * * *", "0 * */6 * * *", "*/5 */6 * * *", "0 * */2 * *", "*/90 * * * *", "0 */36 * * *"} {
 		examples[slip] = example{cron(slip), "?cron:"}
 	}
@@ -105,4 +109,14 @@ func TestCronLines(t *testing.T) {
 		examples[meant] = example{cron(meant), ""}
 	}
 	try(t, "", examples)
+}
+
+func TestTheVMDeployerIsHeldToItsArchitecture(t *testing.T) {
+	vm := func(flags string) string {
+		return "kubetest2: {deployer: vm, flags: {cloud: gce, gcp-zone: z, build: true, image: a, image-project: p, " + flags + "}}"
+	}
+	try(t, "", map[string]example{
+		"agrees":  {vm("arch: arm64, machine-type: t2a-standard-2"), ""},
+		"clashes": {vm("arch: arm64, machine-type: e2-standard-2"), "arch: --machine-type=e2-standard-2 is for amd64"},
+	})
 }

@@ -28,18 +28,21 @@ func TestArchitectures(t *testing.T) {
 		return "\n---\ngrids: {a: {axes: {arch: [arm64]}, use: [base], periodic: {}, " + node(flags) + "}}"
 	}
 	try(t, "", map[string]example{
-		"GCE":              {node(arm + "instance-type: t2a-standard-2"), ""},
-		"EC2":              {node(arm + "instance-type: c7gn.large"), ""},
-		"GPUs on amd64":    {node("target-build-arch: linux/amd64, instance-type: g4dn.xlarge"), ""},
-		"unknown family":   {node(arm + "instance-type: q9-standard-2"), ""},
-		"amd64 on EC2":     {node(arm + "instance-type: m6a.large"), "arch: --instance-type=m6a.large is for amd64"},
-		"arm64 on EC2":     {node("target-build-arch: linux/amd64, instance-type: m6g.large"), "arch: --instance-type=m6g.large is for arm64"},
-		"by the axis":      {onAxis("instance-type: e2-standard-2"), "arch: --instance-type=e2-standard-2 is for amd64, but the job is for arm64"},
-		"the build":        {onAxis("target-build-arch: linux/amd64"), "arch: --target-build-arch"},
-		"the image":        {node(arm + "instance-type: t2a-standard-2, images: fedora-gcp-x86-64"), "arch: --images"},
-		"no machine":       {node(arm + "images: a"), "?arch: the job is for arm64, but the default of --instance-type"},
-		"a mixed cluster":  {"kubetest2: {deployer: gce, flags: {" + arm + "node-size: c4a-standard-4, master-size: n2-standard-2}}", "?arch: --master-size"},
-		"a cluster's node": {"kubetest2: {deployer: ec2, flags: {" + arm + "worker-instance-type: r5d.xlarge}}", "arch: --worker-instance-type"},
+		"GCE":            {node(arm + "instance-type: t2a-standard-2"), ""},
+		"EC2":            {node(arm + "instance-type: c7gn.large"), ""},
+		"GPUs on amd64":  {node("target-build-arch: linux/amd64, instance-type: g4dn.xlarge"), ""},
+		"unknown family": {node(arm + "instance-type: q9-standard-2"), ""},
+		"amd64 on EC2":   {node(arm + "instance-type: m6a.large"), "arch: --instance-type=m6a.large is for amd64"},
+		"arm64 on EC2": {node("target-build-arch: linux/amd64, instance-type: m6g.large"),
+			"arch: --instance-type=m6g.large is for arm64"},
+		"by the axis": {onAxis("instance-type: e2-standard-2"),
+			"arch: --instance-type=e2-standard-2 is for amd64, but the job is for arm64"},
+		"the build":       {onAxis("target-build-arch: linux/amd64"), "arch: --target-build-arch"},
+		"the image":       {node(arm + "instance-type: t2a-standard-2, images: fedora-gcp-x86-64"), "arch: --images"},
+		"no machine":      {node(arm + "images: a"), "?arch: the job is for arm64, but the default of --instance-type"},
+		"a mixed cluster": {"kubetest2: {deployer: gce, flags: {" + arm + "node-size: c4a-standard-4, master-size: n2-standard-2}}", "?arch: --master-size"},
+		"a cluster's node": {"kubetest2: {deployer: ec2, flags: {" + arm + "worker-instance-type: r5d.xlarge}}",
+			"arch: --worker-instance-type"},
 	})
 }
 
@@ -47,9 +50,10 @@ func TestRepositories(t *testing.T) {
 	const testInfra = "\njob: {extra_refs: [{org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra}]}"
 	const metadata = "instance-metadata: 'a</home/prow/go/src/k8s.io/kubernetes/a,b</home/prow/go/src/k8s.io/test-infra/b'"
 	try(t, "", map[string]example{
-		"cloned":          {node(metadata+", image-config-file: ../test-infra/a.yaml") + testInfra, ""},
-		"not cloned":      {node(metadata), "clone: the job uses k8s.io/test-infra, which it does not clone"},
-		"sourced":         {bash("source $(go env GOPATH)/src/sigs.k8s.io/aws/check.sh\nkubetest2 noop"), "8:16 clone: the job uses sigs.k8s.io/aws,"},
+		"cloned":     {node(metadata+", image-config-file: ../test-infra/a.yaml") + testInfra, ""},
+		"not cloned": {node(metadata), "clone: the job uses k8s.io/test-infra, which it does not clone"},
+		"sourced": {bash("source $(go env GOPATH)/src/sigs.k8s.io/aws/check.sh\nkubetest2 noop"),
+			"8:16 clone: the job uses sigs.k8s.io/aws,"},
 		"perhaps made":    {bash("./fetch.sh ${GOPATH}/src/github.com/a/b/c"), "?clone: the job uses github.com/a/b,"},
 		"cloned by git":   {bash("git clone x $GOPATH/src/k8s.io/x"), ""},
 		"a parent":        {bash(`cd $GOPATH/src/k8s.io; ls "$GOPATH/src/k8s.io/$REPO/a" $GOPATH/src/k8s.io/kube*`), ""},
@@ -61,8 +65,9 @@ func TestRepositories(t *testing.T) {
 
 func TestReleases(t *testing.T) {
 	try(t, "", map[string]example{
-		"own image":                  {container(`image: "a/kubekins-e2e:v1-abc-{{.release}}"`), ""},
-		"another's image":            {container(`image: "a/kubekins-e2e:v1-abc-1.3"`), "?release-image: a job for 1.30\n?release-image: a job for master"},
+		"own image": {container(`image: "a/kubekins-e2e:v1-abc-{{.release}}"`), ""},
+		"another's image": {container(`image: "a/kubekins-e2e:v1-abc-1.3"`),
+			"?release-image: a job for 1.30\n?release-image: a job for master"},
 		"any other image":            {container(`image: "a/golang:v1-1.3"`), ""},
 		"own marker":                 {args(`'https://dl.k8s.io/ci/latest{{if ne .release "master"}}-{{.release}}{{end}}.txt'`), ""},
 		"another's marker":           {args("https://dl.k8s.io/ci/latest.txt"), "?release-ref: a job for 1.3"},
@@ -102,18 +107,24 @@ func TestBranchesAndTriggers(t *testing.T) {
 		return text
 	}
 	try(t, "", map[string]example{
-		"unanchored":          {presubmit("branches: ['{{.branch}}']"), "branches: the pattern release-1.3 matches release-1.30 as well as release-1.3"},
-		"anchored":            {presubmit("branches: ['^{{.branch}}$', main]"), ""},
-		"another's":           {presubmit("branches: [^master$], labels: {r: '{{.release}}'}"), "?branches: the job for release-1.3"},
-		"skipping too little": {presubmit(`skip_branches: ['release-\d+\.\d+'], labels: {r: '{{.release}}'}`), "?branches: the job for 1.3"},
-		"off the axis":        {single("name: a, branches: [release-1.3]"), `branches: the pattern release-1.3 matches release-1.30 as well as release-1.3; write '^release-1\.3$'`},
-		"all on purpose":      {single("name: a, branches: [release-.*]", "name: b, branches: [release-1.3, release-1.30]"), ""},
-		"a loose trigger":     {single("name: pull-a, trigger: /test pull-a, rerun_command: /test pull-a", "name: pull-a-serial"), `trigger: "/test pull-a-serial", which reruns pull-a-serial, also starts pull-a`},
-		"no literal":          {single(`name: a, trigger: '.+', rerun_command: /test a`, "name: b"), "trigger:"},
-		"any case":            {single(`name: a, trigger: '(?i)/TEST (A|b)$', rerun_command: /test a`, "name: b"), "trigger:"},
-		"a shared word":       {single(`name: a, trigger: '^/test (a|all)$', rerun_command: /test a`, `name: ab, trigger: '^/test (ab|all)$', rerun_command: /test ab`), ""},
-		"other branches":      {single("name: a, branches: [x], trigger: /test a, rerun_command: /test a", "name: ab, branches: [y]"), ""},
-		"another's command":   {single("name: a, trigger: /test a b$, rerun_command: /test a b", "name: b"), `trigger: "/test a b", which reruns a, also starts b`},
+		"unanchored": {presubmit("branches: ['{{.branch}}']"),
+			"branches: the pattern release-1.3 matches release-1.30 as well as release-1.3"},
+		"anchored":  {presubmit("branches: ['^{{.branch}}$', main]"), ""},
+		"another's": {presubmit("branches: [^master$], labels: {r: '{{.release}}'}"), "?branches: the job for release-1.3"},
+		"skipping too little": {presubmit(`skip_branches: ['release-\d+\.\d+'], labels: {r: '{{.release}}'}`),
+			"?branches: the job for 1.3"},
+		"off the axis": {single("name: a, branches: [release-1.3]"),
+			`branches: the pattern release-1.3 matches release-1.30 as well as release-1.3; write '^release-1\.3$'`},
+		"all on purpose": {single("name: a, branches: [release-.*]", "name: b, branches: [release-1.3, release-1.30]"), ""},
+		"a loose trigger": {single("name: pull-a, trigger: /test pull-a, rerun_command: /test pull-a", "name: pull-a-serial"),
+			`trigger: "/test pull-a-serial", which reruns pull-a-serial, also starts pull-a`},
+		"no literal": {single(`name: a, trigger: '.+', rerun_command: /test a`, "name: b"), "trigger:"},
+		"any case":   {single(`name: a, trigger: '(?i)/TEST (A|b)$', rerun_command: /test a`, "name: b"), "trigger:"},
+		"a shared word": {single(`name: a, trigger: '^/test (a|all)$', rerun_command: /test a`,
+			`name: ab, trigger: '^/test (ab|all)$', rerun_command: /test ab`), ""},
+		"other branches": {single("name: a, branches: [x], trigger: /test a, rerun_command: /test a", "name: ab, branches: [y]"), ""},
+		"another's command": {single("name: a, trigger: /test a b$, rerun_command: /test a b", "name: b"),
+			`trigger: "/test a b", which reruns a, also starts b`},
 	})
 }
 

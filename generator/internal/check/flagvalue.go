@@ -1,6 +1,8 @@
 package check
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -65,8 +67,8 @@ func wantedInstead(value typedText) (hint string) {
 		hint = "write a duration with its unit, such as 90m or 2h"
 	case cmdline.Regex:
 		_, err = syntax.Parse(value.text, syntax.Perl)
-		if err != nil {
-			hint = "write a regular expression in Go's syntax: " + strings.TrimPrefix(err.Error(), "error parsing regexp: ")
+		if fault, ok := errors.AsType[*syntax.Error](err); ok {
+			hint = fmt.Sprintf("write a regular expression in Go's syntax: %s: `%s`", fault.Code, fault.Expr)
 		}
 	}
 	if err == nil {

@@ -19,11 +19,12 @@ var (
 	dashboardPrefixes = strings.Fields(`sig wg presubmits conformance provider kops minikube cluster-api kubernetes-clients
 		amazon containerd cos gardener google ibm istio jetstack kubevirt lambda nvidia redhat vmware`)
 	// offTestGrid starts the names of the repositories whose presubmits need no test group.
-	offTestGrid = strings.Fields(`containerd/cri kubernetes-security/ kubernetes/client-go kubernetes/cloud-provider-openstack kubernetes/dns
+	offTestGrid = strings.Fields(`
+		containerd/cri kubernetes-security/ kubernetes/client-go kubernetes/cloud-provider-openstack kubernetes/dns
 		kubernetes/enhancements kubernetes/ingress-gce kubernetes/kubeadm kubernetes/minikube kubernetes-sigs/cluster-capacity
-		kubernetes-sigs/gcp-filestore-csi-driver kubernetes-sigs/kind kubernetes-sigs/kubebuilder-declarative-pattern kubernetes-sigs/kubetest2
-		kubernetes-sigs/oci-proxy kubernetes-sigs/scheduler-plugins kubernetes-sigs/service-catalog kubernetes-sigs/slack-infra
-		kubernetes-sigs/sig-storage-local-static-provisioner kubernetes-sigs/testing_frameworks`)
+		kubernetes-sigs/gcp-filestore-csi-driver kubernetes-sigs/kind kubernetes-sigs/kubebuilder-declarative-pattern
+		kubernetes-sigs/kubetest2 kubernetes-sigs/oci-proxy kubernetes-sigs/scheduler-plugins kubernetes-sigs/service-catalog
+		kubernetes-sigs/slack-infra kubernetes-sigs/sig-storage-local-static-provisioner kubernetes-sigs/testing_frameworks`)
 )
 
 func startsWithAny(text string, prefixes []string) bool {

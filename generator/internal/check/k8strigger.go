@@ -28,7 +28,8 @@ func checkK8sTrigger(s *subject) {
 		s.report(command, diag.Error(command.Pos, k8sTrigger, "test-infra wants a presubmit's rerun command to be /test and its name").
 			Hintf("leave trigger and rerun_command unset"))
 	}
-	always, changed := s.AlwaysRun(), s.RunIfChanged()
+	always := s.AlwaysRun()
+	changed := s.RunIfChanged()
 	switch {
 	case s.Repo.Text != kubernetesRepo:
 	case !always.True() && changed.String() != "" && !s.Optional().True():

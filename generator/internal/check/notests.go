@@ -124,7 +124,8 @@ func selectionOfTester(tester *cmdline.Call) (sel selection, known bool) {
 
 // selectionOfEnv reads FOCUS and SKIP, which the e2e scripts of Kubernetes and of kind hand to Ginkgo.
 func selectionOfEnv(c container) (sel selection) {
-	focus, skip := c.Env().Find("FOCUS").Value(), c.Env().Find("SKIP").Value()
+	focus := c.Env().Find("FOCUS").Value()
+	skip := c.Env().Find("SKIP").Value()
 	if focus != nil && !strings.Contains(focus.Text, "$(") {
 		sel.addFocus(wordOf(focus))
 	}

@@ -153,7 +153,9 @@ func (c container) writes(file namedFile) bool {
 	})
 }
 
-func builds(step cmdline.Step) bool { return slices.Contains([]string{"go", "make", "bazel", "cargo"}, step.Program()) }
+func builds(step cmdline.Step) bool {
+	return slices.Contains([]string{"go", "make", "bazel", "cargo"}, step.Program())
+}
 
 // filesOfStep passes over a program with no suffix that is run after a build, which has probably made it.
 func filesOfStep(step cmdline.Step, cwd string, afterBuild bool) []namedFile {

@@ -15,13 +15,15 @@ func checkChangeIsTested(s *subject) {
 	}
 	for _, run := range s.runs {
 		deployer, tester := &run.Deployer, &run.Tester
-		if slices.Contains([]string{"gce", "ec2", "local"}, deployer.Name.Text) && deployer.Has("up") && !deployer.Has("build") && !deployer.Open {
+		canBuild := slices.Contains([]string{"gce", "ec2", "local", "vm"}, deployer.Name.Text)
+		if canBuild && deployer.Has("up") && !deployer.Has("build") && !deployer.Open {
 			s.report(nil, diag.Warning(deployer.Name.Pos, untestedChange,
 				"without --build, this presubmit starts a cluster that lacks the pull request").
 				Hintf("%s", howToAdd(run, deployer, "build")))
 		}
 		if tester.Name.Text == "node" && tester.Has("use-binaries-from-package") {
-			s.report(nil, diag.Warning(tester.Flag("use-binaries-from-package").Pos, untestedChange, "this presubmit tests a published kubelet, which lacks the pull request").
+			flag := tester.Flag("use-binaries-from-package")
+			s.report(nil, diag.Warning(flag.Pos, untestedChange, "this presubmit tests a published kubelet, which lacks the pull request").
 				Hintf("use --repo-root instead"))
 		}
 	}

@@ -71,10 +71,13 @@ func drift(t *testing.T, pattern string) map[string][]string {
 func TestDriftInSIGNodesJobs(t *testing.T) {
 	found := drift(t, filepath.Join(shared(t, "upstream"), "sig-node", "*.yaml"))
 	for check, jobs := range map[string][]string{
-		"timeout":       {"ci-node-crio-conformance", "ci-kubernetes-node-arm64-ubuntu-serial", "ci-node-crio-resource-managers", "?ci-containerd-node-e2e-ec2"},
-		"release-image": {"?ci-kubernetes-node-release-branch-1-34", "?ci-kubernetes-node-release-branch-1-35", "?ci-kubernetes-node-release-branch-1-36"},
-		"preset":        {"ci-node-crio-hugepages"},
-		"main-ref":      {"?ci-containerd-node-e2e-ec2", "?ci-kubernetes-node-arm64-e2e-containerd-ec2", "?ci-containerd-node-arm64-e2e-serial-ec2"},
+		"timeout": {"ci-node-crio-conformance", "ci-kubernetes-node-arm64-ubuntu-serial", "ci-node-crio-resource-managers",
+			"?ci-containerd-node-e2e-ec2"},
+		"release-image": {"?ci-kubernetes-node-release-branch-1-34", "?ci-kubernetes-node-release-branch-1-35",
+			"?ci-kubernetes-node-release-branch-1-36"},
+		"preset": {"ci-node-crio-hugepages"},
+		"main-ref": {"?ci-containerd-node-e2e-ec2", "?ci-kubernetes-node-arm64-e2e-containerd-ec2",
+			"?ci-containerd-node-arm64-e2e-serial-ec2"},
 	} {
 		for _, name := range jobs {
 			if !slices.Contains(found[check], name) {
@@ -93,7 +96,8 @@ func TestDriftInSIGNodesJobs(t *testing.T) {
 
 func TestNoJobOfThe2023GridPasses(t *testing.T) {
 	found := drift(t, filepath.Join(shared(t, "upstream"), "sig-node-grid-2023.yaml"))
-	for check, wanted := range map[string]int{"flag-name": 42, "flag-required": 18, "moving-image": 24, "misleading-name": 7, "long-name": 19} {
+	for check, wanted := range map[string]int{"flag-name": 42, "flag-required": 18, "moving-image": 24, "misleading-name": 7,
+		"long-name": 19} {
 		if jobs := slices.Compact(slices.Sorted(slices.Values(found[check]))); len(jobs) != wanted {
 			t.Errorf("%s finds %d jobs, want %d: %q", check, len(jobs), wanted, jobs)
 		}

@@ -76,7 +76,8 @@ func holdToHelp(t *testing.T, table *Table, program string) {
 
 func TestTablesOfOurOwnPrograms(t *testing.T) {
 	tables := builtInTables(t)
-	programs := map[string]*Table{"kubetest2-tester-node-density": tables.Testers["node-density"], "kubetest2-tester-watch-load": tables.Testers["watch-load"]}
+	programs := map[string]*Table{"kubetest2-tester-node-density": tables.Testers["node-density"],
+		"kubetest2-tester-watch-load": tables.Testers["watch-load"]}
 	if runtime.GOOS == "linux" {
 		programs["kubetest2-local"] = tables.Deployers["local"]
 		programs["kubetest2-vm"] = tables.Deployers["vm"]

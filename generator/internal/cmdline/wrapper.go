@@ -55,7 +55,8 @@ func unwrap(argv []Word) (command []Word, wrapped bool) {
 
 // afterWrapper returns the command that argv's program runs, or nil if it is no wrapper.
 func afterWrapper(argv []Word) (command []Word, plain bool) {
-	program, args := path.Base(argv[0].Text), argv[1:]
+	program := path.Base(argv[0].Text)
+	args := argv[1:]
 	if program == "prowgrid" && len(args) > 0 && args[0].Text == "ab" {
 		// With a job's name, what follows -- are flags.
 		if _, command := cutAtDashes(args); len(command) > 0 && !strings.HasPrefix(command[0].Text, "-") {

@@ -44,7 +44,8 @@ func ReadJobFile(content []byte) (jobs []LoadedJob, presets []Loaded, err error)
 		return nil, nil, err
 	}
 	add := func(kind spec.Kind, repo string, index int, base *config.JobBase, whole reflect.Value) {
-		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, index, base.Annotations[job.AnnotationPrefix+spec.GridKey]})
+		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, index,
+			base.Annotations[job.AnnotationPrefix+spec.GridKey]})
 		maps.DeleteFunc(base.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, job.AnnotationPrefix) })
 		if len(base.Annotations) == 0 {
 			base.Annotations = nil

@@ -96,7 +96,8 @@ func TestImportTestInfra(t *testing.T) {
 	t.Run("sig-node", func(t *testing.T) {
 		sigNode := filepath.Join(jobs, "kubernetes/sig-node")
 		dir := roundTrip(t, prowConfig, sigNode)
-		if spec, original := characters(t, dir+"/matrix/*.yaml")+characters(t, dir+"/templates/*.yaml"), characters(t, sigNode+"/*.yaml"); 2*spec > original {
+		if spec, original := characters(t, dir+"/matrix/*.yaml")+characters(t, dir+"/templates/*.yaml"), characters(t,
+			sigNode+"/*.yaml"); 2*spec > original {
 			t.Errorf("the spec has %d characters, which is more than half of %d", spec, original)
 		}
 	})

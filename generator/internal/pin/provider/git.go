@@ -19,7 +19,7 @@ import (
 type Git struct {
 	defaults
 	Repository shape.Text `json:"repository" doc:"Such as https://github.com/containerd/containerd."`
-	Series     shape.Text `json:"series" doc:"Such as 2.1, or 2. With release, the minor version follows the pin's release, as CRI-O's does."`
+	Series     shape.Text `json:"series" doc:"Such as 2.1 or 2; or release, for a project whose minor follows the pin's release."`
 }
 
 // ownRelease is the series of a project that numbers its versions as the release axis does.
@@ -39,7 +39,7 @@ func (Git) Key() string { return "git" }
 // Fields implements Kind.
 func (g Git) Fields() []Field {
 	return []Field{
-		{Key: "repository", Text: g.Repository, Required: true, Form: repositoryForm, Example: "a URL such as https://github.com/cri-o/cri-o"},
+		{Key: "repository", Text: g.Repository, Required: true, Form: repositoryForm, Example: "a URL that starts with https://"},
 		{Key: "series", Text: g.Series, Required: true, IsFamily: true, Form: seriesForm, Example: "2.1, 2 or " + ownRelease},
 	}
 }

@@ -56,7 +56,8 @@ func newCloud(t *testing.T) *cloudtest.Cloud {
 
 func TestNewest(t *testing.T) {
 	cloud := newCloud(t)
-	for i, tag := range []string{"v20200101-aaa-master", "v20200102-fff-master", "v20200102-111-master", "v20200103-aaa-1.37", "v1.9.0", "v1.10.0", "v1.10.0-rc.1", "zlatest-master"} {
+	for i, tag := range []string{"v20200101-aaa-master", "v20200102-fff-master", "v20200102-111-master", "v20200103-aaa-1.37",
+		"v1.9.0", "v1.10.0", "v1.10.0-rc.1", "zlatest-master"} {
 		cloud.Push(t, "team/tool:"+tag, day(i+1))
 	}
 	digest := cloud.Push(t, "team/other:v2", day(1))
@@ -69,8 +70,10 @@ func TestNewest(t *testing.T) {
 	}{
 		{source: GCE{Project: text("p"), Family: text("os-1")}, want: "os-1-c-cgroupsv1"},
 		{source: GCE{Project: text("p"), Family: text("os-1"), Exclude: text("-cgroupsv1$")}, want: "os-1-b"},
-		{source: GCE{Project: text("p"), Filter: text("-[az]$")}, like: "projects/p/global/images/x", want: "projects/p/global/images/os-2-a"},
-		{source: GCE{Project: text("p"), Family: text("os-0")}, err: "the family os-0 of p has no image: it is empty or does not exist (404"},
+		{source: GCE{Project: text("p"), Filter: text("-[az]$")}, like: "projects/p/global/images/x",
+			want: "projects/p/global/images/os-2-a"},
+		{source: GCE{Project: text("p"), Family: text("os-0")},
+			err: "the family os-0 of p has no image: it is empty or does not exist (404"},
 		{source: GCE{Project: text("p"), Family: text("os-1"), Filter: text("none")}, err: "has no image that passes the filter"},
 		{source: GCE{Project: text("q"), Filter: text(".")}, err: "'projects/q' was not found"},
 		{source: os2, like: "projects/p/global/images/family/os-1", want: "projects/p/global/images/os-2-a"},
@@ -194,7 +197,8 @@ func wantUnasked(t *testing.T, errs map[Kind]error, words string) {
 }
 
 func TestRefusalsAreNamed(t *testing.T) {
-	for status, words := range map[int]string{401: "wants valid credentials", 403: "denied access", 429: "limiting the rate", 500: "answered with an error (500"} {
+	for status, words := range map[int]string{401: "wants valid credentials", 403: "denied access", 429: "limiting the rate",
+		500: "answered with an error (500"} {
 		cloud := newCloud(t)
 		cloud.Refuse = status
 		wantUnasked(t, askEach(t.Context(), cloud.Host()), words)
@@ -208,7 +212,8 @@ func TestRefusalsAreNamed(t *testing.T) {
 func TestAPassingFaultIsRetried(t *testing.T) {
 	cloud := newCloud(t)
 	cloud.Refuse, cloud.RefuseFirst = http.StatusServiceUnavailable, 1
-	if err := (GCE{Project: text("p")}).Check(t.Context(), NewClient(t.Context()), Pinned{Image: "os-1-b"}); err != nil || cloud.Requests() != 2 {
+	if err := (GCE{Project: text("p")}).Check(t.Context(), NewClient(t.Context()),
+		Pinned{Image: "os-1-b"}); err != nil || cloud.Requests() != 2 {
 		t.Errorf("got %v after %d requests", err, cloud.Requests())
 	}
 }

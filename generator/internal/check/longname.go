@@ -32,7 +32,8 @@ func startCutNames(*project) func(*subject) {
 			byLabel[label] = s.Job
 		case other.Name != s.Name && max(len(other.Name), len(s.Name)) > labelLength:
 			s.report(nil, diag.Error(s.NamePos(), cutName,
-				"%s (%s) and %s (%s) are alike in the %d characters that Prow keeps in labels", other.Name, other.Cell, s.Name, s.Cell, labelLength).
+				"%s (%s) and %s (%s) are alike in the %d characters that Prow keeps in labels",
+				other.Name, other.Cell, s.Name, s.Cell, labelLength).
 				Notef(other.NamePos(), "the first is named here").
 				Hintf("shorten the names, or put first what tells them apart").As(cutName))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/run"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // DefaultLeastChange is the smallest change of a median that counts, as a fraction.
@@ -35,31 +36,40 @@ func (c Comparison) Markdown() string { return c.outcome.Markdown() }
 func (c Comparison) MarshalJSON() ([]byte, error) { return json.Marshal(c.outcome) }
 
 // A Job is what a generated job asks of kubetest2.
-type Job struct {
-	Name, Grid, Kind         string
-	Axes                     map[string]string
-	Deployer, Tester         string
-	DeployerArgs, TesterArgs []string
-	// Unresolved are the tester's args that only the job's own shell can work out.
-	Unresolved []string
-}
+type Job = contract.Job
 
-// RunOptions change how a job runs on this machine.
-type RunOptions struct {
-	// Out is the root of the artifact layout.
-	Out    string
-	Repeat int
-	// The args come after the job's own, and so override them.
-	DeployerArgs, TesterArgs []string
-}
+// RunOptions change how a job runs here.
+type RunOptions = run.Options
 
 // ErrFlags marks flags that the deployer or the tester refused, before anything started.
 var ErrFlags = run.ErrFlags
 
 // RunsLocally reports whether Run can run the jobs of a tester.
-func RunsLocally(tester string) bool { return run.IsLocal(tester) }
+func RunsLocally(tester string) bool { return contract.IsSuite(tester) }
 
-// Run runs a job's tester through kubetest2-local, and reports whether every run passed.
+// Run runs a job's tester on this machine or on options.Host, and reports whether every run passed.
 func Run(ctx context.Context, job Job, options RunOptions, stdout, stderr io.Writer) (passed bool, err error) {
-	return run.Run(ctx, run.Job(job), run.Options(options), stdout, stderr)
+	return run.Run(ctx, job, options, stdout, stderr)
+}
+
+// ABOptions say how two sides differ, and how they are judged.
+type ABOptions = run.ABOptions
+
+// The pairs of runs that AB takes at most by default, and the fewest that can give a verdict.
+const (
+	DefaultPairs = run.DefaultPairs
+	FewestPairs  = compare.FewestPairs
+)
+
+// ParseCommand reads a kubetest2 command as a job, for AB with InPlace.
+func ParseCommand(argv []string) (Job, error) { return run.ParseCommand(argv) }
+
+// AB runs two sides of a job in turn until the answer is clear.
+// If it breaks off after it began, it gives the comparison of the pairs so far beside the error.
+func AB(ctx context.Context, job Job, options ABOptions, progress io.Writer) (*Comparison, error) {
+	outcome, err := run.AB(ctx, job, options, progress)
+	if outcome == nil {
+		return nil, err
+	}
+	return &Comparison{outcome}, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/shell"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -34,14 +35,33 @@ func (p *Project) Command(name string) (JobCommand, error) {
 	if len(j.Containers()) == 0 {
 		return JobCommand{}, fmt.Errorf("%s has no container, and so no command", j.Name)
 	}
-	command := JobCommand{Name: j.Name, Axes: j.Axes(), Argv: argv(j.Containers()[0])}
-	command.Shell = shellword.Join(command.Argv)
-	if c := j.Command; c != nil {
-		command.Deployer, command.Tester = c.Deployer.String(), c.Tester.String()
-		command.DeployerArgs, _ = literalArgs(c.ArgsOfDeployer())
-		command.TesterArgs, command.Unresolved = literalArgs(c.ArgsOfTester())
+	asked := kubetest2Job(j)
+	words := argv(j.Containers()[0])
+	return JobCommand{
+		Name: asked.Name, Axes: asked.Axes, Argv: words, Shell: shellword.Join(words),
+		Deployer: asked.Deployer, DeployerArgs: asked.DeployerArgs,
+		Tester: asked.Tester, TesterArgs: asked.TesterArgs, Unresolved: asked.Unresolved,
+	}, nil
+}
+
+// Kubetest2Job gives what a job asks of kubetest2, so that it can be tried on another cluster.
+func (p *Project) Kubetest2Job(name string) (contract.Job, error) {
+	j, err := p.find(name)
+	if err != nil {
+		return contract.Job{}, err
 	}
-	return command, nil
+	return kubetest2Job(j), nil
+}
+
+func kubetest2Job(j *job.Job) contract.Job {
+	asked := contract.Job{Name: j.Name, Grid: j.Grid.Name, Kind: string(j.Kind()), Axes: j.Axes()}
+	if c := j.Command; c != nil {
+		asked.Deployer = c.Deployer.String()
+		asked.Tester = c.Tester.String()
+		asked.DeployerArgs, _ = literalArgs(c.ArgsOfDeployer())
+		asked.TesterArgs, asked.Unresolved = literalArgs(c.ArgsOfTester())
+	}
+	return asked
 }
 
 func literalArgs(args []job.Arg) (literal, unresolved []string) {

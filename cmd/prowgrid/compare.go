@@ -14,10 +14,10 @@ func newCompareCommand(a *app) *cobra.Command {
 		Use:   "compare A B",
 		Short: "Tell a regression from noise, between two folders of runs",
 		Long: `Compare the testers' results found at any depth under two folders, figure by figure.
-Exits 1 if B is worse than A in a headline figure. Six runs a side are enough.`,
-		Example: `  prowgrid run JOB --repeat 6 --out before
-  prowgrid run JOB --repeat 6 --out after -- --scenario=by-label
-  prowgrid compare before after`,
+Exits 1 if B is worse than A in a headline figure. Six runs a side can show that.
+To take new runs of two sides, use ab: it takes them in turn, so that drift cancels.`,
+		Example: `  prowgrid compare last-week/ this-week/
+  prowgrid compare before after -o markdown`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
@@ -32,20 +32,25 @@ Exits 1 if B is worse than A in a headline figure. Six runs a side are enough.`,
 		if err != nil {
 			return err
 		}
-		switch *format {
-		case "json":
-			err = writeJSON(a.stdout, comparison)
-		case "markdown":
-			_, err = io.WriteString(a.stdout, comparison.Markdown())
-		default:
-			_, err = io.WriteString(a.stdout, comparison.Text())
-		}
-		if err == nil && comparison.Worse() {
-			return errReported
-		}
-		return err
+		return a.printComparison(comparison, *format)
 	}
 	return cmd
+}
+
+// printComparison ends the command with status 1 if B is worse.
+func (a *app) printComparison(comparison e2e.Comparison, format string) (err error) {
+	switch format {
+	case "json":
+		err = writeJSON(a.stdout, comparison)
+	case "markdown":
+		_, err = io.WriteString(a.stdout, comparison.Markdown())
+	default:
+		_, err = io.WriteString(a.stdout, comparison.Text())
+	}
+	if err == nil && comparison.Worse() {
+		return errReported
+	}
+	return err
 }
 
 // leastChangeFlag adds --least-change, in percent, and gives its value as a fraction.

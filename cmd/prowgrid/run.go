@@ -3,24 +3,26 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/e2e"
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func newRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run JOB [-- TESTER-FLAGS]",
-		Short: "Run a density or watch job on a local cluster, or print any job's command",
-		Long: `Run a job's tester, with the job's own flags, through kubetest2-local. Flags after -- override the job's.
-Results land in Prow's artifact layout, ready for compare and report.`,
+		Short: "Run a density or watch job on this machine or another, or print any job's command",
+		Long: `Run a job's tester, with the job's own flags and cluster settings, on this machine or on --host.
+Flags after -- override the job's. Results land in Prow's artifact layout, ready for compare and report.`,
 		Example: `  prowgrid run JOB --repeat 6 -- --duration=5s
+  prowgrid run JOB --host root@lab-arm64
   prowgrid run JOB --print`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
+			if wordsBeforeDash(cmd, args) != 1 {
 				return errors.New("name one job, and put the tester's flags after --")
 			}
 			return nil
@@ -32,31 +34,22 @@ Results land in Prow's artifact layout, ready for compare and report.`,
 	printOnly := flags.Bool("print", false, "print the job's exact command, and run nothing")
 	flags.StringVar(&options.Out, "out", "_artifacts", "the `folder` for results, which go in logs/JOB/N under it")
 	flags.IntVar(&options.Repeat, "repeat", 1, "run `N` times, each on a new cluster")
-	flags.StringArrayVar(&options.DeployerArgs, "deployer-flag", nil, "a `flag` for kubetest2-local, as in --deployer-flag=--fake-nodes=10; repeatable")
+	addDeployerFlags(cmd, &options)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.TesterArgs = args[1:]
 		switch {
 		case options.Repeat < 1:
 			return usagef("--repeat must be at least 1, not %d", options.Repeat)
-		case *printOnly && len(options.TesterArgs)+len(options.DeployerArgs) > 0:
+		case *printOnly && len(options.TesterArgs)+len(options.DeployerArgs)+len(options.Host) > 0:
 			return usagef("--print gives the job's own command, so it takes no flags for the tester or the deployer")
+		case *printOnly:
+			return a.printCommand(args[0])
 		}
-		project, err := generator.Open(a.dir)
+		job, err := a.suiteJob(args[0])
 		if err != nil {
 			return err
 		}
-		command, err := project.Command(args[0])
-		switch {
-		case err != nil:
-			return err
-		case *printOnly:
-			_, err = fmt.Fprintln(a.stdout, command.Shell)
-			return err
-		case !e2e.RunsLocally(command.Tester):
-			return fmt.Errorf("%s is not a node-density or watch-load job, so it cannot run on the local cluster.\n"+
-				"`prowgrid run %s --print` gives its exact command, to run with the job's image and cloud account", command.Name, args[0])
-		}
-		passed, err := e2e.Run(cmd.Context(), localJob(project, command), options, a.stdout, a.stderr)
+		passed, err := e2e.Run(cmd.Context(), job, options, a.stdout, a.stderr)
 		switch {
 		case errors.Is(err, e2e.ErrFlags):
 			return usageError{err}
@@ -68,13 +61,54 @@ Results land in Prow's artifact layout, ready for compare and report.`,
 	return cmd
 }
 
-func localJob(project *generator.Project, command generator.JobCommand) e2e.Job {
-	job := e2e.Job{Name: command.Name, Axes: command.Axes, Deployer: command.Deployer, Tester: command.Tester,
-		DeployerArgs: command.DeployerArgs, TesterArgs: command.TesterArgs, Unresolved: command.Unresolved}
-	for _, listed := range project.List().Jobs {
-		if listed.Name == job.Name && maps.Equal(listed.Axes, job.Axes) {
-			job.Grid, job.Kind = listed.Grid, listed.Kind
-		}
+func wordsBeforeDash(cmd *cobra.Command, args []string) int {
+	if cmd.ArgsLenAtDash() < 0 {
+		return len(args)
 	}
-	return job
+	return cmd.ArgsLenAtDash()
+}
+
+// addDeployerFlags adds the flags that say where a job runs.
+func addDeployerFlags(cmd *cobra.Command, options *e2e.RunOptions) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Host, "host", "", "run on the machine at `USER@ADDRESS[:PORT]`, by SSH, through kubetest2-vm")
+	flags.StringArrayVar(&options.DeployerArgs, "deployer-flag", nil,
+		"a `flag` for the deployer, as in --deployer-flag=--fake-nodes=10; repeatable")
+	for name, usage := range map[string]string{
+		"ssh-key":         "the private key `file` for --host",
+		"ssh-known-hosts": "the `file` that holds the key of --host",
+	} {
+		flags.Func(name, usage, func(file string) error {
+			options.DeployerArgs = append(options.DeployerArgs, "--"+name+"="+file)
+			return nil
+		})
+	}
+}
+
+func (a *app) printCommand(name string) error {
+	project, err := generator.Open(a.dir)
+	if err != nil {
+		return err
+	}
+	command, err := project.Command(name)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(a.stdout, command.Shell)
+	return err
+}
+
+// suiteJob finds a job that runs one of prowgrid's suites.
+func (a *app) suiteJob(name string) (e2e.Job, error) {
+	project, err := generator.Open(a.dir)
+	if err != nil {
+		return e2e.Job{}, err
+	}
+	job, err := project.Kubetest2Job(name)
+	if err == nil && !e2e.RunsLocally(job.Tester) {
+		return job, fmt.Errorf("%s is not a %s job, so it cannot run on the local cluster.\n"+
+			"`prowgrid run %s --print` gives its exact command, to run with the job's image and cloud account",
+			job.Name, strings.Join(contract.Suites, " or "), name)
+	}
+	return job, err
 }

@@ -1,32 +1,25 @@
-// Package run tries a Prow job's tester on the local cluster, and records the runs as Prow would.
 package run
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
+// The deployers that a job can be moved to.
 const (
 	localDeployer = "local"
-	deployer      = "kubetest2-" + localDeployer
+	vmDeployer    = "vm"
 )
 
-// A Job is what a generated job asks of kubetest2.
-type Job struct {
-	Name, Grid, Kind         string
-	Axes                     map[string]string
-	Deployer, Tester         string
-	DeployerArgs, TesterArgs []string
-	// Unresolved are the tester's args that only the job's own shell can work out.
-	Unresolved []string
-}
+// ErrFlags marks flags that were refused, before anything started.
+var ErrFlags = errors.New("nothing was run")
 
 // Options change how a job runs here.
 type Options struct {
@@ -35,104 +28,102 @@ type Options struct {
 	Repeat int
 	// The args come after the job's own, and so override them.
 	DeployerArgs, TesterArgs []string
+	// Host is USER@ADDRESS[:PORT], to run there through kubetest2-vm. It is empty for this machine.
+	Host string
 }
 
-// IsLocal reports whether a tester can run on the local cluster.
-func IsLocal(tester string) bool { return tester == result.NodeDensity || tester == result.WatchLoad }
+func (o Options) deployer() string {
+	if o.Host != "" {
+		return vmDeployer
+	}
+	return localDeployer
+}
 
-// placeBound are the testers' flags that name something of the real job's: its cluster, its folders, a registry.
-// The local cluster supplies its own, and a job's outage commands must never run against this machine's cloud account.
-var placeBound = []string{"kubeconfig", "artifacts", "image", "worker-image", "etcd-stop-command", "etcd-start-command"}
+// The flags that choose the cluster's programs. A deployer takes one of each list, so the user's replaces the job's.
+var (
+	kubernetesFlags = []string{"kubernetes-version", "kubernetes-bin-dir", "build"}
+	runtimeFlags    = []string{"runtime-version", "runtime-bin-dir"}
+)
 
-// A plan is the deployer's command line, less the folders of one run.
+// stepFlags say which steps a deployer's call takes, and where its files go. They are ours to give.
+var stepFlags = []string{"up", "down", "test", "artifacts", "rundir", "run-id", "rundir-in-artifacts", "keep-machine"}
+
+// silentPlaceBound stands in for Needs.PlaceBound with a tester that announces no needs, as the first release's do not.
+// A job's outage commands must never run against this machine's cloud account.
+var silentPlaceBound = []string{"kubeconfig", "artifacts", "image", "worker-image", "etcd-stop-command", "etcd-start-command"}
+
+// A plan is a job's command line for the deployer that will run it, less the steps and folders of one call.
 type plan struct {
-	job                      Job
-	deployerArgs, testerArgs []string
-	dropped                  []string
+	job                      contract.Job
+	deployerArgs, testerArgs args
+	// given are the user's flags for the deployer. fitCluster puts the job's before them, in deployerArgs.
+	given args
+	// needs is nil if the tester does not say.
+	needs *suite.Needs
+	// dropped are the job's tester flags that do not hold here.
+	dropped args
+	// runtimeNote says why the job's runtime is not used.
+	runtimeNote string
 }
 
-func newPlan(job Job, options Options) (plan, error) {
-	p := plan{job: job}
-	for _, arg := range job.Unresolved {
+// A planner fits one job to a deployer.
+type planner struct {
+	job      contract.Job
+	deployer string
+	// inPlace is true if the deployer and its machine are the job's own, so that all its flags hold.
+	inPlace bool
+	// probe gives a tester's needs with these args.
+	probe func(ctx context.Context, testerArgs []string) (*suite.Needs, error)
+}
+
+// plan fits the tester's flags. fitCluster comes next, once it is known whether any run needs a node.
+func (pl planner) plan(ctx context.Context, options Options) (plan, error) {
+	p := plan{job: pl.job}
+	if !filepath.IsLocal(p.job.Name) || strings.Contains(p.job.Name, "/") {
+		return p, fmt.Errorf("the job's name, %q, cannot name a folder", p.job.Name)
+	}
+	if err := p.fitTester(pl.placeBound(ctx), pl.inPlace, options.TesterArgs); err != nil {
+		return p, err
+	}
+	// The deployer probes the tester too, and it is the one to report a refusal.
+	p.needs, _ = pl.probe(ctx, p.testerArgs)
+
+	p.given = options.DeployerArgs
+	if options.Host != "" {
+		p.given = append(args{"--host=" + options.Host}, p.given...)
+	}
+	return p, nil
+}
+
+func (pl planner) placeBound(ctx context.Context) []string {
+	needs, err := pl.probe(ctx, nil)
+	if err != nil || needs == nil {
+		return silentPlaceBound
+	}
+	return needs.PlaceBound
+}
+
+func (p *plan) fitTester(placeBound []string, inPlace bool, given args) error {
+	for _, arg := range p.job.Unresolved {
 		name := flagName(arg)
-		if !slices.Contains(placeBound, name) && !slices.ContainsFunc(options.TesterArgs, func(given string) bool { return flagName(given) == name }) {
-			return p, fmt.Errorf("%w: the job's shell works out %s; give its value here, as in: prowgrid run %s -- --%s=VALUE", ErrFlags, arg, job.Name, name)
+		if !slices.Contains(placeBound, name) && !given.has(name) {
+			return fmt.Errorf("%w: the job's shell works out %s; give its value here, as in: prowgrid run %s -- --%s=VALUE",
+				ErrFlags, arg, p.job.Name, name)
 		}
 		p.dropped = append(p.dropped, arg)
 	}
-	for _, arg := range job.TesterArgs {
-		if slices.Contains(placeBound, flagName(arg)) && job.Deployer != localDeployer {
+	for _, arg := range p.job.TesterArgs {
+		if !inPlace && slices.Contains(placeBound, flagName(arg)) {
 			p.dropped = append(p.dropped, arg)
 		} else {
 			p.testerArgs = append(p.testerArgs, arg)
 		}
 	}
-	p.testerArgs = append(p.testerArgs, options.TesterArgs...)
-	if job.Tester == result.WatchLoad && cmp.Or(flagValue(p.testerArgs, "workers"), "0") == "0" {
-		// It starts sooner, needs no root, and has no relay between the watchers and the server.
-		p.deployerArgs = append(p.deployerArgs, "--control-plane-only")
-	}
-	if job.Deployer == localDeployer {
-		p.deployerArgs = append(p.deployerArgs, job.DeployerArgs...)
-	}
-	p.deployerArgs = append(p.deployerArgs, options.DeployerArgs...)
-	return p, nil
+	p.testerArgs = append(p.testerArgs, given...)
+	return nil
 }
 
-// needsRoot is true if the tester's pods have only a real node to go to.
-func (p plan) needsRoot() bool {
-	return !slices.Contains(p.deployerArgs, "--control-plane-only") && flagValue(p.deployerArgs, "fake-nodes") == ""
-}
-
-// args puts ours last among the deployer's flags, so that they win.
-func (p plan) args(ours ...string) []string {
+// command puts ours last among the deployer's flags, so that they win.
+func (p plan) command(ours ...string) []string {
 	return slices.Concat(p.deployerArgs, ours, []string{"--test=" + p.job.Tester, "--"}, p.testerArgs)
-}
-
-func flagName(arg string) string {
-	name, _, _ := strings.Cut(arg, "=")
-	return strings.TrimPrefix(name, "--")
-}
-
-// flagValue gives a flag's last value, written as --name=value or as two words.
-func flagValue(args []string, name string) (value string) {
-	for i, arg := range args {
-		if attached, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
-			value = attached
-		} else if arg == "--"+name && i+1 < len(args) {
-			value = args[i+1]
-		}
-	}
-	return value
-}
-
-// differences sets the real job beside this run: what, the job's, ours.
-func (p plan) differences() [][3]string {
-	axis := func(name string) string { return cmp.Or(p.job.Axes[name], "as deployed") }
-	cluster := deployer + ", one node"
-	if slices.Contains(p.deployerArgs, "--control-plane-only") {
-		cluster = deployer + ", no node"
-	}
-	version := cmp.Or(flagValue(p.deployerArgs, "kubernetes-bin-dir"), flagValue(p.deployerArgs, "kubernetes-version"), parts.DefaultVersion)
-	rows := [][3]string{
-		{"cluster", "kubetest2-" + p.job.Deployer, cluster},
-		{"OS", axis("os"), hostOS()},
-		{"architecture", axis("arch"), runtime.GOARCH},
-		{"Kubernetes", axis("release"), version},
-	}
-	for _, arg := range p.dropped {
-		_, value, _ := strings.Cut(arg, "=")
-		rows = append(rows, [3]string{"--" + flagName(arg), value, cmp.Or(flagValue(p.testerArgs, flagName(arg)), "the local cluster's own")})
-	}
-	return rows
-}
-
-func hostOS() string {
-	release, _ := os.ReadFile("/etc/os-release") // Without it, the kernel's name will do.
-	for line := range strings.Lines(string(release)) {
-		if name, ok := strings.CutPrefix(line, "PRETTY_NAME="); ok {
-			return strings.Trim(name, "\"'\n")
-		}
-	}
-	return runtime.GOOS
 }

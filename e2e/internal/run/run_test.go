@@ -16,44 +16,19 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-func watchJob(testerArgs ...string) Job {
-	return Job{Name: "ci-watch", Grid: "watch", Kind: "periodic", Axes: map[string]string{"os": "cos", "arch": "arm64", "release": "1.37"},
-		Deployer: "gce", DeployerArgs: []string{"--gcp-zone=us-central1-b"}, Tester: result.WatchLoad, TesterArgs: testerArgs}
-}
-
-func TestPlan(t *testing.T) {
-	density, local, fromShell := watchJob("--image=registry.example/pause", "--rate=5"), watchJob("--image=loaded"), watchJob()
-	density.Tester = result.NodeDensity
-	local.Deployer, local.DeployerArgs = localDeployer, []string{"--fake-nodes=3"}
-	fromShell.Unresolved = []string{"--rate=$RATE", "--worker-image=$IMAGE"}
-	for _, test := range []struct {
-		job     Job
-		options Options
-		want    string
-	}{
-		{watchJob("--rate=5"), Options{TesterArgs: []string{"--rate=9"}}, "--control-plane-only --test=watch-load -- --rate=5 --rate=9"},
-		{watchJob("--workers=2"), Options{}, "--test=watch-load -- --workers=2"},
-		{watchJob(), Options{TesterArgs: []string{"--workers", "2"}}, "--test=watch-load -- --workers 2"},
-		{watchJob("--etcd-stop-command=gcloud compute ssh", "--kubeconfig=/real"), Options{}, "--control-plane-only --test=watch-load --"},
-		{density, Options{DeployerArgs: []string{"--node-ttl=60"}}, "--node-ttl=60 --test=node-density -- --rate=5"},
-		{local, Options{}, "--control-plane-only --fake-nodes=3 --test=watch-load -- --image=loaded"},
-		{fromShell, Options{TesterArgs: []string{"--rate=1"}}, "--control-plane-only --test=watch-load -- --rate=1"},
-	} {
-		p, err := newPlan(test.job, test.options)
-		if got := strings.Join(p.args(), " "); err != nil || got != test.want {
-			t.Errorf("got %q, %v; want %q", got, err, test.want)
-		}
-	}
-	if _, err := newPlan(fromShell, Options{}); !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), "--rate=VALUE") {
-		t.Errorf("a value that only the job's shell knows: %v", err)
+func watchJob(testerArgs ...string) contract.Job {
+	return contract.Job{
+		Name: "ci-watch", Grid: "watch", Kind: "periodic", Axes: map[string]string{"os": "cos", "arch": "arm64", "release": "1.37"},
+		Deployer: "gce", DeployerArgs: []string{"--gcp-zone=us-central1-b"}, Tester: result.WatchLoad, TesterArgs: testerArgs,
 	}
 }
 
 func TestAMissingProgramIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := findPrograms(result.WatchLoad); err == nil || !strings.Contains(err.Error(), "local") {
+	if _, err := newDriver(localDeployer, result.WatchLoad); err == nil || !strings.Contains(err.Error(), "local") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -63,7 +38,7 @@ func useRealPrograms(t *testing.T) {
 	t.Setenv("PATH", clustertest.Bin(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-func recorded(t *testing.T, out string) []artifacts.Run {
+func recordedRuns(t *testing.T, out string) []artifacts.Run {
 	t.Helper()
 	source, err := artifacts.Open(t.Context(), out)
 	if err != nil {
@@ -85,9 +60,11 @@ func TestRunsAreReadyForCompareAndReport(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
 	// On a busy machine the tester may fail its pace, so the outcomes are held to its cases, whatever those say.
-	runs, jobDir := recorded(t, options.Out), filepath.Join(options.Out, "logs", "ci-watch")
+	runs := recordedRuns(t, options.Out)
+	jobDir := filepath.Join(options.Out, "logs", "ci-watch")
 	want := map[bool]string{true: "passed ", false: "failed "}
-	if diff := cmp.Diff(want[runs[0].FailedCases == 0]+jobDir+"/1\n"+want[runs[1].FailedCases == 0]+jobDir+"/2\n", stdout.String()); diff != "" {
+	wantLines := want[runs[0].FailedCases == 0] + jobDir + "/1\n" + want[runs[1].FailedCases == 0] + jobDir + "/2\n"
+	if diff := cmp.Diff(wantLines, stdout.String()); diff != "" {
 		t.Error(diff)
 	}
 	if passed != (runs[0].Outcome == artifacts.Passed && runs[1].Outcome == artifacts.Passed) {
@@ -106,7 +83,8 @@ func TestRunsAreReadyForCompareAndReport(t *testing.T) {
 			t.Errorf("got %+v", run)
 		}
 	}
-	if outcome, err := compare.Folders(jobDir+"/1", jobDir+"/2", 0); err != nil || len(outcome.Headlines(compare.TooFew)) != 4 {
+	outcome, err := compare.Folders(jobDir+"/1", jobDir+"/2", 0)
+	if err != nil || len(outcome.Headlines(compare.TooFew)) != 4 {
 		t.Errorf("compare must find watch-load's four headline figures: %+v, %v", outcome, err)
 	}
 }
@@ -115,8 +93,10 @@ func TestATypoLeavesNoRun(t *testing.T) {
 	useRealPrograms(t)
 	out := filepath.Join(t.TempDir(), "out")
 	for _, options := range []Options{{TesterArgs: []string{"--typo"}}, {DeployerArgs: []string{"--typo"}}} {
-		options.Out, options.Repeat = out, 1
-		if _, err := Run(t.Context(), watchJob(), options, io.Discard, io.Discard); !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), "--typo") {
+		options.Out = out
+		options.Repeat = 1
+		_, err := Run(t.Context(), watchJob(), options, io.Discard, io.Discard)
+		if !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), "--typo") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -133,7 +113,8 @@ type onOutput struct {
 }
 
 func (w *onOutput) Write(p []byte) (int, error) {
-	if w.Builder.Write(p); strings.Contains(w.String(), w.text) {
+	w.Builder.Write(p)
+	if strings.Contains(w.String(), w.text) {
 		w.then()
 	}
 	return len(p), nil
@@ -145,10 +126,60 @@ func TestAnInterruptTakesTheClusterDownAndRecordsAnAbort(t *testing.T) {
 	defer interrupt()
 	stderr := &onOutput{text: "writing", then: interrupt}
 	options := Options{Out: t.TempDir(), Repeat: 3}
-	if passed, err := Run(ctx, watchJob("--watchers=5", "--objects=5", "--rate=2", "--duration=2m"), options, io.Discard, stderr); passed || err == nil {
+	passed, err := Run(ctx, watchJob("--watchers=5", "--objects=5", "--rate=2", "--duration=2m"), options, io.Discard, stderr)
+	if passed || err == nil {
 		t.Errorf("got %v, %v", passed, err)
 	}
-	if runs := recorded(t, options.Out); len(runs) != 1 || runs[0].Outcome != artifacts.Aborted || !strings.Contains(stderr.String(), "removed the cluster") {
+	runs := recordedRuns(t, options.Out)
+	if len(runs) != 1 || runs[0].Outcome != artifacts.Aborted || !strings.Contains(stderr.String(), "removed the cluster") {
 		t.Errorf("got %+v\n%s", runs, stderr)
+	}
+}
+
+func TestBadSidesAreRefusedBeforeAClusterStarts(t *testing.T) {
+	useRealPrograms(t)
+	out := filepath.Join(t.TempDir(), "out")
+	for want, b := range map[string][]string{
+		"--scenaro":          {"--scenaro=by-label"},
+		"by-lable":           {"--scenario=by-lable"},
+		"--fake-nodes=-1":    {"--fake-nodes=-1"},
+		"the same flags":     {"--rate=7.0"},
+		"the other side":     {"--scenario=by-name", "--scenario=by-label"},
+		"is not a flag":      {"scenario=by-label"},
+		"cannot be one side": {"--artifacts=elsewhere"},
+	} {
+		options := ABOptions{Options: Options{Out: out}, Sides: [2][]string{nil, b}, MostPairs: 4}
+		_, err := AB(t.Context(), watchJob("--rate=7"), options, io.Discard)
+		if !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", b, err, want)
+		}
+	}
+	if _, err := os.Stat(out); err == nil {
+		t.Error("a run was recorded")
+	}
+}
+
+func TestARealServerIsProfiledUnlessItForbidsThat(t *testing.T) {
+	useRealPrograms(t)
+	options := ABOptions{Options: Options{Out: t.TempDir()}, Sides: [2][]string{nil, {"--apiserver-flag=profiling=false"}}, MostPairs: 1}
+	job := watchJob("--watchers=5", "--objects=5", "--rate=2", "--duration=1s", "--profile=apiserver")
+	outcome, err := AB(t.Context(), job, options, io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"Differs in apiserver --profiling: (none) → false", "Warning: B: no cpu profile of the apiserver"} {
+		if !strings.Contains(outcome.Text(), want) {
+			t.Errorf("no %q in:\n%s", want, outcome.Text())
+		}
+	}
+	dir := filepath.Join(outcome.A.Dir, "logs", job.Name, "1", "artifacts")
+	run, err := result.Read(filepath.Join(dir, "watch-load.json"))
+	if err != nil || run.Machine == nil || len(run.Usage) != 1 || len(run.Profiles) != 2 {
+		t.Fatalf("got %+v, %v", run, err)
+	}
+	for _, profile := range run.Profiles {
+		if _, err := os.Stat(filepath.Join(dir, profile.File)); err != nil || profile.Absent != "" {
+			t.Errorf("got %+v, %v", profile, err)
+		}
 	}
 }

@@ -22,6 +22,9 @@ func (o *Outcome) Text() string {
 	for _, line := range o.preamble() {
 		fmt.Fprintln(&out, Printable(line))
 	}
+	if len(o.Metrics) == 0 {
+		return out.String() + Printable(o.Summary()) + "\n"
+	}
 	figures := o.figureTable()
 	for i, m := range o.Metrics {
 		if m.Headline {

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 prowgrid=("${BIN:-bin}/prowgrid" -C hack/demo)
 rm -rf demo
-mkdir -p demo/before demo/after
+mkdir -p demo/results/logs
 
 # Runs a job, and prints each run's outcome and folder. A run that fails belongs on the page; one that cannot start ends the demo.
 run() {
@@ -18,21 +18,12 @@ run() {
   echo "$said"
 }
 
-# Runs the watch job six times, and links each run into the folder $1 as well.
-run_side() {
-  local side=$1 said
-  shift
-  for _ in 1 2 3 4 5 6; do
-    said=$(run demo-watches-50 "$@")
-    echo "$said"
-    ln -s "../${said#* demo/}" "demo/$side/"
-  done
-}
-
-echo "== 1,000 watchers, each selecting its ConfigMap by name"
-run_side before
-echo "== The same job after a harmless-looking change: they select by label"
-run_side after -- --scenario=by-label
+echo "== 1,000 watchers select their ConfigMap by name (A) or, after a harmless-looking change, by label (B)"
+# Status 1 is what the demo is after: the second side is worse.
+"${prowgrid[@]}" ab demo-watches-50 --a=--scenario=by-name --b=--scenario=by-label --out demo | tee demo/comparison.txt ||
+  grep -q '^B is worse' demo/comparison.txt
+# Side A's runs are the job as it is written, so they are its history on the page.
+cp -r demo/ab/1/a/logs/demo-watches-50 demo/results/logs/
 
 echo "== Informers"
 run demo-informers-5
@@ -47,10 +38,6 @@ else
   echo "== Skipping node-density: a real node needs root. The page shows its jobs as never run"
 fi
 rm demo/last.log
-
-echo "== prowgrid compare demo/before demo/after"
-# Status 1 is what the demo is after: the second side is worse.
-"${prowgrid[@]}" compare demo/before demo/after | tee demo/comparison.txt || [[ -s demo/comparison.txt ]]
 
 echo "== prowgrid report demo/results"
 "${prowgrid[@]}" report demo/results --out demo/report.html

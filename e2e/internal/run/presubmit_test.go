@@ -63,6 +63,7 @@ func programsForJobs(t *testing.T) string {
 // and added flags lead to loopback and shrink the load. `make test-ab` takes enough pairs for a verdict, of both suites.
 func TestThePresubmitsOwnCommandComparesTwoBuildsOnOneVM(t *testing.T) {
 	clustertest.RequireNode(t)
+	vmtest.RequireNamespaces(t)
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the stock presubmits are for amd64")
 	}
@@ -96,7 +97,7 @@ func runPresubmit(t *testing.T, programs, suite, pairs, smaller string) {
 	mirror := vmtest.StartMirror(t)
 	mirror.AddContainerd(flag("runtime-version"), "amd64", runtimePrograms)
 	images := &cloudtest.Cloud{GCE: []cloudtest.GCEImage{{Project: flag("image-project"), Name: flag("image")}}}
-	cloud := (&vmtest.Cloud{Boot: vmtest.InNamespaces(t), Images: images}).Start(t)
+	cloud := (&vmtest.Cloud{Boot: vmtest.InNamespaces, Images: images}).Start(t)
 
 	dir := t.TempDir()
 	built := "_output/local/bin/linux"

@@ -107,7 +107,7 @@ func (t *trial) run(ctx context.Context) (*compare.Outcome, error) {
 	if t.plans[1].runtimeNote != t.plans[0].runtimeNote {
 		t.plans[1].printRuntimeNote(t.progress)
 	}
-	fmt.Fprintf(t.progress, "Taking at most %d pairs of runs, %s. Results and logs go to %s\n", t.MostPairs, t.describe(), t.dir)
+	fmt.Fprintf(t.progress, "Taking pairs of runs, at most %d, %s. Results and logs go to %s\n", t.MostPairs, t.describe(), t.dir)
 	err := t.open(ctx)
 	if err == nil {
 		err = t.takePairs(ctx)

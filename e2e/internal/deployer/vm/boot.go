@@ -73,6 +73,9 @@ func (d *vmDeployer) logInToNewVM(ctx context.Context) error {
 	if err := client.Connect(ctx); err != nil {
 		return fmt.Errorf("SSH never answered: %w", err)
 	}
+	if err := becomeRoot(ctx, client); err != nil {
+		return fmt.Errorf("%w: %w", errBooting, err)
+	}
 	warning, err := client.Output(ctx, bootScript)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errBooting, err)
@@ -85,6 +88,7 @@ func (d *vmDeployer) logInToNewVM(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", errBooting, err)
 	}
 	login.HostKey = hostKey
+	login.Sudo = client.Sudo
 	return nil
 }
 
@@ -93,7 +97,7 @@ func (d *vmDeployer) logInToNewVM(ctx context.Context) error {
 const prepareScript = `
 [ -d /run/systemd/system ] || exit 0
 for unit in zincati.service update-engine.service apt-daily.timer apt-daily-upgrade.timer; do
-	if systemctl is-active --quiet "$unit"; then systemctl stop "$unit"; fi
+	systemctl stop "$unit" 2>/dev/null || true # No OS has them all.
 done
 systemctl mask --runtime --quiet zincati.service
 if ! command -v iptables >/dev/null && command -v dnf >/dev/null; then

@@ -87,7 +87,7 @@ func (d *vmDeployer) createVM(ctx context.Context) error {
 
 func (d *vmDeployer) newRequest() (cloud.Request, error) {
 	r := d.machine
-	r.Login = login{User: d.sshUser, KeyFile: r.near("key"), Sudo: d.sshUser != "root"}
+	r.Login = login{User: d.sshUser, KeyFile: r.near("key")}
 	publicKey, err := remote.NewKey(r.Login.KeyFile)
 	var userData []byte
 	if err == nil && d.userDataFile != "" {

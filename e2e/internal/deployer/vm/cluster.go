@@ -195,6 +195,15 @@ func (d *vmDeployer) stopCluster(ctx context.Context) error {
 	if err := d.openSSH(); err != nil || r.Cluster == nil {
 		return err
 	}
+	// The machine may have restarted since, which undoes the folder's mount, or have been wiped.
+	present, err := d.ssh.Output(ctx, makeFolderScript+"\n"+`[ ! -e "$2" ] || echo yes`, r.far(), r.far(ownFolder, localProgram))
+	if err != nil {
+		return fmt.Errorf("looking for the cluster on the machine: %w", err)
+	}
+	if present == "" {
+		r.Cluster = nil
+		return r.save()
+	}
 	if _, err := d.ssh.Output(ctx, agentScript, r.far(ownFolder), "stop-all", r.far("jobs")); err != nil {
 		return fmt.Errorf("stopping what runs on the machine: %w", err)
 	}

@@ -166,9 +166,7 @@ func (s *settings) check(run deployer.Run) error {
 	} else if s.kubernetesDir != "" {
 		refuse("--kubernetes-bin-dir also chooses the programs; pass one of them", "kubernetes-version")
 	}
-	if s.runtimeDir != "" {
-		refuse("--runtime-bin-dir also chooses the programs; pass one of them", "runtime-version")
-	}
+	require(s.runtimeDir == "" || s.runtimeVersion == "", "runtime-version", "--runtime-bin-dir also chooses the programs; pass one of them")
 	return errors.Join(problems...)
 }
 

@@ -55,17 +55,25 @@ func (d *vmDeployer) logInToHost(ctx context.Context) (login, *remote.Client, er
 	if err := client.Connect(ctx); err != nil {
 		return l, nil, fmt.Errorf("--host=%s: %w", d.host, err)
 	}
-	id, err := client.Output(ctx, "id -u")
-	if err == nil && strings.TrimSpace(id) != "0" {
-		l.Sudo = true
-		client.Sudo = true
-		_, err = client.Output(ctx, "true")
-	}
-	if err != nil {
+	if err := becomeRoot(ctx, client); err != nil {
 		client.Close()
-		return l, nil, fmt.Errorf("--host=%s: the user must be root, or have sudo without a password: %w", d.host, err)
+		return l, nil, fmt.Errorf("--host=%s: %w", d.host, err)
 	}
+	l.Sudo = client.Sudo
 	return l, client, nil
+}
+
+// becomeRoot has the client use sudo, unless its user is root already.
+func becomeRoot(ctx context.Context, client *remote.Client) error {
+	id, err := client.Output(ctx, "id -u")
+	if err != nil || strings.TrimSpace(id) == "0" {
+		return err
+	}
+	client.Sudo = true
+	if _, err := client.Output(ctx, "true"); err != nil {
+		return fmt.Errorf("the user must be root, or have sudo without a password: %w", err)
+	}
+	return nil
 }
 
 // absolute makes a path hold for a later call from another folder. It keeps "" as it is.

@@ -22,6 +22,7 @@ const (
 	// answerTimeout is how long a machine may stay silent, in a handshake or after a keep-alive.
 	answerTimeout   = 30 * time.Second
 	keepAlivePeriod = 10 * time.Second
+	reconnectPause  = 250 * time.Millisecond
 
 	// Neither sshd nor sudo puts all of these on PATH.
 	pathSetting = "PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin\n"
@@ -141,6 +142,7 @@ func (c *Client) use(ctx context.Context, do func(*ssh.Client) error) error {
 			return fmt.Errorf("%w: %s did not come back within --reconnect-timeout=%s: %w", ErrUnreachable, c.Address, c.Patience, err)
 		}
 		c.Say("the connection to %s dropped; connecting again", c.Address)
+		time.Sleep(reconnectPause)
 	}
 }
 

@@ -78,12 +78,11 @@ func (r *Report) findFailures(s state) []finding {
 			f.Lines = []string{sentences(howTheyFail(group), describeSpared(p, healthy, s))}
 			findings = append(findings, f)
 		} else if len(group) > 1 {
-			f := r.describeFailures(s, someOf(group)+" fail "+shared.how, group)
+			subject := someOf(group)
 			if s == setup {
-				f.Title = fmt.Sprintf("%d jobs fail %s", len(group), shared.how)
+				subject = plural(len(group), "job")
 			}
-			f.Lines = []string{cmp.Or(r.whatTheyShare(group, healthy), nothingShared(healthy))}
-			findings = append(findings, f)
+			findings = append(findings, r.describeSymptom(s, subject, shared, healthy))
 		} else {
 			break
 		}
@@ -109,6 +108,28 @@ func (r *Report) findFailures(s state) []finding {
 	f.Lines = []string{howTheyFail(left)}
 	return append(findings, f)
 }
+
+func (r *Report) describeSymptom(s state, subject string, shared symptom, healthy []*job) finding {
+	const longestInTitle = 70
+	f := r.describeFailures(s, subject+" fail "+shared.how, shared.jobs)
+	if len(shared.how) > longestInTitle {
+		f.Title = subject + " fail in the same way"
+		f.Lines = append(f.Lines, "They fail "+shared.how+".")
+	}
+	// A job that does not run the case says nothing about it.
+	for _, name := range shared.jobs[0].lastSettled().FailedNames {
+		if failsCase(name) != shared.how {
+			continue
+		}
+		if witnesses := filter(healthy, func(j *job) bool { return j.lastSettled().PassedCase(name) }); len(witnesses) > 0 {
+			healthy = witnesses
+		}
+	}
+	f.Lines = append(f.Lines, cmp.Or(r.whatTheyShare(shared.jobs, healthy), nothingShared(healthy)))
+	return f
+}
+
+func failsCase(name string) string { return fmt.Sprintf("the case “%s”", clip(name)) }
 
 func nothingShared(healthy []*job) string {
 	if len(healthy) == 0 {
@@ -148,7 +169,7 @@ func symptomsOf(run artifacts.Run) []string {
 	}
 	var symptoms []string
 	for _, name := range failedNames(run) {
-		symptoms = append(symptoms, fmt.Sprintf("the case “%s”", clip(name)))
+		symptoms = append(symptoms, failsCase(name))
 	}
 	return symptoms
 }
@@ -221,66 +242,4 @@ func (r *Report) describe(s state, title string, turns []turn) finding {
 // together reports whether one moment lies within both turns. The first must have gone bad first.
 func together(first, later turn) bool {
 	return later.good != nil && later.good.Started.Before(first.bad.Started)
-}
-
-// findRegressions gives a card to each set of jobs that got worse at about the same time.
-func (r *Report) findRegressions() []finding {
-	var shifts []shift
-	for _, j := range r.jobsIn(worse) {
-		shifts = append(shifts, j.regressions()[0])
-	}
-	slices.SortStableFunc(shifts, func(a, b shift) int { return a.bad.Started.Compare(b.bad.Started) })
-	var groups [][]shift
-	for _, s := range shifts {
-		last := len(groups) - 1
-		if last >= 0 && sameRegression(groups[last][0], s) {
-			groups[last] = append(groups[last], s)
-		} else {
-			groups = append(groups, []shift{s})
-		}
-	}
-	slices.SortStableFunc(groups, func(a, b []shift) int { return cmp.Compare(len(b), len(a)) })
-
-	var findings []finding
-	for _, group := range groups[:min(len(groups), maxCards)] {
-		findings = append(findings, r.describeRegression(group))
-	}
-	if len(groups) > maxCards {
-		rest := finding{State: worse, Where: pattern{}, Lines: []string{}}
-		for _, s := range slices.Concat(groups[maxCards:]...) {
-			rest.Jobs = append(rest.Jobs, s.job.index)
-		}
-		rest.Title = fmt.Sprintf("%s %s getting worse", plural(len(rest.Jobs), "other job"), agree(len(rest.Jobs), "is", "are"))
-		findings = append(findings, rest)
-	}
-	return findings
-}
-
-func sameRegression(first, later shift) bool {
-	return together(first.turn, later.turn) || later.bad.Started.Sub(first.bad.Started) < sameEvent
-}
-
-func (r *Report) describeRegression(group []shift) finding {
-	var turns []turn
-	var jobs []*job
-	for _, s := range group {
-		turns = append(turns, s.turn)
-		jobs = append(jobs, s.job)
-	}
-	if len(group) == 1 {
-		f := r.describe(worse, jobs[0].name+" is getting worse", turns)
-		f.Lines = group[0].descriptions()
-		return f
-	}
-	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), turns)
-	example := group[0].figures[0]
-	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
-	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
-	if shared := r.whatTheyShare(jobs, others); shared != "" {
-		f.Lines = append([]string{shared}, f.Lines...)
-	}
-	if p := r.bestPattern(jobs, others); p != nil && count(jobs, p.matches) == len(jobs) {
-		f.Where = p
-	}
-	return f
 }

@@ -13,11 +13,11 @@ import (
 )
 
 // stockLoadJobs is how many periodics of the stock grid have headline figures, give or take a few. Each has four.
-const stockLoadJobs = 25
+const stockLoadJobs = 60
 
 // stockGrid makes up 30 runs of each, with 5% log-normal noise, and with 2% of runs at 1.5 times.
-// A stray slows a whole run, or else each figure strays alone. factor scales the first job's first figure.
-func stockGrid(random *rand.Rand, wholeRuns bool, factor func(run int) float64) Input {
+// A stray slows a whole run, or else each figure strays alone. Each factor scales one job's first figure.
+func stockGrid(random *rand.Rand, wholeRuns bool, factors ...func(run int) float64) Input {
 	stray := func() float64 {
 		if random.Float64() < 0.02 {
 			return 1.5
@@ -35,8 +35,8 @@ func stockGrid(random *rand.Rand, wholeRuns bool, factor func(run int) float64) 
 					slowed = stray()
 				}
 				value := 100 * slowed * math.Exp(0.05*random.NormFloat64())
-				if n == 0 && at == 0 {
-					value *= factor(i)
+				if n < len(factors) && at == 0 {
+					value *= factors[n](i)
 				}
 				run.Figures = append(run.Figures, result.Measured(name, "", result.Higher, value))
 			}
@@ -53,15 +53,16 @@ func TestTheGateOnMadeUpHistoriesOfTheStockGrid(t *testing.T) {
 	var alarms, placed, quick int
 	for grid := range grids {
 		wholeRuns := grid%2 == 0
-		if New(stockGrid(random, wholeRuns, steady)).Check().Worse > 0 {
+		if New(stockGrid(random, wholeRuns)).Check().Worse > 0 {
 			alarms++
 		}
 		planted := 4 + random.IntN(23)
-		stepped := New(stockGrid(random, wholeRuns, slowerFrom(planted, 1.3))).jobs[0]
+		jobs := New(stockGrid(random, wholeRuns, slowerFrom(planted, 1.3), slowerFrom(28, 2))).jobs
+		stepped, doubled := jobs[0], jobs[1]
 		if off := stepped.gate[0].Standing.At - planted; stepped.state == worse && off >= -1 && off <= 1 {
 			placed++
 		}
-		if New(stockGrid(random, wholeRuns, slowerFrom(28, 2))).jobs[0].state == worse {
+		if doubled.state == worse {
 			quick++
 		}
 	}

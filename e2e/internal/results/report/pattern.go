@@ -2,8 +2,11 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 )
 
 const maxPatterns = 3
@@ -27,7 +30,7 @@ func (p pattern) String() string {
 	for i, t := range p {
 		words[i] = t.Value
 		// "arm64" speaks for itself, and "1.37" does not.
-		if t.Value[0] <= '9' || t.Value == "true" || t.Value == "false" || t.Axis == "release" {
+		if t.Value[0] <= '9' || t.Value == "true" || t.Value == "false" || t.Axis == "release" || t.Axis == artifacts.GridAxis {
 			words[i] = t.Axis + " " + t.Value
 		}
 	}
@@ -74,25 +77,45 @@ func (r *Report) candidates(broken []*job) []pattern {
 	return append(singles, pairs...)
 }
 
-// whatTheyShare reads "All 9 are arm64." or "9 are arm64; 3 are cos.", and is empty if no pattern sets the jobs apart.
+// whatTheyShare reads "All 9 are arm64." or "Of these, 9 are arm64; 3 are cos.", and is empty if no pattern sets the jobs apart.
 func (r *Report) whatTheyShare(broken, healthy []*job) string {
+	if p := r.bestPattern(broken, healthy); p != nil && count(broken, p.matches) == len(broken) {
+		return fmt.Sprintf("%s are %s.", allOf(len(broken)), p)
+	}
+	var whole string
+	if common := r.rarestCommonValue(broken, healthy); common != nil {
+		whole = fmt.Sprintf("%s are %s.", allOf(len(broken)), common)
+		healthy = filter(healthy, common.matches)
+	}
 	var parts []string
 	for left := broken; len(parts) < maxPatterns; {
 		p := r.bestPattern(left, healthy)
 		if p == nil {
 			break
 		}
-		hit := count(left, p.matches)
-		if hit == len(broken) {
-			return fmt.Sprintf("%s are %s.", allOf(hit), p)
-		}
-		parts = append(parts, fmt.Sprintf("%d are %s", hit, p))
+		parts = append(parts, fmt.Sprintf("%d are %s", count(left, p.matches), p))
 		left = filter(left, p.misses)
 	}
 	if len(parts) == 0 {
-		return ""
+		return whole
 	}
-	return "Of these, " + strings.Join(parts, "; ") + "."
+	return sentences(whole, "Of these, "+strings.Join(parts, "; ")+".")
+}
+
+// rarestCommonValue finds a value that all the broken jobs have, and that as many healthy ones would seldom share by chance.
+func (r *Report) rarestCommonValue(broken, healthy []*job) (rarest pattern) {
+	least := 0.01
+	for _, p := range r.candidates(broken) {
+		if len(p) > 1 || count(broken, p.matches) < len(broken) {
+			continue
+		}
+		share := float64(count(healthy, p.matches)+1) / float64(len(healthy)+1)
+		if chance := math.Pow(share, float64(len(broken))); chance < least {
+			rarest = p
+			least = chance
+		}
+	}
+	return rarest
 }
 
 func count(jobs []*job, matches func(*job) bool) (n int) {

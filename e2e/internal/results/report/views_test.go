@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -199,6 +200,25 @@ func bringsResultsIntoView(b *browser) {
 	b.expectInView("#run")
 	b.click(".runs .pin")
 	b.expectInView("#run .changed")
+}
+
+func TestACrowdedMatrixGroupsItsTiles(t *testing.T) {
+	in := input()
+	for n := range 80 {
+		axes := map[string]string{
+			"os": fmt.Sprint("os", n%2), "arch": fmt.Sprint("arch", n/2%2), "cri": fmt.Sprint("cri", n/4%2), "release": fmt.Sprint("1.", n/8),
+		}
+		in.Planned = append(in.Planned, Planned{Name: fmt.Sprint("job-", n), Axes: axes})
+		if n < 24 {
+			in.Jobs = append(in.Jobs, jobOf(fmt.Sprint("job-", n), "p", axes))
+		}
+	}
+	b := openBrowser(t, in)
+	b.visit("#rows=os&columns=arch")
+	const cell = ".matrix tbody tr:first-child td:last-child "
+	b.expect(cell+"span:not(:empty)", "cri0", "1.0", "1.1", "1.2", "cri1", "1.0", "1.1", "1.2", "14 never run")
+	b.click(cell + ".never")
+	b.expectCount(".jobs li", 14)
 }
 
 func TestPageKeepsLeftOutCellsUnderAKind(t *testing.T) {

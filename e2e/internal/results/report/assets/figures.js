@@ -5,7 +5,7 @@ const shades = 5;
 const leastFullRatio = 2;
 // Two cells within this ratio count as alike.
 const alikeRatio = 1.05;
-const maxEffects = 8;
+const maxEffects = 4;
 const sparkLevels = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy';
 
 report.figures.forEach((figure, index) => { figure.index = index; });
@@ -71,7 +71,7 @@ function figureTile(figure, shadeOf) {
     ].filter(Boolean).join('; ');
     const attributes = {href: jobLink(job), title: description, 'aria-label': description, 'data-key': `tile ${job.name}`};
     return el(`a.tile.measure.shade-${shadeOf(cell.m)}`, attributes,
-      el('span.label', name || job.name),
+      el('span.label', name),
       job.state !== 'passing' && job.state !== 'worse' && badge(job.state, ''),
       el('span.value', el('b', number(cell.m)), figure.unit && ` ${figure.unit}`),
       el('span.spark', sparkline(cell.s)),
@@ -115,15 +115,18 @@ function effectSentence(figure, {axis, low, high, ratio, agreeing, pairs}) {
 
 function effectList(figure, jobs) {
   const current = jobs.filter(job => !job.figures[figure.index].x && job.state !== 'stale' && job.state !== 'paused');
-  // Differences come first, and each axis gets its largest in before any gets a second.
+  // Differences come first, then those seen in several pairs, and each axis gets its largest in before any gets a second.
+  const isLone = effect => effect.pairs === 1;
   const isAlike = effect => effect.ratio < alikeRatio;
   const effects = report.axes.filter(axis => axis.name !== 'grid')
-    .flatMap(axis => effectsOf(figure, current, axis).sort((a, b) => b.ratio - a.ratio).map((effect, rank) => ({...effect, rank})))
-    .sort((a, b) => isAlike(a) - isAlike(b) || a.rank - b.rank || b.ratio - a.ratio);
+    .flatMap(axis => effectsOf(figure, current, axis)
+      .sort((a, b) => isLone(a) - isLone(b) || b.ratio - a.ratio)
+      .map((effect, rank) => ({...effect, rank})))
+    .sort((a, b) => isAlike(a) - isAlike(b) || isLone(a) - isLone(b) || a.rank - b.rank || b.ratio - a.ratio);
   const list = some => el('ul', some.map(effect => effectSentence(figure, effect)));
-  const rest = effects.slice(maxEffects, 25 * maxEffects);
+  const rest = effects.slice(maxEffects, 50 * maxEffects);
   return el('section.effects',
-    el('h2', `What each axis costs in ${figure.title}`, el('small', 'with all else equal')),
+    el('h2', 'What each axis costs', el('small', 'with all else equal')),
     effects.length ? list(effects.slice(0, maxEffects)) : el('p.dim', 'No two of these jobs differ in one axis alone.'),
     rest.length > 0 && el('details.rest', {'data-key': 'more effects'}, el('summary', `${rest.length} more`), list(rest)));
 }
@@ -139,12 +142,15 @@ function figuresView(figure, jobs, axes) {
   const measured = jobs.filter(job => job.figures[figure.index]);
   if (!measured.length) return el('p.dim', `None of these jobs has measured ${figure.title}.`);
   const tileOf = figureTile(figure, shader(figure, measured.map(job => job.figures[figure.index].m)));
-  const byJobName = (a, b) => byName(a.name, b.name);
+  const cellsOf = (shown, pivoted) => {
+    const naming = namingAxes(shown, pivoted);
+    return here => namedTiles(here, naming, tileOf);
+  };
   const lacking = jobs.length - measured.length;
   return [
-    axes.rows ? matrix(measured, [], axes, tileOf, byJobName) : el('div.tiles', measured.map(job => tileOf(job, job.name))),
-    shadeKey(figure),
     axes.rows && effectList(figure, measured),
+    axes.rows ? matrix(measured, [], axes, cellsOf) : el('div.tiles', measured.map(job => tileOf(job, job.name))),
+    shadeKey(figure),
     lacking > 0 && el('p.dim.aside', `Not shown: ${plural(lacking, 'job')} without this figure.`),
   ];
 }

@@ -106,7 +106,7 @@ function omittedList(cells) {
 function statesView({jobs, omitted, cases, words}, axes) {
   const found = cases.filter(testCase => words.some(word => testCase.text.includes(word)));
   return [
-    axes.rows && jobs.length + omitted.length > 0 && matrix(jobs, omitted, axes, stateTile, worstFirst),
+    axes.rows && jobs.length + omitted.length > 0 && matrix(jobs, omitted, axes, stateCells),
     jobs.length > 0 && jobList(jobs),
     found.length > 0 && el('section', el('h2', plural(found.length, 'test case')), casesView(found, words)),
     omitted.length > 0 && omittedList(omitted),
@@ -156,7 +156,8 @@ function fillOverview(params) {
   const chosen = selection(params);
   const tab = tabOf(params);
   const figure = tab === 'figures' && chosenFigure(params);
-  const axes = pivot(params, figure ? report.jobs.filter(job => job.figures[figure.index]) : report.jobs);
+  const jobs = figure ? report.jobs.filter(job => job.figures[figure.index]) : report.jobs;
+  const axes = pivot(params, jobs);
   const fill = (region, ...content) => region.replaceChildren(...el('div', content).childNodes);
   const unknown = params.has('job') && el('p.notice', `This report has no job named ${params.get('job')}.`);
   fill(regions.summary, unknown, summary(params, chosen));
@@ -164,7 +165,7 @@ function fillOverview(params) {
   fill(regions.controls,
     figure && figureControl(figure),
     axes.rows && tab !== 'cases' && pivotControls(axes),
-    filterControls(params, tab === 'cases' ? {} : axes));
+    filterControls(params, tab === 'cases' ? {} : axes, jobs));
   fill(regions.results, results(params, chosen, axes));
   const find = params.get('find') ?? '';
   if (findBox.value !== find) findBox.value = find;

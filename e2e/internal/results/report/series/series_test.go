@@ -7,7 +7,7 @@ import (
 )
 
 // stockSeries is about how many figures the gate judges in the stock grid: four in each load job.
-const stockSeries = 100
+const stockSeries = 240
 
 var stock = Options{LeastChange: 0.1, Recent: 6, Series: stockSeries}
 

@@ -8,4 +8,4 @@ demo-picture: ## retake docs/images/report.png from the last demo's page
 	profile=$$(mktemp -d) && trap 'rm -rf "$$profile"' EXIT && \
 	chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync \
 		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --user-data-dir="$$profile" --hide-scrollbars --window-size=1100,900 \
-		--screenshot=docs/images/report.png "file://$(CURDIR)/demo/report.html"
+		--screenshot=docs/images/report.png "file://$(CURDIR)/demo/report.html#figure=startup_p99_ms"

@@ -1,13 +1,22 @@
 package generator
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/layer"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // Explanation says where each field of a job comes from.
 type Explanation struct {
 	Fields []Field `json:"fields"`
+	// Paused is the reason why the job is not written, if it is paused.
+	Paused string `json:"paused,omitempty"`
 }
 
 // Field is a value, and the line that set it.
@@ -18,53 +27,186 @@ type Field struct {
 	Line  int    `json:"line"`
 	// Via lists the vars and pins that templating put into the value.
 	Via []Origin `json:"via,omitempty"`
+	// Rules lists the rules that had to match for the line to apply, outermost first.
+	Rules []Rule `json:"rules,omitempty"`
+	// Overrode lists what earlier layers had set, the latest first.
+	Overrode []Overridden `json:"overrode"`
 }
 
 // Origin is a var or a pin, and the line that set it.
 type Origin struct {
-	Name string `json:"name"`
-	File string `json:"file"`
-	Line int    `json:"line"`
+	Name     string       `json:"name"`
+	File     string       `json:"file"`
+	Line     int          `json:"line"`
+	Rules    []Rule       `json:"rules,omitempty"`
+	Overrode []Overridden `json:"overrode,omitempty"`
+}
+
+// Rule is a selector that matched the job.
+type Rule struct {
+	Where string `json:"where"`
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+}
+
+// Overridden is a value that a later layer replaced, as it is written: before templating.
+type Overridden struct {
+	Value string `json:"value"`
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Rules []Rule `json:"rules,omitempty"`
 }
 
 // Explain gives each field of a job, then each part of its kubetest2 block, since a script shows those as one value.
-func (p *Project) Explain(name string) (Explanation, error) {
+func (p *Project) Explain(name string) (Explanation, error) { return p.ExplainField(name, "") }
+
+// ExplainField gives the fields whose paths hold a key, such as timeout, spec.containers[0].image or --focus-regex.
+func (p *Project) ExplainField(name, field string) (Explanation, error) {
 	j, err := p.find(name)
 	if err != nil {
 		return Explanation{}, err
 	}
-	var e Explanation
+	e := explainer{trace: layer.NewTrace(j.Slot), wanted: pathParts(field)}
+	if pause := j.Pause(); pause != nil {
+		e.Paused = pause.Reason.Value
+	}
+	layer.Root.Part("job").Fields("", j.Body, func(path string, _ *tree.Node) { e.byName = append(e.byName, path) })
 	j.Body.Leaves("", e.add)
-	if c := j.Command; c != nil && c.IsScript() {
-		if len(c.Setup) > 0 {
-			tree.NewList(c.Pos, c.Setup...).Leaves("kubetest2.setup", e.add)
-		}
-		e.add("kubetest2.deployer", c.Deployer)
-		e.addFlags("kubetest2.flags.", c.Flags)
-		if c.Tester != nil {
-			e.add("kubetest2.tester", c.Tester)
-		}
-		e.addFlags("kubetest2.testerFlags.", c.TesterFlags)
-		e.addFlags("kubetest2.", []job.Flag{{Name: "testerArgs", Values: c.TesterArgs}})
+	if j.Command != nil && j.Command.IsScript() {
+		e.addCommand(j.Command)
 	}
-	return e, nil
+	if len(e.Fields) == 0 {
+		return Explanation{}, e.noField(j.Name, field)
+	}
+	return e.Explanation, nil
 }
 
-func (e *Explanation) addFlags(prefix string, flags []job.Flag) {
-	for _, flag := range flags {
-		for _, value := range flag.Values {
-			e.add(prefix+flag.Name, value.Node)
+type explainer struct {
+	Explanation
+	trace  layer.Trace
+	wanted []string
+	// byName holds, for each field of the job that is still to come, its path with items by name: env[GOFLAGS].value.
+	byName []string
+	// known collects the parts of every path, for a hint.
+	known []string
+}
+
+// pathParts splits a path, so that a flag is found with or without its dashes.
+func pathParts(path string) []string {
+	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+	for i, part := range parts {
+		parts[i] = strings.TrimLeft(part, "-")
+	}
+	return parts
+}
+
+func (e *explainer) wants(path string) bool {
+	parts := pathParts(path)
+	e.known = append(e.known, parts...)
+	for start := 0; start+len(e.wanted) <= len(parts); start++ {
+		if slices.Equal(parts[start:start+len(e.wanted)], e.wanted) {
+			return true
 		}
+	}
+	return false
+}
+
+func (e *explainer) noField(jobName, field string) error {
+	var deleted diag.Pos
+	known := slices.Clone(e.known)
+	e.trace.Deletions(func(key string, pos diag.Pos) {
+		if e.wants(key) {
+			deleted = pos
+		}
+	})
+	if deleted.File != "" {
+		return fmt.Errorf("%s has no field %q: %s:%d deletes it", jobName, field, deleted.File, deleted.Line)
+	}
+	for _, part := range e.wanted {
+		if nearest, ok := diag.Nearest(part, known); ok && nearest != part {
+			return fmt.Errorf("%s has no field %q; did you mean %q?", jobName, field, nearest)
+		}
+	}
+	return fmt.Errorf("%s has no field %q; leave it out to see them all", jobName, field)
+}
+
+func (e *explainer) addCommand(c *job.Command) {
+	if len(c.Setup) > 0 {
+		tree.NewList(c.Pos, c.Setup...).Leaves("kubetest2.setup", e.add)
+	}
+	e.addWords("kubetest2.wrapper", c.Wrapper)
+	e.add("kubetest2.deployer", c.Deployer)
+	for _, flag := range c.Flags {
+		e.addWords("kubetest2.flags."+flag.Name, flag.Values)
+	}
+	if c.Tester != nil {
+		e.add("kubetest2.tester", c.Tester)
+	}
+	for _, flag := range c.TesterFlags {
+		e.addWords("kubetest2.testerFlags."+flag.Name, flag.Values)
+	}
+	e.addWords("kubetest2.testerArgs", c.TesterArgs)
+}
+
+func (e *explainer) addWords(path string, words []job.Word) {
+	for _, word := range words {
+		e.add(path, word.Node)
 	}
 }
 
-func (e *Explanation) add(path string, leaf *tree.Node) {
-	field := Field{Path: path, Value: leaf.Text, File: leaf.Pos.File, Line: int(leaf.Pos.Line)}
-	if leaf.Kind != tree.Scalar {
-		field.Value = map[tree.Kind]string{tree.Null: "null", tree.Map: "{}", tree.List: "[]"}[leaf.Kind]
+func (e *explainer) add(path string, leaf *tree.Node) {
+	history := e.trace.History(leaf.Pos)
+	spellings := []string{path, history.Key}
+	if len(e.byName) > 0 {
+		spellings = append(spellings, e.byName[0])
+		e.byName = e.byName[1:]
 	}
 	for _, origin := range leaf.Via {
-		field.Via = append(field.Via, Origin{origin.Name, origin.Pos.File, int(origin.Pos.Line)})
+		spellings = append(spellings, origin.Name)
+	}
+	if !slices.ContainsFunc(spellings, e.wants) {
+		return
+	}
+	field := Field{
+		Path:     path,
+		Value:    leaf.Show(),
+		File:     leaf.Pos.File,
+		Line:     int(leaf.Pos.Line),
+		Rules:    exportRules(history.Rules),
+		Overrode: exportOverridden(history.Overrode),
+	}
+	for _, origin := range leaf.Via {
+		history := e.trace.History(origin.Pos)
+		field.Via = append(field.Via, Origin{
+			Name:     origin.Name,
+			File:     origin.Pos.File,
+			Line:     int(origin.Pos.Line),
+			Rules:    exportRules(history.Rules),
+			Overrode: exportOverridden(history.Overrode),
+		})
 	}
 	e.Fields = append(e.Fields, field)
+}
+
+func exportRules(selectors []spec.Selector) []Rule {
+	var rules []Rule
+	for _, selector := range selectors {
+		if len(selector.Terms) > 0 {
+			rules = append(rules, Rule{Where: selector.String(), File: selector.Pos.File, Line: int(selector.Pos.Line)})
+		}
+	}
+	return rules
+}
+
+func exportOverridden(all []layer.Written) []Overridden {
+	var exported []Overridden
+	for _, written := range all {
+		exported = append(exported, Overridden{
+			Value: written.Value.Show(),
+			File:  written.Value.Pos.File,
+			Line:  int(written.Value.Pos.Line),
+			Rules: exportRules(written.Rules),
+		})
+	}
+	return exported
 }

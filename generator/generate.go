@@ -114,6 +114,7 @@ func prepare(plan *build.Plan) (*Update, error) {
 	if err != nil {
 		return nil, err
 	}
+	changes = slices.DeleteFunc(changes, output.Change.OnlyLineEnds)
 	// The lock goes first, so that after a kill the next generate makes the same choices.
 	if i := slices.IndexFunc(changes, func(c output.Change) bool { return c.Name == lock.File }); i > 0 {
 		changes = slices.Concat(changes[i:i+1], changes[:i], changes[i+1:])

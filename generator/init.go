@@ -23,16 +23,23 @@ func Init(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("cannot make the folder %s: %w", dir, source.Cause(err))
-	}
-	unlock, err := output.Lock(ctx, dir)
+	return writeStarter(ctx, dir, wanted)
+}
+
+// InitPlain is Init with a spec that runs `go test` on some versions and branches, and no Kubernetes templates.
+func InitPlain(ctx context.Context, dir string) ([]string, error) {
+	return writeStarter(ctx, dir, starter.PlainFiles())
+}
+
+func writeStarter(ctx context.Context, dir string, wanted map[string][]byte) ([]string, error) {
+	unlock, err := output.LockNew(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	if specs, _ := (source.Files{Dir: dir}).YAML(spec.MatrixDir); len(specs) > 0 {
-		return nil, fmt.Errorf("there is a spec already, in %s; nothing was changed. Run `prowgrid generate`, or name a new folder with -C", specs[0])
+		return nil, fmt.Errorf("there is a spec already, in %s; nothing was changed. "+
+			"Run `prowgrid generate`, or name a new folder with -C", specs[0])
 	}
 	changes, err := newFiles(source.Files{Dir: dir}, wanted)
 	if err != nil {
@@ -40,7 +47,8 @@ func Init(ctx context.Context, dir string) ([]string, error) {
 	}
 	// What the folder holds already, such as another tool's templates/, would be read with the new files.
 	if _, err := prepare(build.Make(source.Files{Dir: dir, Overlay: wanted}, build.Options{})); err != nil {
-		return nil, fmt.Errorf("with the files that are there, the project would have %w; nothing was changed. Name a new folder with -C", err)
+		return nil, fmt.Errorf("with the files that are there, the project would have %w; nothing was changed. "+
+			"Name a new folder with -C", err)
 	}
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -69,7 +77,8 @@ func newFiles(files source.Files, wanted map[string][]byte) ([]output.Change, er
 		}
 	}
 	if len(taken) > 0 {
-		return nil, fmt.Errorf("init would replace %s; nothing was changed. Move what is there, or name a new folder with -C", strings.Join(taken, ", "))
+		return nil, fmt.Errorf("init would replace %s; nothing was changed. "+
+			"Move what is there, or name a new folder with -C", strings.Join(taken, ", "))
 	}
 	return append(first, last...), nil
 }

@@ -89,6 +89,9 @@ func loadPins(files source.Files, release string) ([]*pin.Release, error) {
 	if _, err := outcome(files, problems); err != nil {
 		return nil, err
 	}
+	if release == spec.Master && set[release] == nil && set[spec.Main] != nil {
+		release = spec.Main
+	}
 	switch {
 	case len(set) == 0:
 		return nil, fmt.Errorf("there are no pins in %s", files.Path(pin.Dir))

@@ -16,6 +16,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/pinedit"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
 
 // PinMove is a change to one pin.
@@ -97,7 +98,7 @@ var ErrNeedsReason = errors.New("a release is frozen, so setting one of its pins
 // SetPin gives a pin an image. With a reason, UpdatePins leaves the pin alone from then on; only master may go without one.
 func SetPin(ctx context.Context, dir string, set Pin) (*PinChanges, error) {
 	set.Reason = strings.TrimSpace(set.Reason)
-	if set.Reason == "" && cmp.Or(set.Release, Master) != Master {
+	if set.Reason == "" && !spec.IsTrunkName(cmp.Or(set.Release, Master)) {
 		return nil, ErrNeedsReason
 	}
 	if set.Image == "" || strings.ContainsFunc(set.Image, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 func newGenerateCommand(a *app) *cobra.Command {
@@ -22,10 +24,10 @@ func newGenerateCommand(a *app) *cobra.Command {
 			update.Warnings.Print(a.stderr)
 			written, removed := update.Files()
 			for _, name := range written {
-				fmt.Fprintln(a.stdout, "wrote", name)
+				fmt.Fprintln(a.stdout, "wrote", plaintext.Line(name))
 			}
 			for _, name := range removed {
-				fmt.Fprintln(a.stdout, "removed", name)
+				fmt.Fprintln(a.stdout, "removed", plaintext.Line(name))
 			}
 			if len(written)+len(removed) == 0 {
 				fmt.Fprint(a.stdout, "Up to date. ")
@@ -55,11 +57,12 @@ func newVerifyCommand(a *app) *cobra.Command {
 		}
 		update.Warnings.Print(a.stderr)
 		for _, note := range update.RepoNotes {
-			fmt.Fprintln(a.stderr, note)
+			fmt.Fprintln(a.stderr, plaintext.Line(note))
 		}
 		if written, removed := update.Files(); len(written)+len(removed) > 0 {
 			update.WriteDiff(a.stdout)
-			return fmt.Errorf("the generated files are not what the spec gives; run `prowgrid generate`, which undoes any edit made to them by hand")
+			return errors.New("the generated files are not what the spec gives; " +
+				"run `prowgrid generate`, which undoes any edit made to them by hand")
 		}
 		fmt.Fprintf(a.stdout, "Up to date. %s.\n", update.Summary)
 		return nil

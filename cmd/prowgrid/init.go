@@ -9,23 +9,29 @@ import (
 )
 
 func newInitCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Write a small working spec and the stock templates; replace no file",
-		Example: "  prowgrid -C my-grid init",
+		Short:   "Write a small working spec, for Kubernetes' node tests or for plain go test; replace no file",
+		Example: "  prowgrid -C my-grid init\n  prowgrid -C my-grid init --plain",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			written, err := generator.Init(cmd.Context(), a.dir)
-			if err != nil {
-				return err
-			}
-			for _, name := range written {
-				fmt.Fprintln(a.stdout, "wrote", name)
-			}
-			fmt.Fprintf(a.stderr, "Next, in %s: read matrix/grid.yaml, then run `prowgrid generate`.\n", folderName(a.dir))
-			return nil
-		},
 	}
+	plain := cmd.Flags().Bool("plain", false, "start with go test on some versions and branches, and no Kubernetes templates")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		initialize := generator.Init
+		if *plain {
+			initialize = generator.InitPlain
+		}
+		written, err := initialize(cmd.Context(), a.dir)
+		if err != nil {
+			return err
+		}
+		for _, name := range written {
+			fmt.Fprintln(a.stdout, "wrote", name)
+		}
+		fmt.Fprintf(a.stderr, "Next, in %s: read matrix/grid.yaml, then run `prowgrid generate`.\n", folderName(a.dir))
+		return nil
+	}
+	return cmd
 }
 
 func folderName(dir string) string {

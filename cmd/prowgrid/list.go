@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 func newListCommand(a *app) *cobra.Command {
@@ -48,7 +49,9 @@ func newListCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+func newTable(w io.Writer) *tabwriter.Writer {
+	return tabwriter.NewWriter(plaintext.Writer(w), 0, 0, 2, ' ', 0)
+}
 
 func printListing(w io.Writer, listing generator.Listing, eachOmitted bool) error {
 	cell := func(axes map[string]string) string {

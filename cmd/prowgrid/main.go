@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/interrupt"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
 
@@ -32,11 +32,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() {
 	collectLessOften()
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := interrupt.Context(context.Background())
 	// A second signal kills a command that is slow to notice the first.
 	context.AfterFunc(ctx, stop)
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
@@ -53,6 +49,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
+	// An error may quote any file or argument.
+	stderr = plaintext.Writer(stderr)
 	switch {
 	case err == nil:
 		return 0

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // newCommandGroup makes a command that only holds others. Left to itself, cobra answers a misspelt one with help and status 0.
@@ -31,7 +32,8 @@ func newReleaseCommand(a *app) *cobra.Command {
 				return err
 			}
 			printReleaseChange(a, change)
-			fmt.Fprintf(a.stdout, "Cut %s. Run `prowgrid generate` to add %s, for a total of %s.\n", args[0], jobCount(change.Added), change.Summary)
+			fmt.Fprintf(a.stdout, "Cut %s. Run `prowgrid generate` to add %s, for a total of %s.\n",
+				args[0], jobCount(change.Added), change.Summary)
 			return nil
 		},
 	}
@@ -48,10 +50,10 @@ func newReleaseCommand(a *app) *cobra.Command {
 			printReleaseChange(a, change)
 			written, removed := change.Files()
 			for _, name := range written {
-				fmt.Fprintf(a.stdout, "%s: written again\n", name)
+				fmt.Fprintf(a.stdout, "%s: written again\n", plaintext.Line(name))
 			}
 			for _, name := range removed {
-				fmt.Fprintf(a.stdout, "%s: removed\n", name)
+				fmt.Fprintf(a.stdout, "%s: removed\n", plaintext.Line(name))
 			}
 			if change.Added > 0 {
 				fmt.Fprintf(a.stdout, "Added %s, for pairs of values that only %s covered.\n", jobCount(change.Added), args[0])
@@ -66,10 +68,10 @@ func newReleaseCommand(a *app) *cobra.Command {
 func printReleaseChange(a *app, change *generator.ReleaseChange) {
 	change.Warnings.Print(a.stderr)
 	for _, line := range change.Left {
-		fmt.Fprintln(a.stderr, line)
+		fmt.Fprintln(a.stderr, plaintext.Line(line))
 	}
 	for _, line := range change.Done {
-		fmt.Fprintln(a.stdout, line)
+		fmt.Fprintln(a.stdout, plaintext.Line(line))
 	}
 }
 

@@ -122,6 +122,9 @@ func (p *Plan) Check() error {
 		return nil
 	}
 	// With an error so far, a job may be missing only because it could not be made.
+	if p.Problems.Errors() == 0 {
+		p.checkEmptied()
+	}
 	complete := p.Problems.Errors() == 0
 	var group sync.WaitGroup
 	group.Go(func() {

@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // Mark opens each generated file. Only a file that has it is ever replaced or removed.
@@ -100,7 +101,7 @@ func (p *Plan) Output() map[string][]byte {
 	return wanted
 }
 
-func comment(text string) string { return strings.Join(strings.Fields(text), " ") }
+func comment(text string) string { return plaintext.Line(strings.Join(strings.Fields(text), " ")) }
 
 // Summary counts jobs by kind, and says what they cost.
 func Summary(jobs []*job.Job) string {

@@ -5,12 +5,15 @@ import (
 	"io"
 	"strings"
 	"unicode"
+
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 const widestExcerpt = 160
 
 // Print writes each problem with its source line. text returns a file's content, or "" if it cannot be read.
 func Print(w io.Writer, problems []Problem, text func(file string) string) {
+	w = plaintext.Writer(w)
 	files := map[string][]string{}
 	excerpt := func(pos Pos) {
 		if _, ok := files[pos.File]; !ok {
@@ -50,7 +53,8 @@ func printExcerpt(w io.Writer, source string, pos Pos) {
 	col := min(int(max(pos.Col, 1))-1, len(line))
 	if len(line) > widestExcerpt {
 		from := max(0, col-widestExcerpt/2)
-		line, col = line[from:min(len(line), from+widestExcerpt)], col-from
+		line = line[from:min(len(line), from+widestExcerpt)]
+		col -= from
 	}
 	fmt.Fprintf(w, "%5d | %s\n      | %s^\n", pos.Line, string(line), strings.Repeat(" ", col))
 }
@@ -58,7 +62,7 @@ func printExcerpt(w io.Writer, source string, pos Pos) {
 // Printable keeps a user's control characters from steering the terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
@@ -21,25 +21,19 @@ type side struct {
 }
 
 // committed reads the files that prowgrid had generated at a revision.
-func committed(ctx context.Context, plan *build.Plan, revision string) (side, error) {
-	at, err := findCommit(ctx, plan.Files.Path(plan.Spec.Output.Prow.Value), revision)
-	if err != nil {
-		return side{}, err
-	}
+func committed(ctx context.Context, plan *build.Plan, at commit) (side, error) {
 	folders, err := outputFolders(ctx, plan, at)
 	if err != nil {
 		return side{}, err
 	}
+	files, err := at.read(ctx, folders...)
+	if err != nil {
+		return side{}, err
+	}
 	var before side
-	for _, folder := range folders {
-		files, err := at.yaml(ctx, folder)
-		if err != nil {
+	for _, f := range files {
+		if err := before.read(f, plan); err != nil {
 			return side{}, err
-		}
-		for _, f := range files {
-			if err := before.read(f, plan); err != nil {
-				return side{}, fmt.Errorf("cannot read the jobs at %s: %w", revision, err)
-			}
 		}
 	}
 	return before, nil
@@ -47,17 +41,19 @@ func committed(ctx context.Context, plan *build.Plan, revision string) (side, er
 
 // outputFolders lists where jobs go now and where they went at the commit, since a change may move them.
 func outputFolders(ctx context.Context, plan *build.Plan, at commit) ([]string, error) {
-	matrix, err := at.yaml(ctx, plan.Files.Path(spec.MatrixDir))
-	folders := []string{plan.Spec.Output.Prow.Value, spec.DefaultProwDir}
+	matrix, err := at.read(ctx, plan.Files.Path(spec.MatrixDir))
+	folders := plan.Folders()
 	for _, f := range matrix {
-		if then := tree.Parse(f.name, f.content, &diag.List{}).Get("output", "prow").String(); then != "" {
+		if !source.IsYAML(f.name) {
+			folders = append(folders, lock.Parse(f.content, &diag.List{}).Folders...)
+		} else if then := tree.Parse(f.name, f.content, &diag.List{}).Get("output", "prow").String(); then != "" {
 			folders = append(folders, then)
 		}
 	}
 	for i, folder := range folders {
-		folders[i], _ = realPath(plan.Files.Path(folder))
+		folders[i] = plan.Files.Path(folder)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(folders))), err
+	return folders, err
 }
 
 func (s *side) read(f committedFile, plan *build.Plan) error {

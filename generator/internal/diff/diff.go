@@ -3,6 +3,7 @@ package diff
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
@@ -22,7 +24,17 @@ type Report struct {
 	// Renamed pairs jobs of Removed with jobs of Added.
 	Renamed []Rename `json:"renamed"`
 	Presets []Field  `json:"presets"`
-	Cost    struct {
+	// Budgets are the caps that change, and Settings the switches that decide what is checked.
+	Budgets  []Field `json:"budgets"`
+	Settings []Field `json:"settings"`
+	// Waivers are those that are new to some jobs, and Accepted the regressions that are newly taken as normal.
+	Waivers  []Waiver   `json:"waivers"`
+	Accepted []Accepted `json:"accepted"`
+	// Problems are the checks that fail now, and the warnings that are new.
+	Problems []Problem `json:"problems"`
+	// NotCompared says why budgets, settings and waivers could not be compared, if they could not.
+	NotCompared string `json:"notCompared,omitempty"`
+	Cost        struct {
 		Before cost.Cost `json:"before"`
 		After  cost.Cost `json:"after"`
 	} `json:"cost"`
@@ -64,9 +76,13 @@ func (e *entry) where() string {
 
 // Against compares a plan's jobs with those committed at a revision.
 func Against(ctx context.Context, plan *build.Plan, revision string) (*Report, error) {
-	before, err := committed(ctx, plan, revision)
+	at, err := findCommit(ctx, plan.Files.Path(plan.Spec.Output.Prow.Value), revision)
 	if err != nil {
 		return nil, err
+	}
+	before, err := committed(ctx, plan, at)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the jobs at %s: %w", revision, err)
 	}
 	after := side{presets: plan.Spec.Presets}
 	for _, j := range plan.Jobs {
@@ -76,7 +92,24 @@ func Against(ctx context.Context, plan *build.Plan, revision string) (*Report, e
 	r.Cost.Before, r.Cost.After = before.cost(), after.cost()
 	r.Presets = append([]Field{}, Fields(before.presetsByLabel(), after.presetsByLabel())...)
 	r.compareJobs(before.byName(), after.byName())
+	r.notePauses(plan.Paused)
+	if err := r.compareSpecs(ctx, plan, at); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// notePauses tells a paused job from one that is gone for good.
+func (r *Report) notePauses(paused []*job.Job) {
+	reasons := map[string]string{}
+	for _, j := range paused {
+		reasons[j.Name] = j.Pause().Reason.Value
+	}
+	for i, name := range r.Removed {
+		if reason, isPaused := reasons[name]; isPaused {
+			r.removedTitles[i] += " (paused: " + strings.TrimSpace(reason) + ")"
+		}
+	}
 }
 
 func (s side) cost() (total cost.Cost) {

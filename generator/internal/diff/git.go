@@ -9,10 +9,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/prowgrid/prowgrid/generator/internal/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 )
 
@@ -34,23 +36,17 @@ func git(ctx context.Context, dir, input string, args ...string) ([]byte, error)
 	return out, err
 }
 
-// realPath resolves the links in a path whose end may not exist. It also returns the part that does.
-func realPath(path string) (full, existing string) {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved, resolved
+// nearestExisting is a folder itself, or the nearest one above it that exists.
+func nearestExisting(folder string) string {
+	if _, err := os.Stat(folder); err == nil || filepath.Dir(folder) == folder {
+		return folder
 	}
-	if filepath.Dir(path) == path {
-		return path, path
-	}
-	parent, existing := realPath(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), existing
+	return nearestExisting(filepath.Dir(folder))
 }
 
 // findCommit resolves a revision in the repository that holds a folder.
 func findCommit(ctx context.Context, folder, revision string) (commit, error) {
-	_, existing := realPath(folder)
-	out, err := git(ctx, existing, "", "rev-parse", "--show-toplevel")
+	out, err := git(ctx, nearestExisting(source.RealPath(folder)), "", "rev-parse", "--show-toplevel")
 	if errors.Is(err, exec.ErrNotFound) {
 		return commit{}, errors.New("diff reads the committed jobs with git, which is not on PATH")
 	} else if err != nil {
@@ -66,22 +62,37 @@ func findCommit(ctx context.Context, folder, revision string) (commit, error) {
 	case revision == "HEAD":
 		return commit{}, fmt.Errorf("unknown revision HEAD: the git repository at %s has no commit yet", root)
 	}
-	return commit{}, fmt.Errorf("unknown revision %q in the git repository at %s; name one commit, branch or tag, and fetch it if the clone is shallow", revision, root)
+	return commit{}, fmt.Errorf("unknown revision %q in the git repository at %s; "+
+		"name one commit, branch or tag, and fetch it if the clone is shallow", revision, root)
 }
 
 type committedFile struct {
 	name    string
 	content []byte
+	isLink  bool
 }
 
-// yaml reads the YAML files that the commit holds directly in a folder. A folder outside the repository holds none.
-func (c commit) yaml(ctx context.Context, folder string) ([]committedFile, error) {
-	full, _ := realPath(folder)
-	relative, err := filepath.Rel(c.root, full)
-	if err != nil || !filepath.IsLocal(relative) {
+// linkMode is how git marks a symbolic link.
+const linkMode = "120000"
+
+// locate gives a folder's path in the repository, and false if it is outside.
+func (c commit) locate(folder string) (string, bool) {
+	relative, err := filepath.Rel(c.root, source.RealPath(folder))
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// read gives the YAML files and the lock that the commit holds directly in some folders. A folder outside the repository holds none.
+func (c commit) read(ctx context.Context, folders ...string) ([]committedFile, error) {
+	var paths []string
+	for _, folder := range folders {
+		if relative, inside := c.locate(folder); inside {
+			paths = append(paths, relative+"/")
+		}
+	}
+	if len(paths) == 0 {
 		return nil, nil
 	}
-	listing, err := git(ctx, c.root, "", "ls-tree", "-z", c.id, "--", filepath.ToSlash(relative)+"/")
+	listing, err := git(ctx, c.root, "", append([]string{"ls-tree", "-z", c.id, "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +100,9 @@ func (c commit) yaml(ctx context.Context, folder string) ([]committedFile, error
 	var objects strings.Builder
 	for entry := range strings.SplitSeq(string(listing), "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); len(fields) == 3 && fields[1] == "blob" && source.IsYAML(name) {
-			files = append(files, committedFile{name: name})
+		fields := strings.Fields(about)
+		if len(fields) == 3 && fields[1] == "blob" && (source.IsYAML(name) || path.Base(name) == path.Base(lock.File)) {
+			files = append(files, committedFile{name: name, isLink: fields[0] == linkMode})
 			objects.WriteString(fields[2] + "\n")
 		}
 	}
@@ -101,7 +113,8 @@ func (c commit) yaml(ctx context.Context, folder string) ([]committedFile, error
 	reader := bufio.NewReader(bytes.NewReader(contents))
 	for i := range files {
 		var size int
-		if _, err = fmt.Fscanln(reader, &size); err == nil {
+		_, err = fmt.Fscanln(reader, &size)
+		if err == nil {
 			files[i].content = make([]byte, size+1)
 			_, err = io.ReadFull(reader, files[i].content)
 			files[i].content = files[i].content[:size]

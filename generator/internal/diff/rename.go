@@ -81,7 +81,7 @@ func (e *entry) work() string {
 // besidesName leaves out what follows from a new name, which takes a new start time too.
 func besidesName(old, now *entry) []Field {
 	return append([]Field{}, slices.DeleteFunc(Fields(old.body, now.body), func(f Field) bool {
-		if strings.HasPrefix(f.Path, "annotations."+job.AnnotationPrefix) {
+		if key, isAnnotation := strings.CutPrefix(f.Path, "annotations."); isAnnotation && job.IsOwnAnnotation(key) {
 			return true
 		}
 		return f.From != nil && f.To != nil && (strings.ReplaceAll(*f.From, old.name(), now.name()) == *f.To ||

@@ -28,6 +28,6 @@ func (p *Pin) check(problems *diag.List) {
 		return
 	}
 	problem := diag.Error(p.Image.Pos, diag.CheckPin, "the pin %s %s", p.Name, doubt.Message).Hintf("%s", doubt.Hint)
-	problem.Warning = p.Release == spec.Master || !doubt.Certain
+	problem.Warning = spec.IsTrunkName(p.Release) || !doubt.Certain
 	problems.Add(problem)
 }

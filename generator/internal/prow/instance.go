@@ -2,6 +2,9 @@ package prow
 
 import (
 	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -42,7 +45,7 @@ func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
 	quiet()
 	before := problems.Errors()
 	in := &Instance{ownPresets: s.Presets}
-	if named := s.ProwConfig; named.Value != "" {
+	if named := s.ProwConfig; named.Value != "" && tree.WithinLimits(files, named.Value, problems) {
 		var err error
 		in.path = files.Path(named.Value)
 		in.config, err = config.LoadStrict(in.path, nil, nil, "")
@@ -60,6 +63,9 @@ func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
 		in.presetsPos = node.Pos
 	}
 	for _, named := range s.PresetsFrom {
+		if !withinLimits(files, named.Value, problems) {
+			continue
+		}
 		read, err := config.ReadJobConfigs([]string{files.Path(named.Value)})
 		if err != nil {
 			problems.Add(diag.Error(named.Pos, diag.CheckProw, "Prow cannot read presets from there: %v", err).
@@ -73,6 +79,21 @@ func Open(files source.Files, s *spec.Spec, problems *diag.List) *Instance {
 		return nil
 	}
 	return in
+}
+
+// withinLimits looks at a job file or a folder of them before Prow does, since Prow expands aliases to any size.
+func withinLimits(files source.Files, name string, problems *diag.List) bool {
+	within := true
+	root := source.RealPath(files.Path(name))
+	// Prow reports what cannot be read.
+	_ = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && (full == root || source.IsYAML(full)) {
+			relative, _ := filepath.Rel(root, full)
+			within = tree.WithinLimits(files, path.Join(name, filepath.ToSlash(relative)), problems) && within
+		}
+		return nil
+	})
+	return within
 }
 
 func (in *Instance) defines(preset Preset) bool {

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // MaxFileSize bounds an input file.
@@ -100,27 +100,26 @@ func Cause(err error) error {
 	return err
 }
 
+// Encoding is UTF-16 for a file with a zero or a byte order mark in its first two bytes, and else leaves bytes as they are.
+// It keeps the mark, so that an edited file can be written back as it was.
+func Encoding(content []byte) encoding.Encoding {
+	switch {
+	case len(content) < 2:
+		return encoding.Nop
+	case content[0] != 0 && content[1] == 0, bytes.HasPrefix(content, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case content[0] == 0 && content[1] != 0, bytes.HasPrefix(content, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return encoding.Nop
+}
+
 // Decode turns a file as editors save it into UTF-8 with LF line ends and no byte order mark.
 func Decode(content []byte) []byte {
-	order, wide := unicode.LittleEndian, false
-	if len(content) >= 2 {
-		switch a, b := content[0], content[1]; {
-		case a == 0xFF && b == 0xFE, a != 0 && b == 0:
-			wide = true
-		case a == 0xFE && b == 0xFF, a == 0 && b != 0:
-			order, wide = unicode.BigEndian, true
-		}
-	}
-	if wide {
-		if decoded, _, err := transform.Bytes(unicode.UTF16(order, unicode.UseBOM).NewDecoder(), content); err == nil {
-			content = decoded
-		}
-	}
+	content, _ = Encoding(content).NewDecoder().Bytes(content) // what is invalid is replaced, not refused
 	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
-	if bytes.IndexByte(content, '\r') < 0 {
-		return content
-	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 }
 
 // YAML lists the YAML files directly in a folder, sorted. A folder that does not exist holds none.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
@@ -32,6 +33,10 @@ type Spec struct {
 	Settings
 	// Files lists the files of matrix/ and templates/ that were read.
 	Files []string
+	// Empty lists those of them that hold nothing, or only comments.
+	Empty []string
+	// NamesGrids is set if any file has the key grids, even with none under it.
+	NamesGrids bool
 	// Axes are the shared axes.
 	Axes       []*Axis
 	Grids      []*Grid
@@ -83,10 +88,9 @@ func Read[T any](files source.Files, name string, shapes *shape.Builder, target 
 			Hintf("upgrade prowgrid if the file comes from a newer one"))
 		return false
 	}
-	for _, entry := range root.Entries {
-		if strings.HasPrefix(entry.Key, "x-") { // a place for anchors
-			root = root.Without(entry.Key)
-		}
+	if root.Kind == tree.Map {
+		holdsAnchors := func(entry tree.Entry) bool { return strings.HasPrefix(entry.Key, "x-") }
+		root = tree.NewMap(root.Pos, slices.DeleteFunc(slices.Clone(root.Entries), holdsAnchors)...)
 	}
 	root = shape.Conformer{Report: problems.Add, Unmerged: true}.Conform(root, shape.For[T](shapes), name)
 	shape.Decode(root, target)
@@ -101,6 +105,7 @@ func Load(files source.Files, shapes *shape.Builder, problems *diag.List) *Spec 
 		var file File
 		complete = Read(files, name, shapes, &file, problems) && complete
 		l.add(&file)
+		l.noteIfEmpty(files, name)
 	}
 	if len(l.Files) == 0 {
 		problems.Add(diag.Error(diag.Pos{File: MatrixDir}, diag.CheckSpec, "there is no spec in %s", files.Path(MatrixDir)).
@@ -111,6 +116,7 @@ func Load(files source.Files, shapes *shape.Builder, problems *diag.List) *Spec 
 		var file TemplateFile
 		file.Broken = !Read(files, name, shapes, &file, problems)
 		l.addTemplate(Text{Value: source.Stem(name), Pos: diag.Pos{File: name}}, &file.Layer)
+		l.noteIfEmpty(files, name)
 	}
 	if !complete {
 		return nil
@@ -123,6 +129,16 @@ type loader struct {
 	*Spec
 	problems *diag.List
 	defined  definitions
+}
+
+func (l *loader) noteIfEmpty(files source.Files, name string) {
+	for line := range strings.Lines(files.Text(name)) {
+		line = strings.TrimSpace(line)
+		if line != "" && line != "---" && !strings.HasPrefix(line, "#") {
+			return
+		}
+	}
+	l.Empty = append(l.Empty, name)
 }
 
 func (l *loader) list(files source.Files, dir string) []string {
@@ -190,6 +206,7 @@ func (l *loader) add(file *File) {
 			l.Axes = append(l.Axes, &Axis{axis.Name, axis.Value})
 		}
 	}
+	l.NamesGrids = l.NamesGrids || file.Grids != nil
 	for _, grid := range file.Grids {
 		grid.Value.Name = grid.Name.Value
 		if l.defined.add("grid", grid.Name, l.problems) {

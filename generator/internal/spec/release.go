@@ -28,17 +28,18 @@ func IsRelease(name string) bool { return name == Master || IsNumbered(name) }
 // IsPlace is true of newest and oldest.
 func IsPlace(name string) bool { return name == Newest || name == Oldest }
 
-func isTrunkName(name string) bool { return name == Master || name == Main }
+// IsTrunkName is true of master and main.
+func IsTrunkName(name string) bool { return name == Master || name == Main }
 
 // CompareReleases orders releases part by part, so that 1.9 is below 1.10, with master and main above the rest.
 // Releases.Compare also knows a team's own names.
 func CompareReleases(a, b string) int {
 	switch {
-	case isTrunkName(a) && isTrunkName(b):
+	case IsTrunkName(a) && IsTrunkName(b):
 		return cmp.Compare(a, b)
-	case isTrunkName(a):
+	case IsTrunkName(a):
 		return 1
-	case isTrunkName(b):
+	case IsTrunkName(b):
 		return -1
 	}
 	return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(x, y string) int {
@@ -56,7 +57,7 @@ func (v *Value) BranchName() string {
 
 // IsTrunk tells the release that others are cut from: master, main, or a name whose branch is one of those.
 func (v *Value) IsTrunk() bool {
-	return isTrunkName(v.Name.Value) || !IsNumbered(v.Name.Value) && isTrunkName(v.Branch.Value)
+	return IsTrunkName(v.Name.Value) || !IsNumbered(v.Name.Value) && IsTrunkName(v.Branch.Value)
 }
 
 // Releases are the values of a release axis in order.
@@ -100,7 +101,7 @@ func (r Releases) Has(name string) bool {
 
 // CanPlace reports whether a name means something beside these releases.
 func (r Releases) CanPlace(name string) bool {
-	return r.Has(name) || isTrunkName(name) || IsPlace(name) || IsNumbered(name)
+	return r.Has(name) || IsTrunkName(name) || IsPlace(name) || IsNumbered(name)
 }
 
 // Resolve gives the release that newest or oldest stands for, if there is one. It leaves any other name as it is.
@@ -131,7 +132,7 @@ func (r Releases) age(name string) int {
 	if i := slices.Index(r.Trunks, name); i >= 0 {
 		return i - len(r.Trunks)
 	}
-	if isTrunkName(name) {
+	if IsTrunkName(name) {
 		return -max(len(r.Trunks), 1)
 	}
 	if i := slices.Index(r.Branches, name); i >= 0 {

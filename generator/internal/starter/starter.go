@@ -17,6 +17,16 @@ const Spec = spec.MatrixDir + "/grid.yaml"
 //go:embed matrix
 var smallSpec embed.FS
 
+//go:embed plain.yaml
+var plainSpec []byte
+
+// PlainFiles is the start for a team that runs no Kubernetes tests: one spec file, and the schemas.
+func PlainFiles() map[string][]byte {
+	files := schema.Files()
+	files[Spec] = plainSpec
+	return files
+}
+
 // Files maps each file's name in the project to its content: a small spec with its pins, the stock templates and the schemas.
 func Files() (map[string][]byte, error) {
 	files := schema.Files()

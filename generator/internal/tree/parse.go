@@ -12,13 +12,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 )
 
-// Limits on one file.
-const (
-	MaxDepth = 64
-	// MaxValues counts each use of an alias as the values that it stands for.
-	MaxValues = 1_000_000
-)
-
 // Load reads and parses a file. It returns nil, having said why, if the file cannot be used.
 func Load(files source.Files, name string, problems *diag.List) *Node {
 	content, err := files.Read(name)
@@ -38,6 +31,10 @@ func Load(files source.Files, name string, problems *diag.List) *Node {
 func Parse(file string, content []byte, problems *diag.List) *Node {
 	content = source.Decode(content)
 	if problem, bad := checkCharacters(file, content); bad {
+		problems.Add(problem)
+		return nil
+	}
+	if problem, bad := checkSeparators(file, content); bad {
 		problems.Add(problem)
 		return nil
 	}
@@ -71,16 +68,18 @@ func Parse(file string, content []byte, problems *diag.List) *Node {
 }
 
 type anchor struct {
-	node          *Node // nil while it is being read
-	values, depth int
+	node  *Node // nil while it is being read
+	size  size
+	depth int
 }
 
 type converter struct {
-	file            string
-	problems        *diag.List
-	anchors         map[*yaml.Node]*anchor
-	values, deepest int
-	failed          bool
+	file     string
+	problems *diag.List
+	anchors  map[*yaml.Node]*anchor
+	size     size
+	deepest  int
+	failed   bool
 }
 
 func (c *converter) pos(n *yaml.Node) diag.Pos {
@@ -95,46 +94,36 @@ func (c *converter) fail(p diag.Problem) *Node {
 	return &Node{Pos: p.Pos}
 }
 
-// count holds the file to its limits.
-func (c *converter) count(n *yaml.Node, values, depth int) {
-	c.values += values
-	c.deepest = max(c.deepest, depth)
-	if c.values > MaxValues {
-		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "with its aliases expanded, the file holds more than the limit of %d values", MaxValues).
-			Hintf("share settings through templates, or split the file"))
-	}
-	if depth > MaxDepth {
-		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "values are nested deeper than the limit of %d", MaxDepth))
-	}
-}
-
 func (c *converter) convert(n *yaml.Node, depth int) *Node {
 	if n.Kind == yaml.AliasNode {
-		n, at := n.Alias, n
-		known := c.anchors[n]
+		known := c.anchors[n.Alias]
 		if known == nil { // an anchor on a key
-			return c.convert(n, depth)
+			return c.convert(n.Alias, depth)
 		}
 		if known.node == nil {
-			return c.fail(diag.Error(c.pos(at), diag.CheckYAML, "the alias *%s is inside its own anchor", at.Value))
+			return c.fail(diag.Error(c.pos(n), diag.CheckYAML, "the alias *%s is inside its own anchor", n.Value))
 		}
-		c.count(at, known.values, depth+known.depth)
+		c.count(n, known.size, depth+known.depth)
 		return known.node
 	}
 	if n.Anchor == "" {
 		return c.value(n, depth)
 	}
-	known, values, deepest := &anchor{}, c.values, c.deepest
-	c.anchors[n], c.deepest = known, depth
+	known := &anchor{}
+	c.anchors[n] = known
+	before := c.size
+	deepest := c.deepest
+	c.deepest = depth
 	node := c.value(n, depth)
-	*known = anchor{node, c.values - values, c.deepest - depth}
+	*known = anchor{node: node, size: size{values: c.size.values - before.values, text: c.size.text - before.text}, depth: c.deepest - depth}
 	c.deepest = max(c.deepest, deepest)
 	return node
 }
 
 func (c *converter) value(n *yaml.Node, depth int) *Node {
 	node := &Node{Pos: c.pos(n)}
-	if c.count(n, 1, depth); c.failed {
+	c.count(n, size{values: 1, text: len(n.Value)}, depth)
+	if c.failed {
 		return node
 	}
 	if n.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(n.Tag, "!!") || n.Tag == "!!binary") {
@@ -167,6 +156,7 @@ func (c *converter) entries(n *yaml.Node, depth int) []Entry {
 			c.fail(diag.Error(pos, diag.CheckYAML, "a key must be a single value").Hintf(quoteBraces))
 			break
 		}
+		c.count(n.Content[i], size{text: len(key.Value)}, depth)
 		value := c.convert(n.Content[i+1], depth+1)
 		if first, repeated := seen[key.Value]; key.Tag == "!!merge" && value.Kind == List {
 			merged = append(merged, value.Items...)

@@ -82,3 +82,30 @@ func fitsBlock(text string) bool {
 	}
 	return true
 }
+
+// Show gives a scalar's text, and anything else in YAML's flow style.
+func (n *Node) Show() string {
+	if n.Kind == Scalar {
+		return n.Text
+	}
+	return n.flow()
+}
+
+func (n *Node) flow() string {
+	var parts []string
+	switch n.Kind {
+	case Null:
+		return "null"
+	case Map:
+		for _, entry := range n.Entries {
+			parts = append(parts, Quote(entry.Key, true)+": "+entry.Value.flow())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case List:
+		for _, item := range n.Items {
+			parts = append(parts, item.flow())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return Quote(n.Text, true)
+}

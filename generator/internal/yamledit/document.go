@@ -3,7 +3,6 @@
 package yamledit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
@@ -33,15 +31,9 @@ type Document struct {
 
 // Open reads a file to edit.
 func Open(files source.Files, name string) *Document {
-	d := &Document{name: name, encoding: encoding.Nop, newline: "\n"}
 	content, err := files.Read(name)
-	// Only UTF-16 puts a zero byte in YAML.
-	if bytes.IndexByte(content, 0) >= 0 {
-		order := unicode.LittleEndian
-		if content[0] == 0 || content[0] == 0xFE {
-			order = unicode.BigEndian
-		}
-		d.encoding = unicode.UTF16(order, unicode.IgnoreBOM)
+	d := &Document{name: name, encoding: source.Encoding(content), newline: "\n"}
+	if err == nil {
 		content, err = d.encoding.NewDecoder().Bytes(content)
 	}
 	text, marked := strings.CutPrefix(string(content), "\uFEFF")
@@ -103,11 +95,20 @@ func (d *Document) commit(near *yaml.Node, splices ...splice) {
 		text = text[:s.from] + s.text + text[s.to:]
 	}
 	switch err := d.load(text); {
-	case err != nil && strings.Contains(err.Error(), "unknown anchor"):
+	case err != nil && lacksAnchor(want, map[*yaml.Node]bool{}):
 		d.fail(near, "what is to go holds an anchor that is used elsewhere; move the anchor first")
 	case err != nil || !alike(want, d.root):
 		d.fail(near, "cannot edit YAML that is laid out like this; make the change by hand")
 	}
+}
+
+// lacksAnchor reports whether an alias points to a node that is no longer there before it.
+func lacksAnchor(n *yaml.Node, seen map[*yaml.Node]bool) bool {
+	seen[n] = true
+	if n.Kind == yaml.AliasNode {
+		return !seen[n.Alias]
+	}
+	return slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return lacksAnchor(child, seen) })
 }
 
 func (d *Document) fail(near *yaml.Node, why string) {
@@ -186,7 +187,8 @@ func entry(mapping *yaml.Node, key string) (member, bool) {
 
 // descend follows keys through maps, aliases and merge keys. It returns nil where one is missing.
 func descend(n *yaml.Node, keys []string) *yaml.Node {
-	if n = resolve(n); len(keys) == 0 {
+	n = resolve(n)
+	if len(keys) == 0 {
 		return n
 	}
 	if m, ok := entry(n, keys[0]); ok {

@@ -72,7 +72,7 @@ func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, 
 		if err != nil {
 			return nil, unchanged(err)
 		}
-		edit.Done = append(edit.Done, diag.Note{Pos: diag.Pos{File: lock.File}, Message: "froze again the releases whose place has changed"})
+		edit.Done = append(edit.Done, diag.Note{Pos: diag.Pos{File: lock.File}, Message: "froze the older releases in their new places"})
 	}
 	change := &ReleaseChange{
 		Done:    placed(edit.Done),

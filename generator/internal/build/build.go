@@ -160,7 +160,8 @@ func (p *Plan) checkAccepted() {
 		if slices.Contains(names, name.Value) {
 			continue
 		}
-		problem := diag.Warning(name.Pos, diag.CheckSpec, "the spec has no job named %q", name.Value).Hintf("remove this if the job is gone")
+		problem := diag.Warning(name.Pos, diag.CheckSpec, "the spec has no job named %q", name.Value).
+			Hintf("remove this if the job is gone")
 		if nearest, ok := diag.Nearest(name.Value, names); ok {
 			problem = problem.Hintf("did you mean %q?", nearest)
 		}

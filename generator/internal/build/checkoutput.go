@@ -97,7 +97,8 @@ func (p *Plan) checkFolders() bool {
 	for _, other := range []string{spec.MatrixDir, spec.TemplatesDir, out.TestGrid.Value} {
 		if strings.HasPrefix(p.folderIdentity(other)+separator, prowDir) {
 			pos := cmp.Or(out.Prow.Pos, out.TestGrid.Pos)
-			p.Problems.Add(diag.Error(pos, diag.CheckOutput, "%s is inside the folder for jobs, where Prow reads every YAML file as jobs", other).
+			p.Problems.Add(diag.Error(pos, diag.CheckOutput,
+				"%s is inside the folder for jobs, where Prow reads every YAML file as jobs", other).
 				Hintf("give output.prow a folder of its own"))
 		}
 	}

@@ -61,7 +61,8 @@ func (p *Plan) leftBehind() []string {
 
 func (p *Plan) warnOfFilesLeftBehind() {
 	for _, name := range p.leftBehind() {
-		p.Problems.Add(diag.Warning(diag.Pos{File: name}, diag.CheckOutput, "the output has moved, and this file stays outside the project").
+		p.Problems.Add(diag.Warning(diag.Pos{File: name}, diag.CheckOutput,
+			"the output has moved, and this file stays outside the project").
 			Hintf("delete it; or, if another project writes it, delete the line `folder %s` from %s", lock.Word(path.Dir(name)), lock.File))
 	}
 }

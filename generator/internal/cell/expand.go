@@ -73,7 +73,8 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 func (e *Expansion) coverPairs(locked []map[string]string, required []func(row) bool, problems *diag.List) {
 	s := e.space
 	problem := pairwise.Problem{Allowed: s.anyKind(s.gives), Require: required}
-	pairs, values := 0, 0
+	pairs := 0
+	values := 0
 	for _, axis := range s.grid.Axes {
 		problem.Sizes = append(problem.Sizes, len(axis.Values))
 		pairs += values * len(axis.Values)
@@ -90,7 +91,8 @@ func (e *Expansion) coverPairs(locked []map[string]string, required []func(row) 
 		plan, err = pairwise.Cover(problem)
 	}
 	if err != nil {
-		problems.Add(diag.Error(s.grid.Cover.Pos, diag.CheckLimit, "cannot cover the grid %s: %v", s.grid.Name, err).Hintf("split the grid"))
+		problems.Add(diag.Error(s.grid.Cover.Pos, diag.CheckLimit, "cannot cover the grid %s: %v", s.grid.Name, err).
+			Hintf("split the grid"))
 		return
 	}
 	e.rows = plan.Rows

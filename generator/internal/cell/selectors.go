@@ -95,7 +95,8 @@ func (e *Expansion) checkPauses(problems *diag.List) {
 	for _, pause := range e.Grid.Pause {
 		for _, selector := range pause.Where.Selectors {
 			if !slices.ContainsFunc(e.Slots, func(slot Slot) bool { return selector.Matches(slot.Value) }) {
-				problems.Add(diag.Error(selector.Pos, diag.CheckSelector, "the pause matches no job: none in the grid %s has %s", e.Grid.Name, selector).
+				problems.Add(diag.Error(selector.Pos, diag.CheckSelector,
+					"the pause matches no job: none in the grid %s has %s", e.Grid.Name, selector).
 					Hintf("`prowgrid list` shows each job's cell: correct the selector, or remove the pause"))
 			}
 		}

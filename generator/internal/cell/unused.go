@@ -39,7 +39,7 @@ func WarnOfUnusedValues(shared []*spec.Axis, grids []*Expansion, problems *diag.
 				continue
 			}
 			problems.Add(diag.Warning(value.Name.Pos, diag.CheckSelector, "the %s %s is in no job", axis.Name.Value, value.Name.Value).
-				Hintf("no grid's where takes it, or its only rules out each cell: name it in a where, exclude it with a reason, or remove it"))
+				Hintf("name it in a grid's where, widen its only, exclude it with a reason, or remove it"))
 		}
 	}
 }

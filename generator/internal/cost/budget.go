@@ -39,12 +39,14 @@ func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
 		if c.limit.Value < 0 {
 			problems.Add(diag.Error(c.limit.Pos, diag.CheckBudget, "a budget cannot be below zero").Hintf("for no cap, leave the key out"))
 		} else if spent := c.measure(jobs); round(spent) > c.limit.Value {
-			problem := diag.Error(c.limit.Pos, diag.CheckBudget, "%s come to %s %s, over the budget of %s", whose, Figure(spent), c.unit, Figure(c.limit.Value))
+			problem := diag.Error(c.limit.Pos, diag.CheckBudget,
+				"%s come to %s %s, over the budget of %s", whose, Figure(spent), c.unit, Figure(c.limit.Value))
 			problems.Add(nameSpenders(problem, jobs, c.unit, c.measure))
 		}
 	}
 	if !capped {
-		problems.Add(diag.Error(budget.Pos, diag.CheckBudget, "the budget caps nothing").Hintf("add runsPerWeek, jobHoursPerWeek or jobsAtOnce"))
+		problems.Add(diag.Error(budget.Pos, diag.CheckBudget, "the budget caps nothing").
+			Hintf("add runsPerWeek, jobHoursPerWeek or jobsAtOnce"))
 	}
 }
 
@@ -65,7 +67,8 @@ func nameSpenders(problem diag.Problem, jobs []*job.Job, unit string, measure fu
 	slices.SortStableFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(own[b].JobHoursPerWeek, own[a].JobHoursPerWeek) })
 	var dearest []string
 	for _, j := range jobs[:min(len(jobs), spendersNamed)] {
-		dearest = append(dearest, fmt.Sprintf("%s (%s runs, %s job-hours)", j.Name, Figure(own[j].RunsPerWeek), Figure(own[j].JobHoursPerWeek)))
+		c := own[j]
+		dearest = append(dearest, fmt.Sprintf("%s (%s runs, %s job-hours)", j.Name, Figure(c.RunsPerWeek), Figure(c.JobHoursPerWeek)))
 	}
 	return problem.Hintf("run some less often, use cover: pairwise, or raise the budget. The dearest jobs: %s", strings.Join(dearest, ", "))
 }

@@ -107,10 +107,12 @@ func By(key string, jobs []*job.Job) []Share {
 	for _, j := range jobs {
 		value := j.Value(key)
 		if _, known := index[value]; !known {
-			index[value], shares = len(shares), append(shares, Share{Value: value})
+			index[value] = len(shares)
+			shares = append(shares, Share{Value: value})
 		}
 		share := &shares[index[value]]
-		share.Jobs, share.Cost = append(share.Jobs, j), share.Cost.Plus(Of(j))
+		share.Jobs = append(share.Jobs, j)
+		share.Cost = share.Cost.Plus(Of(j))
 	}
 	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(b.Cost.JobHoursPerWeek, a.Cost.JobHoursPerWeek) })
 	return shares

@@ -12,7 +12,8 @@ const longestList = 12
 
 // Nearest returns the known word that word is most likely a misspelling of.
 func Nearest(word string, known []string) (string, bool) {
-	best, least := "", max(2, len(word)/3)+1
+	best := ""
+	least := max(2, len(word)/3) + 1
 	for _, candidate := range known {
 		if gap := len(candidate) - len(word); gap > least+2 || -gap > least+2 {
 			continue
@@ -22,7 +23,8 @@ func Nearest(word string, known []string) (string, bool) {
 			continue
 		}
 		if distance < least || distance == least && best != "" && candidate < best {
-			best, least = candidate, distance
+			best = candidate
+			least = distance
 		}
 	}
 	return best, best != ""

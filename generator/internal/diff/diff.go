@@ -89,7 +89,8 @@ func Against(ctx context.Context, plan *build.Plan, revision string) (*Report, e
 		after.jobs = append(after.jobs, &entry{j.Kind(), j.Repo.String(), j.Body, j.Timeout})
 	}
 	r := &Report{Added: []string{}, Removed: []string{}, Changed: []Change{}, revision: revision}
-	r.Cost.Before, r.Cost.After = before.cost(), after.cost()
+	r.Cost.Before = before.cost()
+	r.Cost.After = after.cost()
 	r.Presets = append([]Field{}, Fields(before.presetsByLabel(), after.presetsByLabel())...)
 	r.compareJobs(before.byName(), after.byName())
 	r.notePauses(plan.Paused)
@@ -153,7 +154,8 @@ func (r *Report) compareJobs(before, after map[string][]*entry) {
 	slices.Sort(names)
 	var gone, fresh []*entry
 	for _, name := range slices.Compact(names) {
-		old, now := slices.Clone(before[name]), after[name]
+		old := slices.Clone(before[name])
+		now := after[name]
 		// A lone job is the same job wherever it now runs. Namesakes are told apart by their branches.
 		lone := len(old) <= 1 && len(now) <= 1
 		title := func(e *entry) string {
@@ -168,13 +170,15 @@ func (r *Report) compareJobs(before, after map[string][]*entry) {
 				old = slices.Delete(old, i, i+1)
 				continue
 			}
-			r.Added, r.addedTitles = append(r.Added, name), append(r.addedTitles, title(e))
+			r.Added = append(r.Added, name)
+			r.addedTitles = append(r.addedTitles, title(e))
 			if len(before[name]) == 0 {
 				fresh = append(fresh, e)
 			}
 		}
 		for _, e := range old {
-			r.Removed, r.removedTitles = append(r.Removed, name), append(r.removedTitles, title(e))
+			r.Removed = append(r.Removed, name)
+			r.removedTitles = append(r.removedTitles, title(e))
 			if len(now) == 0 {
 				gone = append(gone, e)
 			}

@@ -39,7 +39,8 @@ func groups(changes []Change) []group {
 				edits = append(edits, byGist[key])
 			}
 			e := byGist[key]
-			if e.jobs = append(e.jobs, change.title); !slices.Equal(e.lines, whole(f)) {
+			e.jobs = append(e.jobs, change.title)
+			if !slices.Equal(e.lines, whole(f)) {
 				e.lines = lines
 			}
 		}
@@ -49,7 +50,8 @@ func groups(changes []Change) []group {
 	for _, e := range edits {
 		key := strings.Join(e.jobs, "\n")
 		if _, known := index[key]; !known {
-			index[key], all = len(all), append(all, group{jobs: e.jobs})
+			index[key] = len(all)
+			all = append(all, group{jobs: e.jobs})
 		}
 		all[index[key]].lines = append(all[index[key]].lines, e.lines...)
 	}
@@ -102,7 +104,9 @@ func hunks(f Field) []hunk {
 			all = append(all, hunk{})
 		}
 		last := &all[len(all)-1]
-		last.from, last.to, end = last.from+(*f.From)[e.Start:e.End], last.to+e.New, e.End
+		last.from = last.from + (*f.From)[e.Start:e.End]
+		last.to = last.to + e.New
+		end = e.End
 	}
 	return all
 }
@@ -117,7 +121,8 @@ func gist(f Field) []string {
 	case f.Path == "cron":
 		return []string{"  cron", "-   " + runsPerWeek(*f.From) + " runs a week", "+   " + runsPerWeek(*f.To) + " runs a week"}
 	}
-	lines, parts := []string{"  " + f.Path}, []hunk{{*f.From, *f.To}}
+	lines := []string{"  " + f.Path}
+	parts := []hunk{{*f.From, *f.To}}
 	if isScript(f) {
 		parts = hunks(f)
 	}
@@ -135,16 +140,21 @@ func (h hunk) narrowed() hunk {
 	if h.from == "" || h.to == "" {
 		return h
 	}
-	from, to := word.FindAllString(h.from, -1), word.FindAllString(h.to, -1)
-	start, end := "", ""
+	from := word.FindAllString(h.from, -1)
+	to := word.FindAllString(h.to, -1)
+	start := ""
+	end := ""
 	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
-		from, to, start = from[1:], to[1:], "…"
+		from = from[1:]
+		to = to[1:]
+		start = "…"
 	}
 	for len(from) > 0 && len(to) > 0 && from[len(from)-1] == to[len(to)-1] {
 		if from[len(from)-1] != "\n" {
 			end = "…"
 		}
-		from, to = from[:len(from)-1], to[:len(to)-1]
+		from = from[:len(from)-1]
+		to = to[:len(to)-1]
 	}
 	return hunk{start + strings.Join(from, "") + end, start + strings.Join(to, "") + end}
 }

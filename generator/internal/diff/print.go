@@ -92,7 +92,8 @@ func (r *Report) notComparedLine() string {
 func (r *Report) counts() string {
 	var parts []string
 	if len(r.Added)+len(r.Removed)+len(r.Changed) > 0 {
-		parts = append(parts, fmt.Sprintf("%s added, %d removed, %d changed", diag.Count(len(r.Added), "job"), len(r.Removed), len(r.Changed)))
+		added := diag.Count(len(r.Added), "job")
+		parts = append(parts, fmt.Sprintf("%s added, %d removed, %d changed", added, len(r.Removed), len(r.Changed)))
 	}
 	count := func(n int, noun string) {
 		if n > 0 {
@@ -118,7 +119,8 @@ func (r *Report) costRows() []costRow {
 		}
 		return costRow{name, cost.Figure(before), cost.Figure(after), change}
 	}
-	before, after := r.Cost.Before, r.Cost.After
+	before := r.Cost.Before
+	after := r.Cost.After
 	return []costRow{
 		row("Runs a week", before.RunsPerWeek, after.RunsPerWeek),
 		row("Job-hours a week, at most", before.JobHoursPerWeek, after.JobHoursPerWeek),

@@ -47,11 +47,14 @@ func renames(gone, fresh []*entry) []Rename {
 			})
 			if i >= 0 {
 				now := waiting[key(old)][i]
-				taken[old], taken[now], found = true, true, append(found, Rename{old.name(), now.name(), besidesName(old, now)})
+				taken[old] = true
+				taken[now] = true
+				found = append(found, Rename{old.name(), now.name(), besidesName(old, now)})
 			}
 		}
 		isTaken := func(e *entry) bool { return taken[e] }
-		gone, fresh = slices.DeleteFunc(gone, isTaken), slices.DeleteFunc(fresh, isTaken)
+		gone = slices.DeleteFunc(gone, isTaken)
+		fresh = slices.DeleteFunc(fresh, isTaken)
 	}
 	slices.SortStableFunc(found, func(a, b Rename) int { return strings.Compare(a.From, b.From) })
 	// A name that is used on several branches is renamed once.

@@ -152,7 +152,8 @@ func (r *Report) findNewWaivers(before, after *build.Plan) {
 			}
 			if _, listed := index[entry.Pos]; !listed {
 				index[entry.Pos] = len(r.Waivers)
-				r.Waivers = append(r.Waivers, Waiver{Check: entry.Key, Reason: entry.Value.Text, File: entry.Pos.File, Line: int(entry.Pos.Line)})
+				added := Waiver{Check: entry.Key, Reason: entry.Value.Text, File: entry.Pos.File, Line: int(entry.Pos.Line)}
+				r.Waivers = append(r.Waivers, added)
 			}
 			waiver := &r.Waivers[index[entry.Pos]]
 			waiver.Jobs = append(waiver.Jobs, j.Name)

@@ -59,7 +59,8 @@ func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
 	}
 	group.Wait()
 	if total.passed() {
-		problems.Add(diag.Error(slots[0].Grid.Pos, diag.CheckLimit, "the jobs together are larger than the limit of %d MiB", MaxTotalSize>>20))
+		problems.Add(diag.Error(slots[0].Grid.Pos, diag.CheckLimit,
+			"the jobs together are larger than the limit of %d MiB", MaxTotalSize>>20))
 		return nil
 	}
 	warnOfIdleRemovals(slices.Concat(removals...), problems)

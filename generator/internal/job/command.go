@@ -60,7 +60,8 @@ func (d *draft) fillArgs() {
 		d.fail(diag.Error(block.Pos, diag.CheckCommand, "the job has no container to run kubetest2 in").
 			Hintf("add job.spec.containers with an image, as the base template does"))
 	case containers[0].Get("args") != nil:
-		d.fail(diag.Error(containers[0].Entry("args").Pos, diag.CheckCommand, "args is set by hand, so the kubetest2 block reaches nothing").
+		d.fail(diag.Error(containers[0].Entry("args").Pos, diag.CheckCommand,
+			"args is set by hand, so the kubetest2 block reaches nothing").
 			Notef(block.Pos, "the kubetest2 block starts here").Hintf("remove args, or set kubetest2: null"))
 	default:
 		list := tree.NewList(d.Body.Get("spec", "containers").Pos, slices.Clone(containers)...)
@@ -77,7 +78,8 @@ func withArgs(container, args *tree.Node) *tree.Node {
 			at = i + 1
 		}
 	}
-	return tree.NewMap(container.Pos, slices.Insert(slices.Clone(container.Entries), at, tree.Entry{Key: "args", Pos: args.Pos, Value: args})...)
+	entries := slices.Insert(slices.Clone(container.Entries), at, tree.Entry{Key: "args", Pos: args.Pos, Value: args})
+	return tree.NewMap(container.Pos, entries...)
 }
 
 func (d *draft) readCommand(block *tree.Node) *Command {
@@ -97,7 +99,8 @@ func (d *draft) readCommand(block *tree.Node) *Command {
 	}
 	for _, program := range []*tree.Node{c.Deployer, c.Tester} {
 		if program != nil && !plainWord.MatchString(program.Text) {
-			d.fail(diag.Error(program.Pos, diag.CheckCommand, "%q cannot name a program", program.Text).Hintf("write the name alone, such as gce or node"))
+			d.fail(diag.Error(program.Pos, diag.CheckCommand, "%q cannot name a program", program.Text).
+				Hintf("write the name alone, such as gce or node"))
 		}
 	}
 	if c.Tester == nil && len(c.TesterFlags)+len(c.TesterArgs) > 0 {
@@ -115,7 +118,8 @@ func (d *draft) readFlags(written *tree.Node) []Flag {
 	flags := make([]Flag, 0, len(written.Map()))
 	for _, entry := range written.Map() {
 		if !plainWord.MatchString(entry.Key) {
-			d.fail(diag.Error(entry.Pos, diag.CheckCommand, "%q cannot name a flag", entry.Key).Hintf("write NAME: VALUE, with no dashes before the name"))
+			d.fail(diag.Error(entry.Pos, diag.CheckCommand, "%q cannot name a flag", entry.Key).
+				Hintf("write NAME: VALUE, with no dashes before the name"))
 		}
 		values := []*tree.Node{entry.Value}
 		if entry.Value.Kind == tree.List {
@@ -138,7 +142,8 @@ func (d *draft) readWords(values []*tree.Node) []Word {
 		}
 		switch {
 		case words[i].Node == nil:
-			d.fail(diag.Error(value.Pos, diag.CheckCommand, "the value is an empty map").Hintf(`write {shell: $NAME}, or "" for an empty value`))
+			d.fail(diag.Error(value.Pos, diag.CheckCommand, "the value is an empty map").
+				Hintf(`write {shell: $NAME}, or "" for an empty value`))
 		case strings.Contains(words[i].Text, "\x00"):
 			d.fail(diag.Error(value.Pos, diag.CheckCommand, "no argument can hold a NUL byte").Hintf("remove it"))
 		}

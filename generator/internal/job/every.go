@@ -20,12 +20,14 @@ func (d *draft) checkSchedule() {
 	for _, key := range []string{"interval", "minimum_interval"} {
 		written := d.Body.Get(key)
 		if interval, err := time.ParseDuration(written.String()); err == nil && interval <= 0 {
-			d.fail(written.Cite(diag.Error(written.Pos, diag.CheckSchedule, "%s cannot be %q", key, written.Text).Hintf("write a time above zero, such as 4h")))
+			d.fail(written.Cite(diag.Error(written.Pos, diag.CheckSchedule, "%s cannot be %q", key, written.Text).
+				Hintf("write a time above zero, such as 4h")))
 		}
 	}
 	// Prow's cron library panics on a time zone with nothing after it.
 	if cron := d.Body.Get("cron"); strings.HasPrefix(cron.String(), "TZ=") && !strings.Contains(cron.Text, " ") {
-		d.fail(cron.Cite(diag.Error(cron.Pos, diag.CheckSchedule, "cron cannot be %q", cron.Text).Hintf("write five fields, such as 0 4 * * *")))
+		d.fail(cron.Cite(diag.Error(cron.Pos, diag.CheckSchedule, "cron cannot be %q", cron.Text).
+			Hintf("write five fields, such as 0 4 * * *")))
 	}
 }
 
@@ -45,7 +47,8 @@ func (d *draft) fillSchedule() {
 		d.fail(every.Cite(diag.Error(every.Pos, diag.CheckSchedule, "every cannot be %q", every.Text).
 			Hintf("write whole minutes or more, with the unit: 30m, 8h or 7d")))
 	case schedule.CronCanKeep(period) && !d.written("cron"):
-		d.Every, d.EveryPos = period, every.Pos
+		d.Every = period
+		d.EveryPos = every.Pos
 	case !d.written("interval"):
 		d.Body = d.Body.With("interval", tree.NewText(FormatPeriod(period), every.Pos))
 	default:

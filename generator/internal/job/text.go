@@ -23,7 +23,8 @@ func AppendFile(out []byte, jobs []*Job) []byte {
 		for _, repo := range slices.Sorted(maps.Keys(byRepo)) {
 			indent := 0
 			if repo != "" {
-				out, indent = append(tree.AppendString(append(out, "  "...), repo), ":\n"...), 2
+				out = append(tree.AppendString(append(out, "  "...), repo), ":\n"...)
+				indent = 2
 			}
 			for i, j := range byRepo[repo] {
 				if i > 0 {

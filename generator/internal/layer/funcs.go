@@ -162,7 +162,8 @@ func bounded(f func(...any) string) func(...any) (string, error) {
 func printf(format string, args ...any) (string, error) {
 	result := fmt.Sprintf(format, args...)
 	if strings.Contains(result, "%!") && !strings.Contains(format, "%%!") && !strings.Contains(fmt.Sprint(args...), "%") {
-		return "", fails(templateError("the format %q does not fit its values", format).Hintf("every value is text: write one %%s for each"))
+		return "", fails(templateError("the format %q does not fit its values", format).
+			Hintf("every value is text: write one %%s for each"))
 	}
 	return within(result)
 }
@@ -195,7 +196,8 @@ func (m *Merger) pin(parts ...any) (string, error) {
 		return "", fails()
 	}
 	if pins == nil || pins.Pins[name] == nil {
-		problem := diag.Error(diag.Pos{}, diag.CheckPin, "release %s has no pin %q", release, name).Hintf("add it to %s", m.pins.Path(release))
+		problem := diag.Error(diag.Pos{}, diag.CheckPin, "release %s has no pin %q", release, name).
+			Hintf("add it to %s", m.pins.Path(release))
 		problem = problem.As(pin.Missing(release, name))
 		if nearest, ok := diag.Nearest(name, pins.Names()); ok {
 			problem.Hint += fmt.Sprintf("; the nearest there is %q", nearest)

@@ -123,7 +123,8 @@ func (s *Strategy) mergeItems(earlier, later *tree.Node) *tree.Node {
 
 // makeRoom drops from an item the source that a later one replaces with another.
 func (s *Strategy) makeRoom(earlier, later *tree.Node) *tree.Node {
-	if !s.exclusive || !slices.ContainsFunc(later.Entries, func(e tree.Entry) bool { return e.Key != "name" && e.Value.Kind != tree.Null }) {
+	isSource := func(e tree.Entry) bool { return e.Key != "name" && e.Value.Kind != tree.Null }
+	if !s.exclusive || !slices.ContainsFunc(later.Entries, isSource) {
 		return earlier
 	}
 	for _, entry := range earlier.Entries {

@@ -42,7 +42,8 @@ func newScope(slot cell.Slot, vars, body *tree.Node) *scope {
 	s := &scope{slot: slot, vars: vars, body: body, rendered: map[string]*renderedVar{}}
 	for _, axis := range slot.Grid.Axes {
 		if entry := vars.Entry(axis.Name.Value); entry != nil && entry.Value.Kind != tree.Null {
-			s.fail(diag.Error(entry.Pos, diag.CheckTemplate, "{{.%s}} is an axis, so no var can have that name", entry.Key).Hintf("rename the var"))
+			s.fail(diag.Error(entry.Pos, diag.CheckTemplate, "{{.%s}} is an axis, so no var can have that name", entry.Key).
+				Hintf("rename the var"))
 		}
 	}
 	return s
@@ -165,8 +166,10 @@ func (s *scope) cite(origins ...tree.Origin) {
 
 func (m *Merger) renderVar(origin string, written *tree.Node) renderedVar {
 	s := m.scope
-	problems, failed := s.problems, s.failed
-	s.problems, s.failed = nil, false
+	problems := s.problems
+	failed := s.failed
+	s.problems = nil
+	s.failed = false
 	value := m.render(written, nil)
 	v := renderedVar{value: plain(value), via: []tree.Origin{{Name: origin, Pos: written.Pos}}, done: true}
 	v.via = append(v.via, value.Via...)
@@ -179,7 +182,8 @@ func (m *Merger) renderVar(origin string, written *tree.Node) renderedVar {
 	if s.failed {
 		v.err = fails(s.problems...)
 	}
-	s.problems, s.failed = problems, failed
+	s.problems = problems
+	s.failed = failed
 	return v
 }
 

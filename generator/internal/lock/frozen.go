@@ -37,7 +37,8 @@ func (l *Lock) addFrozen(release string, words []string) bool {
 		l.Frozen[release] = NewFrozen()
 	}
 	frozen := l.Frozen[release]
-	name, hash := words[1], words[2]
+	name := words[1]
+	hash := words[2]
 	switch {
 	case words[0] == "field" && len(words) == 3:
 		frozen.Fields[name] = cmp.Or(frozen.Fields[name], hash)
@@ -56,7 +57,8 @@ func (l *Lock) addFrozen(release string, words []string) bool {
 func (f *Frozen) lines(release string) []string {
 	var lines []string
 	for id, job := range f.Jobs {
-		lines = append(lines, fmt.Sprintf("frozen %s job %s %s %s %s%s\n", release, id.Name, job.Hash, id.Kind, job.Grid, formatAxes(job.Axes)))
+		cell := job.Grid + formatAxes(job.Axes)
+		lines = append(lines, fmt.Sprintf("frozen %s job %s %s %s %s\n", release, id.Name, job.Hash, id.Kind, cell))
 	}
 	for path, hash := range f.Fields {
 		lines = append(lines, fmt.Sprintf("frozen %s field %s %s\n", release, path, hash))

@@ -13,7 +13,8 @@ import (
 // WriteDiff shows changes as a unified diff.
 func WriteDiff(w io.Writer, changes []Change) {
 	for _, change := range changes {
-		from, to := "a/"+change.Name, "b/"+change.Name
+		from := "a/" + change.Name
+		to := "b/" + change.Name
 		if change.Old == nil {
 			from = "/dev/null"
 		}

@@ -40,14 +40,15 @@ func Lock(ctx context.Context, dir string) (unlock func(), err error) {
 func LockNew(ctx context.Context, dir string) (unlock func(), err error) {
 	ctx, cancel := withPatience(ctx)
 	defer cancel()
-	for {
+	const mostAttempts = 100
+	for attempt := 1; ; attempt++ {
 		made := missingFolders(dir)
-		if err := os.MkdirAll(dir, 0o755); err != nil {
+		if err := os.MkdirAll(dir, 0o755); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("cannot make the folder %s: %w", dir, source.Cause(err))
 		}
 		release, err := Lock(ctx, dir)
 		// The command that we waited for wrote nothing, and took the folder away.
-		if errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
+		if errors.Is(err, fs.ErrNotExist) && attempt < mostAttempts {
 			continue
 		}
 		if err != nil {

@@ -83,7 +83,8 @@ func (c *planner) keep(rows []Row) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !c.fits(row) })
 	slices.SortFunc(rows, slices.Compare)
 	for _, row := range slices.CompactFunc(rows, slices.Equal) {
-		if row = slices.Clone(row); c.complete(row, c.allowed) {
+		row = slices.Clone(row)
+		if c.complete(row, c.allowed) {
 			c.kept = append(c.kept, row)
 			c.pairs.add(row, 1)
 		}
@@ -141,14 +142,16 @@ func (c *planner) addEveryRow() {
 // coverPairs adds a row for each pair that is still missing, unless no allowed row holds it.
 func (c *planner) coverPairs() {
 	for _, axes := range c.pairs.axisPairs() {
-		a, b := axes[0], axes[1]
+		a := axes[0]
+		b := axes[1]
 		for x := range c.sizes[a] {
 			for y := range c.sizes[b] {
 				if c.pairs.rows[c.pairs.index(a, x, b, y)] > 0 {
 					continue
 				}
 				row := c.blank()
-				row[a], row[b] = x, y
+				row[a] = x
+				row[b] = y
 				if c.complete(row, c.allowed) {
 					c.add(row)
 				} else if c.exhausted() {

@@ -58,7 +58,8 @@ func (c *planner) extend(row Row, ok func(Row) bool) (found bool, blamed []bool)
 		c.blame(row, ok, blamed)
 	}
 	c.steps++
-	row[axis], blamed[axis] = unchosen, false
+	row[axis] = unchosen
+	blamed[axis] = false
 	return false, blamed
 }
 
@@ -70,8 +71,10 @@ func (c *planner) blame(row Row, ok func(Row) bool, blamed []bool) {
 			continue
 		}
 		c.steps++
-		if rest[axis] = unchosen; ok(rest) {
-			rest[axis], blamed[axis] = value, true
+		rest[axis] = unchosen
+		if ok(rest) {
+			rest[axis] = value
+			blamed[axis] = true
 		}
 	}
 }
@@ -89,7 +92,8 @@ func (c *planner) widestUnchosen(row Row) int {
 // byGain orders an axis's values by the missing pairs that each would cover. Ties take turns from row to row.
 func (c *planner) byGain(row Row, axis int) []int {
 	size := c.sizes[axis]
-	values, gains := make([]int, size), make([]int, size)
+	values := make([]int, size)
+	gains := make([]int, size)
 	for i := range size {
 		values[i] = (i + len(c.kept) + len(c.added)) % size
 		gains[i] = c.pairs.holding(0, row, axis, i)

@@ -62,7 +62,8 @@ func (c *planner) leastAdded() int {
 
 // dropRow removes the row that alone holds the fewest pairs, among those with no duties.
 func (s *shrinker) dropRow() bool {
-	best, fewest := -1, 0
+	best := -1
+	fewest := 0
 	for i, added := range s.added {
 		alone := 0
 		for axis, value := range added.row {
@@ -70,7 +71,8 @@ func (s *shrinker) dropRow() bool {
 		}
 		s.work += len(s.sizes) * len(s.sizes)
 		if len(added.duties) == 0 && (best < 0 || alone < fewest) {
-			best, fewest = i, alone
+			best = i
+			fewest = alone
 		}
 	}
 	if best < 0 {
@@ -111,7 +113,8 @@ func (s *shrinker) repair() bool {
 		}
 		row := s.added[i].row
 		before := slices.Clone(row)
-		row[p.a], row[p.b] = p.x, p.y
+		row[p.a] = p.x
+		row[p.b] = p.y
 		s.pairs.add(row, 1)
 		s.release(before)
 		s.missing = slices.DeleteFunc(s.missing, s.held)
@@ -122,7 +125,8 @@ func (s *shrinker) repair() bool {
 
 // bestRowFor finds the added row that can take a pair at the least loss of others, or -1.
 func (s *shrinker) bestRowFor(p pair, resting func(int) bool) int {
-	best, bestGain := -1, 0
+	best := -1
+	bestGain := 0
 	changed := s.blank()
 	offset := s.pick(len(s.added) + 1)
 	for n := range s.added {
@@ -132,14 +136,16 @@ func (s *shrinker) bestRowFor(p pair, resting func(int) bool) int {
 		}
 		added := s.added[i]
 		copy(changed, added.row)
-		changed[p.a], changed[p.b] = p.x, p.y
+		changed[p.a] = p.x
+		changed[p.b] = p.y
 		gain := s.gain(added.row, changed, p.a) + s.gain(added.row, changed, p.b)
 		s.work += 4 * len(changed)
 		if best >= 0 && gain <= bestGain {
 			continue
 		}
 		if s.allowed(changed) && !slices.ContainsFunc(added.duties, func(test func(Row) bool) bool { return !test(changed) }) {
-			best, bestGain = i, gain
+			best = i
+			bestGain = gain
 		}
 	}
 	return best

@@ -115,7 +115,8 @@ func weekdayShares(spec *cron.SpecSchedule) (shares [7]float64) {
 	}
 	for n := range 7 * weeks {
 		date := time.Date(2001, 1, 1+n, 0, 0, 0, 0, time.UTC)
-		byDate, byWeekday := has(spec.Dom, date.Day()), has(spec.Dow, int(date.Weekday()))
+		byDate := has(spec.Dom, date.Day())
+		byWeekday := has(spec.Dow, int(date.Weekday()))
 		// Cron takes either day field when both are restricted.
 		either := (spec.Dom|spec.Dow)&starBit == 0
 		if has(spec.Month, int(date.Month())) && (byDate && byWeekday || either && (byDate || byWeekday)) {

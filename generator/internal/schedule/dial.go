@@ -76,19 +76,22 @@ func (d *dial) bestStart(t task) int {
 	fewest := slices.Min(d.starts)
 	// Once no minute is free, insisting on the very emptiest would leave no choice.
 	crowded := 2*fewest + 1
-	all, cluster := d.face(d.all).price, d.face(t.cluster).price
+	all := d.face(d.all).price
+	cluster := d.face(t.cluster).price
 	var window int64
 	for m := range t.length {
 		window += all[m] + cluster[m]
 	}
-	cheapest, end := int64(math.MaxInt64), t.length
+	cheapest := int64(math.MaxInt64)
+	end := t.length
 	for m, starts := range d.starts {
 		d.windows[m] = window
 		if window < cheapest && starts < crowded {
 			cheapest = window
 		}
 		window += all[end] + cluster[end] - all[m] - cluster[m]
-		if end++; end == d.period {
+		end++
+		if end == d.period {
 			end = 0
 		}
 	}
@@ -101,7 +104,8 @@ func (d *dial) breakTie(t task, cheapest int64, fewest, crowded int32) int {
 	edge := slices.IndexFunc(d.windows, func(window int64) bool { return window != cheapest })
 	stride := t.length
 	if edge < 0 {
-		edge, stride = 0, 1
+		edge = 0
+		stride = 1
 	}
 	var ties []int
 	next := 0
@@ -113,7 +117,8 @@ func (d *dial) breakTie(t task, cheapest int64, fewest, crowded int32) int {
 		if d.windows[m] != cheapest {
 			next = 0
 		} else if n >= next && d.starts[m] < crowded {
-			ties, next = append(ties, m), n+stride
+			ties = append(ties, m)
+			next = n + stride
 		}
 	}
 	if len(ties) == 1 {
@@ -136,10 +141,12 @@ func (d *dial) measureRoom(fewest int32) {
 		clear(d.room)
 		return
 	}
-	next, last := first+d.period, -1
+	next := first + d.period
+	last := -1
 	for m := d.period - 1; m >= 0; m-- {
 		if busy(d.starts[m]) {
-			next, last = m, max(last, m)
+			next = m
+			last = max(last, m)
 		}
 		d.room[m] = next - m
 	}

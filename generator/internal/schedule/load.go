@@ -79,7 +79,8 @@ func (l *load) addFixed(f Fixed) {
 
 // fold lays the week's periods over each other: for each minute of one, the most jobs, and their sum.
 func (l *load) fold(period int) (most, sum []int32) {
-	most, sum = make([]int32, period), make([]int32, period)
+	most = make([]int32, period)
+	sum = make([]int32, period)
 	var running int32
 	for changes := range slices.Chunk(l.change[:], period) {
 		for m, change := range changes {

@@ -51,7 +51,8 @@ func Place(jobs []Job, fixed []Fixed) {
 		return
 	}
 	p := newPlacer(jobs, fixed)
-	best, leastExcess := make([]int, len(p.tasks)), -1
+	best := make([]int, len(p.tasks))
+	leastExcess := -1
 	for round := 0; round <= min(maxRounds, maxMoves/len(p.tasks)) && leastExcess != 0; round++ {
 		p.placeAll()
 		if excess := p.review(); leastExcess < 0 || excess < leastExcess {
@@ -87,7 +88,8 @@ func newPlacer(jobs []Job, fixed []Fixed) *placer {
 		if !CronCanKeep(job.Period) {
 			continue
 		}
-		period, length := minutes(job.Period), minutes(job.Timeout)
+		period := minutes(job.Period)
+		length := minutes(job.Timeout)
 		for _, pool := range pools(job.Cluster) {
 			pool.jobMinutes += int64(week/period) * int64(length)
 			if job.placed() {
@@ -149,9 +151,11 @@ func (p *placer) review() int {
 
 func (p *pool) review() int {
 	p.excess = 0
-	running, goal := 0, p.goal()
+	running := 0
+	goal := p.goal()
 	for m, change := range p.change[:] {
-		if running += int(change); running > goal {
+		running += int(change)
+		if running > goal {
 			p.pressure[m]++
 			p.excess = max(p.excess, running-goal)
 		}

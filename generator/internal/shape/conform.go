@@ -124,7 +124,8 @@ func (c Conformer) field(n *tree.Node, s *Shape, entry *tree.Entry, parent strin
 	if !ok || n.Entry(nearest) != nil {
 		return nil
 	}
-	fits, trial := true, c
+	fits := true
+	trial := c
 	trial.Report = func(diag.Problem) { fits = false }
 	trial.Conform(entry.Value, s.Fields[nearest].Shape, nearest)
 	if !fits {
@@ -156,7 +157,8 @@ func (c Conformer) item(item *tree.Node, s *Shape, key string) *tree.Node {
 	patch := item.Get(PatchKey)
 	switch {
 	case item.Kind == tree.Null && s.Kind != Anything:
-		c.Report(diag.Error(item.Pos, diag.CheckSpec, "an item of %s is empty", key).Hintf(`remove it, or put it in quotes to mean the text`))
+		c.Report(diag.Error(item.Pos, diag.CheckSpec, "an item of %s is empty", key).
+			Hintf(`remove it, or put it in quotes to mean the text`))
 		return nil
 	case patch == nil || !c.Unmerged:
 		return c.Conform(item, s, key)
@@ -175,7 +177,8 @@ func (c Conformer) scalar(n *tree.Node, s *Shape, key string) *tree.Node {
 			return n
 		}
 		bare := *n
-		bare.Text, bare.Bare = text, true
+		bare.Text = text
+		bare.Bare = true
 		return &bare
 	}
 	refuse := func(wanted string) *tree.Node {

@@ -42,7 +42,8 @@ func (c Conformer) listEdit(edit *tree.Node, list *Shape, key string) *tree.Node
 	result := tree.NewMap(edit.Pos)
 	for _, entry := range edit.Entries {
 		if !slices.Contains(listEditKeys, entry.Key) {
-			c.Report(diag.Error(entry.Pos, diag.CheckSpec, "unknown key %q in the edit of %s", entry.Key, key).Suggest(entry.Key, listEditKeys))
+			c.Report(diag.Error(entry.Pos, diag.CheckSpec, "unknown key %q in the edit of %s", entry.Key, key).
+				Suggest(entry.Key, listEditKeys))
 			continue
 		}
 		items := entry.Value

@@ -99,11 +99,15 @@ func (b *Builder) of(t reflect.Type) *Shape {
 	case kind == reflect.Float32, kind == reflect.Float64:
 		s.Kind = Float
 	case kind == reflect.Slice:
-		s.Kind, s.Elem = List, b.of(t.Elem())
+		s.Kind = List
+		s.Elem = b.of(t.Elem())
 	case kind == reflect.Map:
-		s.Kind, s.Elem = Map, b.of(t.Elem())
+		s.Kind = Map
+		s.Elem = b.of(t.Elem())
 	case kind == reflect.Struct:
-		s.Kind, s.Name, s.Fields = Object, typeName(t), map[string]Field{}
+		s.Kind = Object
+		s.Name = typeName(t)
+		s.Fields = map[string]Field{}
 		for key, field := range Fields(t) {
 			s.Fields[key] = Field{b.of(field.Type), field.Tag.Get("doc")}
 		}

@@ -84,7 +84,8 @@ func (l *loader) checkPause(pause *Pause) {
 			Hintf("write {where: {AXIS: VALUE}, reason: WHY, until: YYYY-MM-DD}"))
 	}
 	if _, err := time.Parse(time.DateOnly, pause.Until.Value); err != nil && pause.Until.Value != "" {
-		l.problems.Add(diag.Error(pause.Until.Pos, diag.CheckSpec, "until cannot be %q", pause.Until.Value).Hintf("write a date as YYYY-MM-DD"))
+		l.problems.Add(diag.Error(pause.Until.Pos, diag.CheckSpec, "until cannot be %q", pause.Until.Value).
+			Hintf("write a date as YYYY-MM-DD"))
 	}
 }
 
@@ -127,7 +128,8 @@ func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
 			kind.Broken = true
 		}
 		if every := kind.Every.Node; kind.Kind != KindPeriodic && every.Is(tree.Scalar) {
-			l.problems.Add(diag.Error(every.Pos, diag.CheckSpec, "a %s starts on a change, so every reaches nothing", kind.Kind).Hintf("move it under periodic"))
+			l.problems.Add(diag.Error(every.Pos, diag.CheckSpec, "a %s starts on a change, so every reaches nothing", kind.Kind).
+				Hintf("move it under periodic"))
 		}
 	}
 	if len(grid.Kinds) == 0 {

@@ -160,7 +160,8 @@ func (l *loader) warnOfFolders(files source.Files, dir string) {
 			continue
 		}
 		if names, _ := files.YAML(folder); len(names) > 0 {
-			l.problems.Add(diag.Warning(diag.Pos{File: names[0]}, diag.CheckSpec, "files in %s are not read", folder).Hintf("move them up into %s", dir))
+			l.problems.Add(diag.Warning(diag.Pos{File: names[0]}, diag.CheckSpec, "files in %s are not read", folder).
+				Hintf("move them up into %s", dir))
 		}
 	}
 }

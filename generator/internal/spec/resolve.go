@@ -23,7 +23,8 @@ var (
 func (l *loader) resolve() {
 	l.applyDefaults()
 	if policy := l.Policy; policy.Value != "" && policy.Value != PolicyKubernetes {
-		l.problems.Add(diag.Error(policy.Pos, diag.CheckSpec, "unknown policy %q", policy.Value).Suggest(policy.Value, []string{PolicyKubernetes}))
+		l.problems.Add(diag.Error(policy.Pos, diag.CheckSpec, "unknown policy %q", policy.Value).
+			Suggest(policy.Value, []string{PolicyKubernetes}))
 	}
 	if prefix := l.Output.Prefix; prefix.Value != "" {
 		l.checkName("file prefix", prefix)
@@ -119,7 +120,8 @@ func isBlank(text Text) bool { return strings.TrimSpace(text.Value) == "" }
 
 func (l *loader) checkName(what string, name Text) {
 	if !plainName.MatchString(name.Value) {
-		l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "%q cannot be a %s", name.Value, what).Hintf("use letters, digits, dots, dashes and underscores"))
+		l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "%q cannot be a %s", name.Value, what).
+			Hintf("use letters, digits, dots, dashes and underscores"))
 	}
 }
 
@@ -141,7 +143,8 @@ func (l *loader) resolveAxis(axis *Axis, words vocabulary) {
 				Hintf("selectors use that word for a release by its place: choose another name"))
 			value.Broken = true
 		case name.Value != ReleaseAxis && value.Branch.Value != "":
-			l.problems.Add(diag.Error(value.Branch.Pos, diag.CheckSpec, "only a release has a branch").Hintf("move it to a value of the release axis"))
+			l.problems.Add(diag.Error(value.Branch.Pos, diag.CheckSpec, "only a release has a branch").
+				Hintf("move it to a value of the release axis"))
 		default:
 			l.checkName("value of an axis", value.Name)
 		}
@@ -172,13 +175,15 @@ func (l *loader) resolveLayer(layer *Layer, words vocabulary) {
 	}
 	for _, entry := range layer.Vars.Node.Map() {
 		if slices.Contains(Builtins, entry.Key) {
-			l.problems.Add(diag.Error(entry.Pos, diag.CheckSpec, "{{.%s}} is built in, so no var can have that name", entry.Key).Hintf("rename the var"))
+			l.problems.Add(diag.Error(entry.Pos, diag.CheckSpec, "{{.%s}} is built in, so no var can have that name", entry.Key).
+				Hintf("rename the var"))
 		}
 	}
 	for _, name := range layer.Use {
 		template := l.Templates[name.Value]
 		if template == nil {
-			l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "unknown template %q", name.Value).Suggest(name.Value, slices.Collect(maps.Keys(l.Templates))))
+			l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "unknown template %q", name.Value).
+				Suggest(name.Value, slices.Collect(maps.Keys(l.Templates))))
 			template = &Layer{Broken: true}
 		}
 		layer.Templates = append(layer.Templates, template)
@@ -196,7 +201,8 @@ func (l *loader) findCycles() {
 	visit = func(layer *Layer, path []string) {
 		for i, name := range layer.Use {
 			if start := slices.Index(path, name.Value); start >= 0 {
-				l.problems.Add(diag.Error(name.Pos, diag.CheckSpec, "templates use each other in a cycle: %s -> %s", strings.Join(path[start:], " -> "), name.Value).
+				l.problems.Add(diag.Error(name.Pos, diag.CheckSpec,
+					"templates use each other in a cycle: %s -> %s", strings.Join(path[start:], " -> "), name.Value).
 					Hintf("move what they share into another template"))
 				layer.Broken = true
 			} else if !done[name.Value] {

@@ -122,7 +122,8 @@ func (t *Term) bind(values []string, problems *diag.List) {
 	t.Accepts = map[string]bool{}
 	for _, written := range t.Written {
 		if !slices.Contains(values, written.Value) {
-			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).Suggest(written.Value, values))
+			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).
+				Suggest(written.Value, values))
 		}
 		t.Accepts[written.Value] = true
 	}
@@ -152,7 +153,7 @@ func checkRelease(written Text, releases []string, problems *diag.List) {
 	unknown := func(b bound) bool { return !slices.Contains(known, b.release) && !(Releases{}).CanPlace(b.release) }
 	if len(bounds) == 0 || slices.ContainsFunc(bounds, unknown) {
 		problems.Add(diag.Error(written.Pos, diag.CheckSelector, "cannot read the range %q", written.Value).
-			Hintf(`write bounds such as ">=1.36", "<master" or ">oldest <=1.36"; each is a number, a release on the axis, newest or oldest`))
+			Hintf(`write bounds such as ">=1.36", "<master" or ">oldest <=1.36", with numbers or releases of the axis`))
 	}
 }
 

@@ -59,7 +59,8 @@ func (w Where) String() string {
 // bind binds each selector, and returns false if any has a problem.
 func (w *Where) bind(words vocabulary, problems *diag.List) bool {
 	if w.emptyList {
-		problems.Add(diag.Error(w.Pos, diag.CheckSelector, "where is an empty list").Hintf("list a selector, or leave where out to mean every job"))
+		problems.Add(diag.Error(w.Pos, diag.CheckSelector, "where is an empty list").
+			Hintf("list a selector, or leave where out to mean every job"))
 		return false
 	}
 	bound := true

@@ -50,7 +50,8 @@ func checkSeparators(file string, content []byte) (diag.Problem, bool) {
 		pos.Line++
 		count += separatorsIn(bytes.TrimSpace(line))
 		if count > MaxValues {
-			return diag.Error(pos, diag.CheckLimit, "by its commas, colons and dashes, the file holds more than the limit of %d values", MaxValues).
+			return diag.Error(pos, diag.CheckLimit,
+				"by its commas, colons and dashes, the file holds more than the limit of %d values", MaxValues).
 				Hintf("split the file"), true
 		}
 	}

@@ -115,7 +115,9 @@ func (c *converter) convert(n *yaml.Node, depth int) *Node {
 	deepest := c.deepest
 	c.deepest = depth
 	node := c.value(n, depth)
-	*known = anchor{node: node, size: size{values: c.size.values - before.values, text: c.size.text - before.text}, depth: c.deepest - depth}
+	known.node = node
+	known.size = size{values: c.size.values - before.values, text: c.size.text - before.text}
+	known.depth = c.deepest - depth
 	c.deepest = max(c.deepest, deepest)
 	return node
 }
@@ -131,14 +133,18 @@ func (c *converter) value(n *yaml.Node, depth int) *Node {
 	}
 	switch {
 	case n.Kind == yaml.MappingNode:
-		node.Kind, node.Entries = Map, c.entries(n, depth)
+		node.Kind = Map
+		node.Entries = c.entries(n, depth)
 	case n.Kind == yaml.SequenceNode:
-		node.Kind, node.Items = List, make([]*Node, len(n.Content))
+		node.Kind = List
+		node.Items = make([]*Node, len(n.Content))
 		for i, item := range n.Content {
 			node.Items[i] = c.convert(item, depth+1)
 		}
 	case n.Tag != "!!null":
-		node.Kind, node.Text, node.Quoted = Scalar, n.Value, n.Style != 0 && n.Tag == "!!str"
+		node.Kind = Scalar
+		node.Text = n.Value
+		node.Quoted = n.Style != 0 && n.Tag == "!!str"
 	}
 	return node
 }
@@ -148,7 +154,8 @@ func (c *converter) entries(n *yaml.Node, depth int) []Entry {
 	seen := make(map[string]diag.Pos, len(n.Content)/2)
 	var merged []*Node
 	for i := 0; i < len(n.Content) && !c.failed; i += 2 {
-		key, pos := n.Content[i], c.pos(n.Content[i])
+		key := n.Content[i]
+		pos := c.pos(n.Content[i])
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}

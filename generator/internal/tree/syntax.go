@@ -13,7 +13,8 @@ const quoteBraces = `a value that starts with {{ or [ needs quotes, as in "{{.os
 
 // checkCharacters gives a position to faults that the YAML library reports without one, or reads past in silence.
 func checkCharacters(file string, content []byte) (diag.Problem, bool) {
-	pos, indent := diag.Pos{File: file, Line: 1, Col: 1}, true
+	pos := diag.Pos{File: file, Line: 1, Col: 1}
+	indent := true
 	for len(content) > 0 {
 		r, size := utf8.DecodeRune(content)
 		switch {
@@ -24,9 +25,12 @@ func checkCharacters(file string, content []byte) (diag.Problem, bool) {
 		case r == '\u00A0' && indent:
 			return diag.Error(pos, diag.CheckYAML, "the line is indented with a no-break space").Hintf("indent with plain spaces"), true
 		case r == '\n':
-			pos.Line, pos.Col, indent = pos.Line+1, 1, true
+			pos.Line = pos.Line + 1
+			pos.Col = 1
+			indent = true
 		default:
-			pos.Col, indent = pos.Col+1, indent && r == ' '
+			pos.Col = pos.Col + 1
+			indent = indent && r == ' '
 		}
 		content = content[size:]
 	}
@@ -42,7 +46,8 @@ var (
 
 // syntaxProblem looks for the likely cause of a syntax error, since the library's line is often where the block began.
 func syntaxProblem(file string, content []byte, err error) diag.Problem {
-	line, message := 1, err.Error()
+	line := 1
+	message := err.Error()
 	if match := libraryError.FindStringSubmatch(message); match != nil {
 		message = match[2]
 		if n, err := strconv.Atoi(match[1]); err == nil {
@@ -65,12 +70,14 @@ func syntaxProblem(file string, content []byte, err error) diag.Problem {
 			return diag.Error(at(i, 0), diag.CheckYAML, "the file holds a Markdown code fence").Hintf("remove the line")
 		case anchor == nil && i >= line-2 && i <= line && strings.Contains(text, ":\u00A0"):
 			before, _, _ := strings.Cut(text, ":\u00A0")
-			return diag.Error(at(i, utf8.RuneCountInString(before)+1), diag.CheckYAML, "a no-break space follows the colon").Hintf("write a plain space")
+			return diag.Error(at(i, utf8.RuneCountInString(before)+1), diag.CheckYAML, "a no-break space follows the colon").
+				Hintf("write a plain space")
 		case anchor != nil && strings.Contains(text, "*"+anchor[1]):
 			return diag.Error(at(i, strings.Index(text, "*"+anchor[1])), diag.CheckYAML, "%s", message).
 				Hintf("define &%s above this line, or put the value in quotes", anchor[1])
 		case anchor == nil && i >= line-1 && tabIndent.MatchString(text):
-			return diag.Error(at(i, strings.Index(text, "\t")), diag.CheckYAML, "the line is indented with a tab, which YAML does not allow").
+			return diag.Error(at(i, strings.Index(text, "\t")), diag.CheckYAML,
+				"the line is indented with a tab, which YAML does not allow").
 				Hintf("indent with spaces")
 		}
 	}

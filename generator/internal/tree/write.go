@@ -72,7 +72,10 @@ func appendBlock(out []byte, text string, indent int) []byte {
 
 // fitsBlock is true of several lines that a literal block keeps exactly, and that yamllint accepts there.
 func fitsBlock(text string) bool {
-	if !strings.Contains(text, "\n") || text[0] == ' ' || text[0] == '\n' || strings.HasSuffix(text, "\n\n") || strings.Contains(text, "\n\n\n\n") {
+	if !strings.Contains(text, "\n") || text[0] == ' ' || text[0] == '\n' {
+		return false
+	}
+	if strings.HasSuffix(text, "\n\n") || strings.Contains(text, "\n\n\n\n") {
 		return false
 	}
 	for line := range strings.SplitSeq(text, "\n") {

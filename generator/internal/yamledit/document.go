@@ -63,10 +63,13 @@ func (d *Document) Bytes() ([]byte, error) {
 }
 
 func (d *Document) load(text string) error {
-	d.text, d.root, d.lines = text, &yaml.Node{Kind: yaml.MappingNode}, []int{0}
+	d.text = text
+	d.root = &yaml.Node{Kind: yaml.MappingNode}
+	d.lines = []int{0}
 	for i := 0; i < len(text); i++ {
 		if width := breakAt(text, i); width > 0 {
-			d.lines, i = append(d.lines, i+width), i+width-1
+			d.lines = append(d.lines, i+width)
+			i = i + width - 1
 		}
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -90,7 +93,8 @@ type splice struct {
 
 // commit applies splices, given in order, to the text. The caller has made the same change to the nodes.
 func (d *Document) commit(near *yaml.Node, splices ...splice) {
-	want, text := d.root, d.text
+	want := d.root
+	text := d.text
 	for _, s := range slices.Backward(splices) {
 		text = text[:s.from] + s.text + text[s.to:]
 	}
@@ -160,7 +164,8 @@ func (m member) previous() (member, bool) {
 // walk visits members in written order, with the indexes that lead to each. It goes into one if visit returns true.
 func walk(collection *yaml.Node, route []int, visit func(m member, route []int) bool) {
 	for i := 0; i < len(collection.Content); i += stride(collection) {
-		m, route := member{collection, i}, append(slices.Clip(route), i)
+		m := member{collection, i}
+		route := append(slices.Clip(route), i)
 		if visit(m, route) {
 			walk(m.value(), route, visit)
 		}

@@ -101,7 +101,8 @@ func rewrittenNode(n *yaml.Node, rewrite func(string) string) *yaml.Node {
 
 // insert puts a member, given as text and as nodes, beside another.
 func (d *Document) insert(beside member, after bool, written string, nodes ...*yaml.Node) {
-	start, end := d.memberStart(beside), d.memberEnd(beside)
+	start := d.memberStart(beside)
+	end := d.memberEnd(beside)
 	_, hasNext := beside.next()
 	comma := ""
 	if isFlow(beside.in) && (hasNext || !after || d.is(d.skip(end), ",")) {

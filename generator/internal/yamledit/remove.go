@@ -54,7 +54,9 @@ func (d *Document) routesTo(positions []diag.Pos) (routes [][]int) {
 }
 
 func (d *Document) remove(m member, withHead bool) {
-	near, start, end := m.first(), d.memberStart(m), d.memberEnd(m)
+	near := m.first()
+	start := d.memberStart(m)
+	end := d.memberEnd(m)
 	var changes []splice
 	switch {
 	case isFlow(m.in):
@@ -75,8 +77,13 @@ func (d *Document) remove(m member, withHead bool) {
 
 // cutLast leaves an empty collection, since nothing at all would be null.
 func (d *Document) cutLast(collection *yaml.Node, start, end int) splice {
-	empty := map[yaml.Kind]string{yaml.MappingNode: "{}", yaml.SequenceNode: "[]"}[collection.Kind]
-	if above := d.previousLineEnd(start); d.opensLine(start) && !strings.Contains(d.text[d.lineStart(above):above], "#") && !d.opensLine(above) {
+	empty := "[]"
+	if collection.Kind == yaml.MappingNode {
+		empty = "{}"
+	}
+	above := d.previousLineEnd(start)
+	commentAbove := strings.Contains(d.text[d.lineStart(above):above], "#")
+	if d.opensLine(start) && !commentAbove && !d.opensLine(above) {
 		return splice{above, d.lineEnd(end), " " + empty}
 	}
 	return splice{start, d.lineEnd(end), empty}
@@ -91,7 +98,8 @@ func (d *Document) cutLines(start, end int) splice {
 
 // cutParagraph also takes the blank line above, if another or the file's end follows.
 func (d *Document) cutParagraph(start, end int) splice {
-	above, below := d.previousLineEnd(start), d.nextLineStart(end)
+	above := d.previousLineEnd(start)
+	below := d.nextLineStart(end)
 	if above > 0 && d.opensLine(above) && d.opensLine(d.lineEnd(below)) {
 		start = above
 	}

@@ -35,7 +35,8 @@ func (d *Document) replace(m member, text string) {
 	case old.Kind == yaml.AliasNode:
 		change.from = d.start(old)
 	case isEmpty(old):
-		change.from, change.text = change.to, " "+change.text
+		change.from = change.to
+		change.text = " " + change.text
 	case old.Value == text:
 		return
 	}
@@ -50,7 +51,8 @@ func (d *Document) add(mapping *yaml.Node, keys []string, text string) {
 		return
 	}
 	flow := isFlow(mapping)
-	written, value := spell(keys[len(keys)-1], 0, flow)+": "+spell(text, 0, flow), scalar(text)
+	written := spell(keys[len(keys)-1], 0, flow) + ": " + spell(text, 0, flow)
+	value := scalar(text)
 	if len(keys) == 2 {
 		value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(keys[1]), value}}
 		if flow {

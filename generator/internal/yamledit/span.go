@@ -169,7 +169,8 @@ func (d *Document) indent(i int) string {
 
 // headStart is the start of the line of i, or of the comment that stands directly above i.
 func (d *Document) headStart(i int) int {
-	start, comment := d.lineStart(i), d.indent(i)+"#"
+	start := d.lineStart(i)
+	comment := d.indent(i) + "#"
 	for start > 0 {
 		above := d.lineStart(d.previousLineEnd(start))
 		if !strings.HasPrefix(d.text[above:], comment) {

@@ -101,6 +101,7 @@ func TestLimitsHoldWhereverYAMLIsRead(t *testing.T) {
 		"spec":        baseJob + aliases,
 		"keys":        baseJob + keys,
 		"prowConfig":  baseJob + "prowConfig: config.yaml\n-- config.yaml --\n" + aliases,
+		"after a tag": baseJob + "prowConfig: config.yaml\n-- config.yaml --\ntagged: !mine {[a]: b}\n" + aliases,
 		"presetsFrom": baseJob + "presetsFrom: [theirs]\n-- theirs/deep/jobs.yaml --\n" + aliases,
 	} {
 		t.Run(name, func(t *testing.T) { newFixture(t, archive).refuses("32 MiB of text [limit]") })

@@ -2,7 +2,6 @@ package tree
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
@@ -22,21 +21,26 @@ type size struct{ values, text int }
 
 // count holds the file to its limits.
 func (c *converter) count(n *yaml.Node, more size, depth int) {
+	if c.overLimit {
+		return
+	}
 	c.size.values += more.values
 	c.size.text += more.text
 	c.deepest = max(c.deepest, depth)
-	tooLarge := func(limit string) {
-		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "with its aliases expanded, the file holds more than the limit of %s", limit).
-			Hintf("share settings through templates, or split the file"))
-	}
+	const expanded = "with its aliases expanded, the file holds more than the limit of "
+	const hint = "share settings through templates, or split the file"
 	switch {
 	case c.size.values > MaxValues:
-		tooLarge(diag.Count(MaxValues, "value"))
+		c.problems.Add(diag.Error(c.pos(n), diag.CheckLimit, expanded+"%d values", MaxValues).Hintf(hint))
 	case c.size.text > MaxText:
-		tooLarge(fmt.Sprintf("%d MiB of text", MaxText>>20))
+		c.problems.Add(diag.Error(c.pos(n), diag.CheckLimit, expanded+"%d MiB of text", MaxText>>20).Hintf(hint))
 	case depth > MaxDepth:
-		c.fail(diag.Error(c.pos(n), diag.CheckLimit, "values are nested deeper than the limit of %d", MaxDepth))
+		c.problems.Add(diag.Error(c.pos(n), diag.CheckLimit, "values are nested deeper than the limit of %d", MaxDepth))
+	default:
+		return
 	}
+	c.failed = true
+	c.overLimit = true
 }
 
 // checkSeparators refuses a file of too many values before it is parsed, which takes hundreds of bytes for each.
@@ -87,7 +91,11 @@ func WithinLimits(files source.Files, name string, problems *diag.List) bool {
 		return true
 	}
 	var found diag.List
-	Load(files, name, &found)
+	if err == nil {
+		parseText(name, source.Decode(content), &found)
+	} else {
+		Load(files, name, &found) // says so if the file is too large
+	}
 	within := true
 	for _, problem := range found.Sorted() {
 		if problem.Check == diag.CheckLimit {

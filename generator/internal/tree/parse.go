@@ -34,6 +34,10 @@ func Parse(file string, content []byte, problems *diag.List) *Node {
 		problems.Add(problem)
 		return nil
 	}
+	return parseText(file, content, problems)
+}
+
+func parseText(file string, content []byte, problems *diag.List) *Node {
 	if problem, bad := checkSeparators(file, content); bad {
 		problems.Add(problem)
 		return nil
@@ -79,7 +83,8 @@ type converter struct {
 	anchors  map[*yaml.Node]*anchor
 	size     size
 	deepest  int
-	failed   bool
+	// Counting goes on after a failure, and stops only at a limit: other readers accept some of what we refuse.
+	failed, overLimit bool
 }
 
 func (c *converter) pos(n *yaml.Node) diag.Pos {
@@ -125,11 +130,11 @@ func (c *converter) convert(n *yaml.Node, depth int) *Node {
 func (c *converter) value(n *yaml.Node, depth int) *Node {
 	node := &Node{Pos: c.pos(n)}
 	c.count(n, size{values: 1, text: len(n.Value)}, depth)
-	if c.failed {
+	if c.overLimit {
 		return node
 	}
 	if n.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(n.Tag, "!!") || n.Tag == "!!binary") {
-		return c.fail(diag.Error(node.Pos, diag.CheckYAML, "YAML reads %s as a tag", n.Tag).Hintf("put the value in quotes"))
+		c.fail(diag.Error(node.Pos, diag.CheckYAML, "YAML reads %s as a tag", n.Tag).Hintf("put the value in quotes"))
 	}
 	switch {
 	case n.Kind == yaml.MappingNode:
@@ -153,7 +158,7 @@ func (c *converter) entries(n *yaml.Node, depth int) []Entry {
 	entries := make([]Entry, 0, len(n.Content)/2)
 	seen := make(map[string]diag.Pos, len(n.Content)/2)
 	var merged []*Node
-	for i := 0; i < len(n.Content) && !c.failed; i += 2 {
+	for i := 0; i < len(n.Content) && !c.overLimit; i += 2 {
 		key := n.Content[i]
 		pos := c.pos(n.Content[i])
 		if key.Kind == yaml.AliasNode {
@@ -161,7 +166,9 @@ func (c *converter) entries(n *yaml.Node, depth int) []Entry {
 		}
 		if key.Kind != yaml.ScalarNode {
 			c.fail(diag.Error(pos, diag.CheckYAML, "a key must be a single value").Hintf(quoteBraces))
-			break
+			c.convert(n.Content[i], depth+1)
+			c.convert(n.Content[i+1], depth+1)
+			continue
 		}
 		c.count(n.Content[i], size{text: len(key.Value)}, depth)
 		value := c.convert(n.Content[i+1], depth+1)

@@ -61,12 +61,14 @@ func TestMovedOutputGoesOrIsNamed(t *testing.T) {
 
 func TestAFileSavedEmptyRemovesNoJobs(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, baseJob+"-- matrix/pulls.yaml --\ngrids: {p: {use: base, presubmit: {repo: o/r}}}\n-- matrix/later.yaml --\n# Nothing yet.\n")
+	f := newFixture(t, baseJob+"-- matrix/pulls.yaml --\ngrids: {p: {use: base, presubmit: {repo: o/r}}}\n-- matrix/later.yaml --\n")
 	assertHolds(t, f.warnings(), "matrix/later.yaml:1:1: warning: the file is empty")
 	f.must(os.Remove(f.path("matrix/later.yaml")))
 
 	f.write("matrix/pulls.yaml", "")
 	f.refuses("matrix/pulls.yaml:1:1: the file is empty, and generate would remove 1 job", "write `grids: {}`")
+	f.write("matrix/pulls.yaml", "# Our presubmits.\n")
+	f.refuses("the file holds only comments, and generate would remove 1 job")
 	f.must(os.Remove(f.path("matrix/pulls.yaml")))
 	f.generate()
 

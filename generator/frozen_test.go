@@ -126,5 +126,5 @@ func TestACutMovesPlacesOnAndLetsNothingElseThrough(t *testing.T) {
 // A stored lock must go on matching its jobs, so the hash may never change.
 func TestTheHashOfAFrozenJob(t *testing.T) {
 	t.Parallel()
-	assertHolds(t, frozenFixture(t).read("matrix/grid.lock"), "frozen 1.1 job ci-cos-1-1 HASH periodic g os=cos release=1.1\n")
+	assertHolds(t, frozenFixture(t).read("matrix/grid.lock"), "frozen 1.1 job ci-cos-1-1 5d35cf0192ca periodic g os=cos release=1.1\n")
 }

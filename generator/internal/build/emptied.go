@@ -3,8 +3,10 @@ package build
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
@@ -14,33 +16,39 @@ func (p *Plan) checkEmptied() {
 	if len(p.Spec.Empty) == 0 && p.Spec.NamesGrids {
 		return
 	}
-	lost := p.jobsLost()
+	lost, withGrid := p.jobsLost()
 	for _, name := range p.Spec.Empty {
-		pos := diag.Pos{File: name}
-		if lost == 0 {
-			p.Problems.Add(diag.Warning(pos, diag.CheckSpec, "the file is empty").
-				Hintf("restore it or delete it; to keep it, write `apiVersion: %s` in it", spec.APIVersion))
-			continue
+		blank := strings.TrimSpace(p.Files.Text(name)) == ""
+		isTemplate := path.Dir(name) == spec.TemplatesDir
+		switch {
+		case blank && lost == 0:
+			p.Problems.Add(diag.Warning(diag.Pos{File: name}, diag.CheckSpec, "the file is empty").
+				Hintf("restore it or delete it; to keep it, write a comment in it"))
+		case blank && isTemplate:
+			p.refuseLoss(name, "the file is empty", lost, "job: {}")
+		case blank:
+			p.refuseLoss(name, "the file is empty", lost, "grids: {}")
+		// A file of comments may be a placeholder, so it is suspected only when a whole grid is gone.
+		case !isTemplate && withGrid > 0:
+			p.refuseLoss(name, "the file holds only comments", withGrid, "grids: {}")
 		}
-		meant := "grids: {}"
-		if path.Dir(name) == spec.TemplatesDir {
-			meant = "job: {}"
-		}
-		p.Problems.Add(diag.Error(pos, diag.CheckSpec, "the file is empty, and generate would remove %s", diag.Count(lost, "job")).
-			Hintf("restore it; or, if that is meant, write `%s` in it", meant))
 	}
-	if len(p.Spec.Empty) == 0 && lost > 0 {
-		first := diag.Pos{File: p.Spec.Files[0]}
-		p.Problems.Add(diag.Error(first, diag.CheckSpec, "the spec has no grids, and generate would remove %s", diag.Count(lost, "job")).
-			Hintf("restore them; or, if that is meant, write `grids: {}`"))
+	if p.Problems.Errors() == 0 && !p.Spec.NamesGrids && lost > 0 {
+		p.refuseLoss(p.Spec.Files[0], "the spec has no grids", lost, "grids: {}")
 	}
 }
 
+func (p *Plan) refuseLoss(file, cause string, jobs int, meant string) {
+	p.Problems.Add(diag.Error(diag.Pos{File: file}, diag.CheckSpec, "%s, and generate would remove %s", cause, diag.Count(jobs, "job")).
+		Hintf("restore the file; or, if that is meant, write `%s` in it", meant))
+}
+
 // jobsLost counts the names that the generated files or the lock hold, and that the spec no longer gives.
-func (p *Plan) jobsLost() int {
-	lost := map[string]bool{}
+// withGrid counts those of them whose grid is gone too.
+func (p *Plan) jobsLost() (lost, withGrid int) {
+	gridOf := map[string]string{}
 	for name := range p.locked.Starts {
-		lost[name] = true
+		gridOf[name] = ""
 	}
 	for _, file := range p.Generated() {
 		root := tree.Load(p.Files, file, &diag.List{})
@@ -49,11 +57,16 @@ func (p *Plan) jobsLost() int {
 			bodies = slices.Concat(bodies, repo.Value.List())
 		}
 		for _, body := range bodies {
-			lost[body.Get("name").String()] = true
+			gridOf[body.Get("name").String()] = body.Get("annotations", job.AnnotationPrefix+spec.GridKey).String()
 		}
 	}
 	for _, j := range p.AllJobs() {
-		delete(lost, j.Name)
+		delete(gridOf, j.Name)
 	}
-	return len(lost)
+	for _, grid := range gridOf {
+		if !slices.ContainsFunc(p.Spec.Grids, func(other *spec.Grid) bool { return other.Name == grid }) {
+			withGrid++
+		}
+	}
+	return len(gridOf), withGrid
 }

@@ -104,7 +104,7 @@ func snapshotOf(j *job.Job) *snapshot {
 	if j.Command != nil && j.Command.IsScript() {
 		script := j.Containers()[0].Get("args").Items[2]
 		maps.DeleteFunc(s.fields, func(_ string, value *tree.Node) bool { return value == script })
-		layer.Root.Part("kubetest2").Fields("kubetest2", j.Command.Block, add)
+		new(layer.Strategy).Fields("kubetest2", j.Command.Block, add)
 	}
 	return s
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -83,10 +84,8 @@ func TestAKillAtAnyTimeIsFinishedOrUndone(t *testing.T) {
 	}
 }
 
-func exists(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
-}
+// exists does not use os.Stat, each call of which go test writes to its log.
+func exists(dir, name string) bool { return syscall.Access(filepath.Join(dir, name), 0) == nil }
 
 func TestAnEditAfterAKillIsNotWrittenOver(t *testing.T) {
 	dir := t.TempDir()

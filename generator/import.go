@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/importer"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
 
 // Imported is what Import added to a project.
@@ -21,25 +22,71 @@ type Imported struct {
 	Written []string
 	// Warnings list the drift that was waived, and what was left out.
 	Warnings *Problems
+	// Skipped has a line for each covered job, and Changes one for each field that Every or Kubetest2 changed.
+	Skipped, Changes []string
 	// Summary says, in a few lines, what was imported and what to do next.
 	Summary string
+}
+
+// ImportOptions change what is imported, and how.
+type ImportOptions struct {
+	// Axes are looked for in jobs' names, besides those that import knows.
+	Axes []ImportAxis
+	// Every and Kubetest2 let those keys stand for schedules and args, which changes start times and the order of flags.
+	Every, Kubetest2 bool
+	// SkipCovered leaves out the jobs that the project's own replace. Repos maps ORG/NAME to a checkout that helps to tell.
+	SkipCovered bool
+	Repos       map[string]string
+}
+
+// ImportAxis is an axis, with the values to look for.
+type ImportAxis struct {
+	Name   string
+	Values []string
+}
+
+var importAxis = regexp.MustCompile(`^([A-Za-z](?:\w*[A-Za-z0-9])?)=(\w[\w.+-]*(?:, *\w[\w.+-]*)*)$`)
+
+// ParseImportAxes reads texts of the form NAME=V1,V2.
+func ParseImportAxes(texts []string) ([]ImportAxis, error) {
+	var axes []ImportAxis
+	for _, text := range texts {
+		match := importAxis.FindStringSubmatch(text)
+		if match == nil {
+			return nil, fmt.Errorf("cannot read %q; write NAME=V1,V2, such as cni=calico,cilium, with no dash in the name", text)
+		}
+		axis := ImportAxis{match[1], strings.Fields(strings.ReplaceAll(match[2], ",", " "))}
+		switch {
+		case slices.Contains(spec.Builtins, axis.Name) || axis.Name == "name":
+			return nil, fmt.Errorf("%s is built in, and cannot name an axis", axis.Name)
+		case slices.ContainsFunc(axes, func(other ImportAxis) bool { return other.Name == axis.Name }):
+			return nil, fmt.Errorf("%s is given twice; list all its values once", axis.Name)
+		}
+		axes = append(axes, axis)
+	}
+	return axes, nil
 }
 
 // Import adds to the project in dir a spec that gives the same jobs as some hand-written files, or folders of them.
 // It only adds files, and none unless Prow reads the same jobs from the spec's output as from the originals.
 func Import(ctx context.Context, dir string, paths []string) (*Imported, error) {
+	return ImportWith(ctx, dir, paths, ImportOptions{})
+}
+
+// ImportWith is Import with options.
+func ImportWith(ctx context.Context, dir string, paths []string, options ImportOptions) (*Imported, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name the job files to import")
 	}
-	// A folder that is not there yet needs no lock, and is made only if there is something to write.
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		unlock, err := output.Lock(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
+	unlock, err := output.LockNew(ctx, dir)
+	if err != nil {
+		return nil, err
 	}
-	result, err := importer.Import(ctx, dir, paths)
+	defer unlock()
+	if options.SkipCovered && !HasSpec(dir) {
+		return nil, errors.New("--skip-covered needs a project whose jobs could cover these, and this one has no spec; name one with -C")
+	}
+	result, err := importer.Import(ctx, dir, paths, options.internal())
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +94,13 @@ func Import(ctx context.Context, dir string, paths []string) (*Imported, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%w; nothing was imported", err)
 	}
-	imported := &Imported{Written: slices.Sorted(maps.Keys(result.Spec)), Warnings: warnings, Summary: importSummary(result)}
+	imported := &Imported{
+		Written:  slices.Sorted(maps.Keys(result.Spec)),
+		Warnings: warnings,
+		Skipped:  printableLines(result.Skipped),
+		Changes:  printableLines(result.Changes),
+		Summary:  importSummary(result),
+	}
 	var changes []output.Change
 	for _, name := range imported.Written {
 		if _, err := os.Lstat(source.Files{Dir: dir}.Path(name)); err == nil {
@@ -61,24 +114,53 @@ func Import(ctx context.Context, dir string, paths []string) (*Imported, error) 
 	return imported, output.Apply(dir, changes)
 }
 
+func (o ImportOptions) internal() importer.Options {
+	options := importer.Options{Every: o.Every, Kubetest2: o.Kubetest2, SkipCovered: o.SkipCovered, Repos: o.Repos}
+	for _, axis := range o.Axes {
+		options.Axes = append(options.Axes, importer.Axis(axis))
+	}
+	return options
+}
+
+func printableLines(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = diag.Printable(line)
+	}
+	return lines
+}
+
 func importSummary(r *importer.Result) string {
+	var lines []string
+	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	c := r.Counts
-	lines := []string{
-		fmt.Sprintf("Imported %s and %s from %s as %s with axes, %s and %s.", diag.Count(c.Jobs, "job"), diag.Count(c.Presets, "preset"),
-			diag.Count(c.Files, "file"), diag.Count(c.Grids, "grid"), diag.Count(c.SingleJobs, "single job"), diag.Count(c.Templates, "template")),
-		fmt.Sprintf("The spec has %d characters for %d (%.0f%%), white space aside. Prow reads the same jobs from both.",
-			c.Characters, c.CharactersRead, 100*float64(c.Characters)/float64(c.CharactersRead)),
+	say("Imported %s and %s from %s as %s, %s and %s.",
+		diag.Count(c.Jobs, "job"), diag.Count(c.Presets, "preset"), diag.Count(c.Files, "file"),
+		diag.Count(c.Grids, "grid"), diag.Count(c.Templates, "template"), diag.Count(c.Pins, "pin"))
+	if len(r.Skipped) > 0 {
+		say("Left out %s that the spec covers already.", diag.Count(len(r.Skipped), "job"))
+	}
+	for _, axis := range r.Axes {
+		say("The axis %s has %s.", axis.Name, strings.Join(axis.Values, ", "))
+	}
+	if c.Files > 0 {
+		same := "Prow reads the same jobs from both."
+		if len(r.Changes) > 0 {
+			same = fmt.Sprintf("Prow reads the same jobs from both, but for the %s above.", diag.Count(len(r.Changes), "change"))
+		}
+		say("The spec has %s, and %d characters for %d (%.0f%%), white space aside. %s",
+			diag.Count(c.Lines, "line"), c.Characters, c.CharactersRead, 100*float64(c.Characters)/float64(c.CharactersRead), same)
 	}
 	var waived []string
 	for _, check := range slices.Sorted(maps.Keys(r.Waived)) {
 		waived = append(waived, fmt.Sprintf("%s (%s)", check, diag.Count(r.Waived[check], "job")))
 	}
 	if len(waived) > 0 {
-		lines = append(lines, "Waived with allow: "+strings.Join(waived, ", ")+".")
+		say("Waived with allow: %s.", strings.Join(waived, ", "))
 	}
 	if len(r.Declared) > 0 {
-		lines = append(lines, fmt.Sprintf("generate will declare %s of these jobs, such as %q. If TestGrid has them already, set a dashboardGroup that they are not named after.",
-			diag.Count(len(r.Declared), "dashboard"), r.Declared[0]))
+		say("generate will declare %s of these jobs, such as %q. If TestGrid has them already, "+
+			"set a dashboardGroup that they are not named after.", diag.Count(len(r.Declared), "dashboard"), r.Declared[0])
 	}
-	return strings.Join(append(lines, "Next, run `prowgrid generate`, and delete the originals: Prow refuses a job that it finds twice."), "\n")
+	say("Next, run `prowgrid generate`, and delete the originals: Prow refuses a job that it finds twice.")
+	return strings.Join(lines, "\n")
 }

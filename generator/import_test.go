@@ -3,7 +3,6 @@ package generator_test
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,10 +15,11 @@ import (
 type handWritten struct {
 	fixture
 	project fixture
+	options generator.ImportOptions
 }
 
 func newHandWritten(t *testing.T, jobs string) handWritten {
-	h := handWritten{fixture{t, filepath.Join(t.TempDir(), "team")}, fixture{t, t.TempDir()}}
+	h := handWritten{fixture: fixture{t, filepath.Join(t.TempDir(), "team")}, project: fixture{t, t.TempDir()}}
 	h.write("jobs.yaml", jobs)
 	return h
 }
@@ -27,14 +27,14 @@ func newHandWritten(t *testing.T, jobs string) handWritten {
 // imports returns the whole spec, and all that was said.
 func (h handWritten) imports(names ...string) (spec, said string) {
 	h.t.Helper()
-	imported, err := generator.Import(h.t.Context(), h.project.dir, h.paths(names))
+	imported, err := generator.ImportWith(h.t.Context(), h.project.dir, h.paths(names), h.options)
 	h.must(err)
 	var text strings.Builder
 	imported.Warnings.Print(&text)
 	for _, name := range imported.Written {
 		spec += h.project.read(name)
 	}
-	return spec, text.String() + imported.Summary
+	return spec, text.String() + strings.Join(slices.Concat(imported.Skipped, imported.Changes), "\n") + imported.Summary
 }
 
 func (h handWritten) paths(names []string) (paths []string) {
@@ -47,7 +47,7 @@ func (h handWritten) paths(names []string) (paths []string) {
 func (h handWritten) isRefused(names []string, texts ...string) {
 	h.t.Helper()
 	before := h.project.snapshot(".")
-	_, err := generator.Import(h.t.Context(), h.project.dir, h.paths(names))
+	_, err := generator.ImportWith(h.t.Context(), h.project.dir, h.paths(names), h.options)
 	if err == nil {
 		h.t.Fatalf("import succeeded; want %q", texts)
 	}
@@ -78,25 +78,6 @@ func handWrittenPeriodic(name, args string) string {
       args: [%s]
       resources: {limits: {cpu: 4, memory: 6Gi}, requests: {cpu: 4, memory: 6Gi}}
 `, name, args)
-}
-
-func TestImportFindsAxes(t *testing.T) {
-	t.Parallel()
-	jobs := "periodics:\n" + handWrittenPeriodic("ci-lint", "lint, all, the, files")
-	for _, system := range []string{"cos", "ubuntu", "fedora"} {
-		for _, version := range []string{"30", "31"} {
-			jobs += handWrittenPeriodic("ci-node-"+system+"-1-"+version, "--os="+system+", --branch=release-1."+version)
-		}
-	}
-	h := newHandWritten(t, jobs)
-	spec, said := h.imports("jobs.yaml")
-	assertHolds(t, said, "7 jobs", "1 grid with axes, 1 single job and 1 template")
-	assertHolds(t, spec, `version: ["1.30", "1.31"]`, "os: [cos, ubuntu, fedora]", "ci-node-{{.os}}-{{slug .version}}", "--branch=release-{{.version}}", "use: [jobs-base]")
-	assertHolds(t, h.project.read("templates/jobs-base.yaml"), "timeout: 90m", "example.test/runner:v1")
-	assertSame(t, "4h", h.project.jobs()["ci-node-fedora-1-31"]["interval"])
-	if _, err := os.Stat(h.project.path("jobs/testgrid")); err == nil {
-		t.Error("dashboards that exist already were declared")
-	}
 }
 
 const oddJobs = `# Owned by the node team.
@@ -130,7 +111,8 @@ func TestImportKeepsWhatProwReads(t *testing.T) {
 	h := newHandWritten(t, oddJobs)
 	spec, said := h.imports("jobs.yaml")
 	assertHolds(t, spec, "# Owned by the node team.", "# Keys for the machines.", "# Blocks merges.", "since March", "optional: on purpose")
-	assertHolds(t, said, "comments outside any job were not carried over: those at line 4", `jobs.yaml:17:5: warning: left out, since "max_concurrency" is repeated`,
+	assertHolds(t, said, "comments outside any job were not carried over: those at line 4",
+		`jobs.yaml:17:5: warning: left out, since "max_concurrency" is repeated`,
 		`Prow reads no key "optinal"`, `Prow reads the unquoted 1.20 as "1.2"`)
 	h.project.generate()
 	assertHolds(t, h.project.read("jobs/prow/imported-presets.yaml"), "{{not a template}}")

@@ -9,24 +9,46 @@ import (
 )
 
 func newImportCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "import FILE...",
+	cmd := &cobra.Command{
+		Use:   "import PATH...",
 		Short: "Add spec that generates the same jobs as these hand-written files or folders",
 		Long: "Add spec that generates the same jobs as these hand-written files or folders.\n\n" +
+			"It finds the axes release, arch, os and version by itself, and pins the images that many jobs use.\n" +
 			"It only adds files, and none unless Prow reads the same jobs from both. Paths are relative to the current folder, not to -C.",
-		Example: "  prowgrid -C sig-node import test-infra/config/jobs/kubernetes/sig-node",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			imported, err := generator.Import(cmd.Context(), a.dir, paths)
-			if err != nil {
-				return err
-			}
-			imported.Warnings.Print(a.stderr)
-			for _, name := range imported.Written {
-				fmt.Fprintln(a.stdout, "wrote", name)
-			}
-			fmt.Fprintln(a.stdout, imported.Summary)
-			return nil
-		},
+		Example: "  prowgrid -C sig-node import test-infra/config/jobs/kubernetes/sig-node\n" +
+			"  prowgrid -C network import --axis cni=calico,cilium --every jobs/",
+		Args: cobra.MinimumNArgs(1),
 	}
+	var options generator.ImportOptions
+	flags := cmd.Flags()
+	axes := flags.StringArray("axis", nil, "an axis to look for in jobs' names, as `NAME=V1,V2`; for release, in their branches (repeatable)")
+	flags.BoolVar(&options.Every, "every", false, "write steady schedules as every, which changes their start times")
+	flags.BoolVar(&options.Kubetest2, "kubetest2", false, "write kubetest2 command lines as blocks, which sorts their flags")
+	flags.BoolVar(&options.SkipCovered, "skip-covered", false, "leave out the jobs that the overlap command calls covered")
+	options.Repos = repoFlag(cmd, "with --skip-covered, a checkout from which to read the image-config files that jobs name (repeatable)")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		options.Axes, err = generator.ParseImportAxes(*axes)
+		if err != nil {
+			return usagef("--axis: %w", err)
+		}
+		if len(options.Repos) > 0 && !options.SkipCovered {
+			return usagef("--repo is read only by --skip-covered; add that flag")
+		}
+		imported, err := generator.ImportWith(cmd.Context(), a.dir, paths, options)
+		if err != nil {
+			return err
+		}
+		imported.Warnings.Print(a.stderr)
+		printEach := func(verb string, lines []string) {
+			for _, line := range lines {
+				fmt.Fprintln(a.stdout, verb, line)
+			}
+		}
+		printEach("skipped", imported.Skipped)
+		printEach("changed", imported.Changes)
+		printEach("wrote", imported.Written)
+		fmt.Fprintln(a.stdout, imported.Summary)
+		return nil
+	}
+	return cmd
 }

@@ -1,76 +1,90 @@
 package importer
 
 import (
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-// A list of arguments is replaced whole, so jobs can share one only if vars stand for the values in which it differs.
-const (
-	mostHoles = 7
-	// leastCommon is the text that lists must have in common for each var that they need.
-	leastCommon = 30
-)
+// leastCommon is the text that command lines must have in common for each var that they need.
+const leastCommon = 25
 
-// commandLine is a grid's args or command.
+// commandLine is a job's args or command.
 type commandLine struct {
-	grid  *grid
+	job   *member
 	index int
 }
 
-func (c commandLine) setting() *setting { return &c.grid.settings[c.index] }
+func (c commandLine) setting() setting { return c.job.settings[c.index] }
 
-// outline is the same for lists that have the same flags in the same order, and scripts of the same length.
-func outline(list *tree.Node) string {
-	return strings.Join(column(list.Items, func(item *tree.Node) string {
-		if lines := strings.Count(item.Text, "\n"); lines > 0 {
-			return strconv.Itoa(lines)
-		}
-		if prefix := flag.FindString(item.Text); prefix != "" || len(item.Text) > longCommonText {
+// outline is the same for command lines that differ only in the values of their flags.
+func (c commandLine) outline() string {
+	return c.setting().path + pathOf(mapSlice(c.setting().value.Items, func(word *tree.Node) string {
+		if prefix, name := varIn(word.Text); name != "" {
 			return prefix
 		}
-		return item.Text
-	}), "\n")
+		return word.Text + "\n"
+	})...)
 }
 
-// shareCommands gives grids whose command lines are alike the same one, and each the vars that make it its own.
-func shareCommands(grids []*grid) {
-	var families [][]commandLine
-	index := map[string]int{}
-	for _, g := range grids {
-		for i, s := range g.settings {
-			if key := s.key(); key != "args" && key != "command" || len(s.value.Items) == 0 {
-				continue
+// varIn finds the part of a word that a var can stand for: a script, or what follows a flag's prefix. name is "" if there is none.
+func varIn(word string) (prefix, name string) {
+	prefix = flagPrefix.FindString(word)
+	switch {
+	case strings.Contains(word, "\n"):
+		return "", "script"
+	case prefix != "":
+		return prefix, flagName(prefix)
+	}
+	return "", ""
+}
+
+// shareCommandLines gives jobs of one outline the same command line, and each the vars that make it its own.
+// A list is replaced whole, so only then can a template hold it. The vars' names are added to taken.
+func shareCommandLines(jobs []*member, taken nameSet) {
+	var lines []commandLine
+	for _, m := range jobs {
+		for i, s := range m.settings {
+			if s.isCommandLine() {
+				lines = append(lines, commandLine{m, i})
 			}
-			key := s.path + outline(s.value)
-			if _, known := index[key]; !known {
-				index[key], families = len(families), append(families, nil)
-			}
-			families[index[key]] = append(families[index[key]], commandLine{g, i})
 		}
 	}
-	for _, family := range families {
-		for _, group := range gather(family, func(group []commandLine) bool { shared, _ := commonLine(group); return shared != nil }) {
-			shared, holes := commonLine(group)
-			for i, c := range group {
-				c.setting().value = shared
-				c.grid.settings = append(c.grid.settings, settingsFor(holes, i)...)
-			}
-		}
+	reserved := maps.Clone(taken)
+	for _, alike := range groupBy(lines, commandLine.outline) {
+		taken.add(shareCommandLine(alike, maps.Clone(reserved))...)
 	}
 }
 
-func commonLine(group []commandLine) (*tree.Node, []hole) {
-	p := patterner{taken: column(group, func(c commandLine) nameSet {
-		taken := nameSet{}
-		c.grid.names(taken)
-		return taken
-	})}
-	shared := p.pattern(column(group, func(c commandLine) *tree.Node { return c.setting().value }), group[0].setting().key(), false)
-	if shared == nil || len(p.holes) > mostHoles || len(p.holes) > 0 && weight(shared) < leastCommon*(len(p.holes)+2) {
-		return nil, nil
+func shareCommandLine(alike []commandLine, taken nameSet) (names []string) {
+	for _, c := range alike {
+		taken.add(mapSlice(filter(c.job.settings, setting.isVar), setting.key)...)
 	}
-	return shared, p.holes
+	shared := alike[0].setting().value.Strings()
+	vars := make([][]setting, len(alike))
+	for i := range shared {
+		words := mapSlice(alike, func(c commandLine) string { return c.setting().value.Items[i].Text })
+		if !slices.ContainsFunc(words, func(word string) bool { return word != words[0] }) {
+			continue
+		}
+		prefix, name := varIn(words[0])
+		name = taken.claim("_", name, name+"_flag")
+		names = append(names, name)
+		shared[i] = prefix + reference(name)
+		for j, word := range words {
+			vars[j] = append(vars[j], varSetting(name, strings.TrimPrefix(word, prefix)))
+		}
+	}
+	line := newSetting(alike[0].setting().path, texts(shared...))
+	isScript := slices.Contains(names, "script")
+	if len(names) == 0 || line.weight() < leastCommon*(len(names)+2) && !isScript {
+		return nil
+	}
+	for j, c := range alike {
+		c.job.settings[c.index] = line
+		c.job.settings = append(c.job.settings, vars[j]...)
+	}
+	return names
 }

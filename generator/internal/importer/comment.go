@@ -58,51 +58,56 @@ func labelOf(item *tree.Node, list string) string {
 }
 
 // generatedNotice marks a header that would be untrue of a spec, which is for editing.
-var generatedNotice = regexp.MustCompile(`(?i)do not (manually )?edit|auto-?generated|generated (by|file|with)`)
+var generatedNotice = regexp.MustCompile(`(?i)do not (manually )?edit|auto(matically |-)?generated|generated (by|file|with)`)
 
-// take returns the comments that belong at a path of a layer which serves these jobs, and marks them as written.
-// In a shared layer, what only a few of the jobs say would read as true of them all, so it stays with them.
-func take(jobs []*original, path string, shared bool) []*comment {
-	var distinct []*comment
-	alike := map[string][]*comment{}
-	for _, j := range jobs {
-		for _, c := range j.comments {
-			if c.path != path || c.written {
-				continue
-			}
-			if alike[c.text] = append(alike[c.text], c); len(alike[c.text]) == 1 {
-				distinct = append(distinct, c)
-			}
+// comments holds, by path, those that a layer may show. Each inner list has one text, as several jobs say it.
+type comments map[string][][]*comment
+
+// unwritten collects the jobs' comments that have no place yet.
+// In a template, what only a few of the jobs say would read as true of them all, so it stays with them.
+func unwritten(jobs []*original, inTemplate bool) comments {
+	said := slices.Concat(mapSlice(jobs, func(j *original) []*comment { return j.comments })...)
+	said = filter(said, func(c *comment) bool { return !c.written })
+	byPath := comments{}
+	for _, same := range groupBy(said, func(c *comment) [2]string { return [2]string{c.path, c.text} }) {
+		isCommon := 2*len(same) > len(jobs) || len(same) >= 3 && 4*len(same) >= len(jobs)
+		if isCommon || !inTemplate {
+			byPath[same[0].path] = append(byPath[same[0].path], same)
 		}
 	}
-	distinct = slices.DeleteFunc(distinct, func(c *comment) bool {
-		saying := len(alike[c.text])
-		return shared && 2*saying <= len(jobs) && (saying < 3 || 4*saying < len(jobs))
-	})
-	for _, c := range distinct {
-		for _, same := range alike[c.text] {
-			same.written = true
+	return byPath
+}
+
+// take returns the comments of a path, and marks them as written.
+func (c comments) take(path string) []*comment {
+	var taken []*comment
+	for _, same := range c[path] {
+		taken = append(taken, same[0])
+		for _, one := range same {
+			one.written = true
 		}
 	}
-	return distinct
+	delete(c, path)
+	return taken
+}
+
+// labelled starts the comment with the name of its value, for a place away from that.
+func (c *comment) labelled() string {
+	label := strings.Join(strings.Fields(c.label), " ")
+	if label == "" {
+		return c.text
+	}
+	return strings.TrimSpace("# " + label + ": " + strings.TrimLeft(c.text, "# "))
 }
 
 // takeRest returns the comments that found no place at their values, each with the name of its value.
 func takeRest(jobs []*original) []string {
 	var texts []string
 	for _, j := range jobs {
-		for _, c := range j.comments {
-			if c.written {
-				continue
-			}
-			text := c.text
-			if label := strings.Join(strings.Fields(c.label), " "); label != "" {
-				text = "# " + label + ": " + strings.TrimLeft(text, "# ")
-			}
-			if c.written = true; !slices.Contains(texts, text) {
-				texts = append(texts, strings.TrimSpace(text))
-			}
+		for _, c := range filter(j.comments, func(c *comment) bool { return !c.written }) {
+			c.written = true
+			texts = append(texts, c.labelled())
 		}
 	}
-	return texts
+	return distinct(texts, itself)
 }

@@ -1,197 +1,217 @@
 package importer
 
 import (
-	"cmp"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 
+	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-// design is the spec that import adds.
+// design is the spec that import adds. A job's layers apply in this order:
+//
+//	team.base          what most jobs under one OWNERS file have
+//	family.defaults    what most jobs of one file have, and of its copies for other releases
+//	team.templates     what some tests share: a command line, a size of pod
+//	test               what is left, with rules for what differs from cell to cell
 type design struct {
 	sources []*jobFile
-	matrix  []*matrixFile
-	grids   []*grid
-	// templates go from those that reach the most jobs to those that reach the fewest, folder by folder.
-	templates []*draft
-	// ownFiles are the templates that go into templates/.
-	ownFiles []*draft
-	presets  []*original
-	// settingsStem names the file for presets and project settings; it is "" if there are none.
+	presets []*original
+	teams   []*team
+	axes    []*axis
+	pins    pinFiles
+	// existing is the project's own spec; nil in an empty project.
+	existing *spec.Spec
+	// settingsStem names the file for shared axes, presets and settings.
 	settingsStem string
-	setsGroup    bool
 
-	stems, gridNames, templateNames, sharedAxes nameSet
+	stems, gridNames, templateNames nameSet
 }
 
-// matrixFile is a file of matrix/. Its jobs are generated into one file too.
-type matrixFile struct {
-	stem      string
-	headers   []*jobFile
+// team is the jobs that one OWNERS file governs. Teams share no template.
+type team struct {
+	name     string
+	families []*family
+	base     *draft
+	// templates are all that get a file in templates/, base among them.
 	templates []*draft
-	grids     []*grid
 }
 
-// A template of so few grids, all in one file, stands in that file.
-const mostLocalUsers = 3
+// family is the jobs of one file, and of its copies for other releases and kinds of job. It becomes one file of matrix/.
+type family struct {
+	stem     string
+	jobs     []*member
+	defaults *draft
+	grids    []*grid
+}
 
-// newDesign makes a spec that fits in beside the project's own, which is nil in an empty project.
-func newDesign(sources []*jobFile, project source.Files, existing *spec.Spec) *design {
-	d := &design{sources: sources, stems: nameSet{}, gridNames: nameSet{}, templateNames: nameSet{}, sharedAxes: nameSet{}}
-	d.reserveNames(project, existing)
-	var folders []string
-	jobsIn := map[string][]*original{}
+// grid is the jobs of a family that have the same axes and repository.
+type grid struct {
+	name, file string
+	jobs       []*member
+	// spans are its axes, but for the tests, with the values that it has on each.
+	spans []span
+	tests []*draft
+	// testAxis is "" if the grid has a single test in every cell, and so holds that test's settings itself.
+	testAxis string
+	uses     []*draft
+}
+
+// member is a job while it is fitted into the design.
+type member struct {
+	*original
+	family *family
+	grid   *grid
+	// cell maps kind, grid and each axis to the job's value.
+	cell map[string]string
+	// test is what is left of the name without the cell's values: e2e for ci-e2e-arm64-1-35.
+	test string
+	// variant is the word that marks a copy of another file's jobs, as canary does in dra-canary.yaml.
+	variant string
+	// settings are those that no layer gives yet.
+	settings []setting
+	// wanted holds the job's own value for each path, and parents the maps that it has.
+	wanted  map[string]setting
+	parents map[string]bool
+}
+
+// draft is a layer: a template, a test or a rule.
+type draft struct {
+	name string
+	// where picks the jobs of a rule, or the cells of a test. Any one selector must match.
+	where    []selector
+	uses     []*draft
+	settings []setting
+	rules    []*draft
+	// jobs are those that the layer reaches.
+	jobs []*member
+}
+
+func (d *draft) isEmpty() bool { return len(d.settings)+len(d.rules) == 0 }
+
+func (d *draft) withRules() []*draft { return append([]*draft{d}, d.rules...) }
+
+// newDesign makes a spec that fits in beside the project's own.
+func newDesign(sources []*jobFile, project *build.Plan, named []Axis) *design {
+	d := &design{sources: sources, existing: project.Spec, stems: nameSet{}, gridNames: nameSet{}, templateNames: nameSet{}}
+	d.reserveNames(project.Files)
+	d.settingsStem = d.stems.claim("-", "imported")
+	var jobs []*member
 	for _, f := range sources {
-		folder, _ := filepath.Abs(filepath.Dir(f.path))
-		if len(f.jobs) > 0 && jobsIn[folder] == nil {
-			folders = append(folders, folder)
-		}
-		jobsIn[folder], d.presets = append(jobsIn[folder], f.jobs...), append(d.presets, f.presets...)
+		d.presets = append(d.presets, f.presets...)
+		jobs = append(jobs, mapSlice(f.jobs, newMember)...)
 	}
-	// A folder is what a team owns, so jobs share nothing across folders.
-	for _, folder := range folders {
-		d.addFolder(strings.ToLower(plainName(filepath.Base(folder))), jobsIn[folder])
+	d.axes = d.newAxes(named)
+	d.teams = d.findTeams(jobs)
+	for _, f := range d.families() {
+		f.findCells(d.axes)
 	}
-	if d.setsGroup = existing == nil || len(existing.Grids) == 0 && existing.DashboardGroup.Value == ""; d.setsGroup || len(d.presets) > 0 {
-		d.settingsStem = d.stems.claim("-", "imported")
+	for _, a := range d.axes {
+		a.collectValues(jobs, d.existing)
+	}
+	if d.existing == nil || d.existing.Trunk() == spec.Master {
+		d.pins = choosePins(jobs, project.Pins)
+	}
+	for _, f := range d.families() {
+		d.makeGrids(f)
+		d.pins.apply(f)
+		f.leaveBranchesToGenerator(d.axes[0])
+		f.templateTexts(d.axes)
+	}
+	for _, t := range d.teams {
+		d.makeLayers(t)
 	}
 	return d
 }
 
-func (d *design) reserveNames(project source.Files, existing *spec.Spec) {
+func newMember(o *original) *member {
+	m := &member{original: o, cell: map[string]string{spec.KindKey: string(o.Kind)}}
+	body := o.asLayer()
+	for _, check := range slices.Sorted(maps.Keys(o.drift)) {
+		body = body.With("allow", body.Get("allow").With(check, text(waiverReason)))
+	}
+	// From here on, every text is a template.
+	body = rewriteTexts(body, "", func(_, s string) string { return escape(s) })
+	for _, entry := range body.Entries {
+		m.settings = append(m.settings, settingsOf(entry.Key, entry.Value)...)
+	}
+	return m
+}
+
+func (m *member) on(a *axis) string { return m.cell[a.name] }
+
+func (m *member) setting(path string) *tree.Node {
+	if i := slices.IndexFunc(m.settings, func(s setting) bool { return s.path == path }); i >= 0 {
+		return m.settings[i].value
+	}
+	return nil
+}
+
+func (d *design) reserveNames(project source.Files) {
 	d.stems.add("presets") // the generator's own file
 	for dir, names := range map[string]nameSet{spec.MatrixDir: d.stems, spec.TemplatesDir: d.templateNames} {
 		files, _ := project.YAML(dir) // loading the spec reports a folder that cannot be read
-		names.add(column(files, source.Stem)...)
+		names.add(mapSlice(files, source.Stem)...)
 	}
-	if existing == nil {
+	if d.existing == nil {
 		return
 	}
-	for name := range existing.Templates {
+	for name := range d.existing.Templates {
 		d.templateNames.add(name)
 	}
-	for _, g := range existing.Grids {
+	for _, g := range d.existing.Grids {
 		d.gridNames.add(g.Name)
 		d.stems.add(g.File.Value)
 	}
-	for _, a := range existing.Axes {
-		d.sharedAxes.add(a.Name.Value)
-	}
 }
 
-func (d *design) addFolder(team string, jobs []*original) {
-	grids := folder{d.sharedAxes}.fold(singleGrids(jobs))
-	nameGrids(grids, d.gridNames)
-	shareCommands(grids)
-	if files := filesOf(jobs); len(files) == 1 {
-		team = strings.ToLower(stemOf(files[0]))
-	}
-	templates := drawTemplates(grids, newNamer(team, jobs, d.templateNames))
+func (d *design) makeLayers(t *team) {
 	varNames := nameSet{}
-	for _, l := range layersOf(templates, grids) {
-		l.varNames(varNames)
-	}
-	for _, g := range grids {
-		g.names(varNames)
-	}
-	if text := shareText(templates, grids, varNames); text != nil {
-		text.name = d.templateNames.claim("-", team+"-text")
-		d.ownFiles = append(d.ownFiles, text)
-	}
-	d.placeTemplates(templates, grids, d.placeGrids(team, grids))
-	slices.SortStableFunc(templates, func(a, b *draft) int { return len(b.jobs) - len(a.jobs) })
-	d.grids, d.templates = append(d.grids, grids...), append(d.templates, templates...)
+	varNames.add(spec.Builtins...)
+	varNames.add("name", "repo", d.testAxisName())
+	varNames.add(mapSlice(d.axes, func(a *axis) string { return a.name })...)
+
+	shareCommandLines(t.jobs(), varNames)
+	layers := t.placeSettings(d.axes)
+	bundles := drawTemplates(layers, len(t.base.jobs))
+	longText := shareLongText(slices.Concat(t.base.withRules(), bundles, layers), varNames)
+	t.link(bundles, longText)
+	t.nameTemplates(bundles, longText, d.templateNames)
 }
 
-func stemOf(f *jobFile) string { return plainName(source.Stem(filepath.ToSlash(f.path))) }
-
-// placeGrids gives each original file a file of matrix/. Grids that draw on several get another.
-func (d *design) placeGrids(team string, grids []*grid) map[*grid]*matrixFile {
-	byStem, homes := map[string]*matrixFile{}, map[*grid]*matrixFile{}
-	headed := map[*jobFile]bool{}
-	for _, spanning := range []bool{false, true} {
-		for _, g := range grids {
-			files := filesOf(g.jobs)
-			if spanning != (len(files) > 1) {
-				continue
-			}
-			stem := stemOf(files[0])
-			if spanning {
-				stem = cmp.Or(commonStart(column(files, stemOf)), team) + "-versions"
-			}
-			if byStem[stem] == nil {
-				byStem[stem] = &matrixFile{stem: d.stems.claim("-", stem, withoutRepeats(team+"-"+stem))}
-				d.matrix = append(d.matrix, byStem[stem])
-			}
-			home := byStem[stem]
-			homes[g], home.grids = home, append(home.grids, g)
-			for _, f := range files {
-				if !headed[f] {
-					headed[f], home.headers = true, append(home.headers, f)
-				}
-			}
+// link makes each grid use the nearest template that holds anything, and each of those the next.
+func (t *team) link(bundles []*draft, longText *draft) {
+	var inherited []*draft
+	for _, template := range []*draft{longText, t.base} {
+		if !template.isEmpty() {
+			template.uses = inherited
+			inherited = []*draft{template}
+			t.templates = append(t.templates, template)
 		}
 	}
-	return homes
-}
-
-// commonStart gives the parts with which all names start.
-func commonStart(names []string) string {
-	shared := namePart.FindAllString(names[0], -1)
-	for _, name := range names {
-		parts, n := namePart.FindAllString(name, -1), 0
-		for n < min(len(parts), len(shared)) && parts[n] == shared[n] {
-			n++
+	t.templates = append(t.templates, bundles...)
+	for _, f := range t.families {
+		uses := slices.Concat(inherited, f.defaults.uses)
+		if !f.defaults.isEmpty() {
+			f.defaults.uses = uses
+			uses = []*draft{f.defaults}
 		}
-		shared = shared[:n]
-	}
-	return strings.Join(shared, "-")
-}
-
-func (d *design) placeTemplates(templates []*draft, grids []*grid, homes map[*grid]*matrixFile) {
-	users := map[*draft][]*matrixFile{}
-	for _, g := range grids {
-		for _, t := range g.templates() {
-			users[t] = append(users[t], homes[g])
-		}
-	}
-	for i, t := range templates {
-		if files := users[t]; i > 0 && len(files) <= mostLocalUsers && allEqual(files) {
-			files[0].templates = append(files[0].templates, t)
-		} else {
-			d.ownFiles = append(d.ownFiles, t)
+		for _, g := range f.grids {
+			g.uses = uses
 		}
 	}
 }
 
-// placeWaivers waives each job's drift in the widest layer all of whose jobs have it, so that no other job loses the check.
-func (d *design) placeWaivers(checks []string) {
-	layers := layersOf(d.templates, d.grids)
-	for _, l := range layers {
-		l.allow = nil
-	}
-	for _, check := range checks {
-		waived := map[*original]bool{}
-		needs := func(j *original) bool { return j.drift[check] && !waived[j] }
-		waive := func(l *draft) {
-			l.allow = append(l.allow, check)
-			for _, j := range l.jobs {
-				waived[j] = true
-			}
-		}
-		for _, l := range layers {
-			if slices.ContainsFunc(l.jobs, needs) && !slices.ContainsFunc(l.jobs, func(j *original) bool { return !j.drift[check] }) {
-				waive(l)
-			}
-		}
-		// What is left are odd cells of grids with several axes.
-		for _, g := range d.grids {
-			if slices.ContainsFunc(g.jobs, needs) {
-				waive(&g.draft)
-			}
-		}
-	}
+func (t *team) jobs() []*member {
+	return slices.Concat(mapSlice(t.families, func(f *family) []*member { return f.jobs })...)
+}
+
+func (d *design) families() []*family {
+	return slices.Concat(mapSlice(d.teams, func(t *team) []*family { return t.families })...)
+}
+
+func (d *design) grids() []*grid {
+	return slices.Concat(mapSlice(d.families(), func(f *family) []*grid { return f.grids })...)
 }

@@ -2,275 +2,192 @@ package importer
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-// customaryAxes name an axis by its values. None is called release, which would bring pins and branches with it.
-var customaryAxes = []struct {
-	name   string
-	values *regexp.Regexp
-}{
-	{"version", regexp.MustCompile(`^((release-|[a-z]{1,2})?\d+([.-]\d+)*|main|master|latest|stable\d?|beta)$`)},
-	{"arch", regexp.MustCompile(`^(amd64|arm64|arm|ppc64le|s390x|x86|386)$`)},
-	{"os", regexp.MustCompile(`^(cos|ubuntu|u\d{4}|deb|al\d|amzn|rhel|rocky|fedora|flatcar|centos|windows|linux|azurelinux)`)},
-	{"runtime", regexp.MustCompile(`^(containerd|crio|cri-o|docker)$`)},
-	{"cloud", regexp.MustCompile(`^(gce|gcp|gke|aws|ec2|eks|azure|aks|do|openstack)$`)},
-	{"check", regexp.MustCompile(`^(build|test|unit|lint|verify|vet|fmt|e2e|integration|apidiff)\b`)},
-}
-
-// axisName goes by custom, or else by the flag or variable that the first grid sets to its value.
-func axisName(values []string, first *grid) string {
-	for _, custom := range customaryAxes {
-		if !slices.ContainsFunc(values, func(value string) bool { return !custom.values.MatchString(value) }) {
-			return custom.name
+// nameTemplates puts the team's name before a name that another team, or the project, has taken.
+func (t *team) nameTemplates(drawn []*draft, longText *draft, taken nameSet) {
+	own := nameSet{}
+	name := func(template *draft, choices ...string) {
+		if !template.isEmpty() {
+			chosen := own.claim("-", choices...)
+			template.name = taken.claim("-", chosen, t.name+"-"+chosen)
 		}
 	}
-	for _, s := range first.settings {
-		for _, item := range s.value.Items {
-			if prefix := flag.FindString(item.Text); prefix != "" && item.Text == prefix+values[0] {
-				return varName(prefix)
-			}
-			if item.Get("value").String() == values[0] {
-				return varName(item.Get("name").String())
-			}
-		}
+	name(t.base, "base")
+	name(longText, "long-text")
+	for _, f := range t.families {
+		name(f.defaults, f.stem+"-defaults")
 	}
-	return "variant"
-}
-
-// nameGrids calls a single job's grid after the job, so that the name need not be written twice.
-func nameGrids(grids []*grid, taken nameSet) {
-	for _, single := range []bool{true, false} {
-		for _, g := range grids {
-			if single != (len(g.axes) == 0) {
-				continue
-			}
-			first := g.jobs[0]
-			name := plainName(strings.Join(slices.DeleteFunc(slices.Clone(g.parts), func(part string) bool { return part == "" }), "-"))
-			choices := []string{name}
-			if !single {
-				choices = append(choices, name+"-by-"+strings.ReplaceAll(g.axes[0].name, "_", "-"))
-			}
-			g.name = taken.claim("-", append(choices, name+"-"+plainName(path.Base(cmp.Or(first.Repo, string(first.Kind)))))...)
-			for i, s := range g.settings {
-				if single && s.value.Text == g.name && !s.value.Bare && (s.path == namePath || s.key() == "testgrid-tab-name" || s.key() == "context") {
-					g.settings[i].value = text(reference("grid"))
-				}
-			}
-		}
+	// Of two with one subject, that which holds less gets the shorter name.
+	size := func(template *draft) int {
+		return len(filter(template.settings, func(s setting) bool { return s.isItem }))
+	}
+	for _, template := range slices.SortedStableFunc(slices.Values(drawn), func(a, b *draft) int { return size(a) - size(b) }) {
+		peers := filter(drawn, func(other *draft) bool { return other != template && other.subject() == template.subject() })
+		name(template, template.nameChoices(peers, t.base.jobs)...)
 	}
 }
 
-// namer calls a folder's templates after what they hold, and after their jobs where the names of those set them apart.
-type namer struct {
-	team string
-	// own holds the names of the folder, and taken those of the project.
-	own, taken nameSet
-	// words holds the parts of each job's name.
-	words map[*original][]string
-}
-
-func newNamer(team string, jobs []*original, taken nameSet) namer {
-	n := namer{team, nameSet{}, taken, map[*original][]string{}}
-	for _, j := range jobs {
-		n.words[j] = namePart.FindAllString(strings.ToLower(plainName(j.Name)), -1)
-	}
-	return n
-}
-
-// claim puts the team before a name that another folder has taken.
-func (n namer) claim(choices ...string) string {
-	name := n.own.claim("-", column(choices, withoutRepeats)...)
-	return n.taken.claim("-", name, n.team+"-"+name)
-}
-
-// typical gives the word that most marks out these jobs' names, if most of them have it.
-func (n namer) typical(jobs []*original) string {
-	share := func(word string, names [][]string) float64 {
-		return float64(len(slices.DeleteFunc(slices.Clone(names), func(name []string) bool { return !slices.Contains(name, word) }))) / float64(len(names))
-	}
-	own, all := column(jobs, func(j *original) []string { return n.words[j] }), slices.Collect(maps.Values(n.words))
-	best, lead := "", 0.2
-	for _, word := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(own...)))) {
-		if among := share(word, own); among > 0.7 && among-share(word, all) > lead {
-			best, lead = word, among-share(word, all)
-		}
-	}
-	return best
-}
-
-func (n namer) forFamily(t *draft) string {
-	family := n.family(t.jobs)
-	choices := []string{family}
-	if topics := t.topics(); len(topics) > 0 {
-		choices = append(choices, family+"-"+topics[0])
-	}
-	return n.claim(choices...)
-}
-
-const longestSubject = 28
-
-func (n namer) forConcern(t *draft, c concern, earlier []*draft) string {
-	topics := t.topics()
-	subject := cmp.Or(strings.Join(topics[:min(len(topics), 2)], "-"), "common")
-	if len(subject) > longestSubject {
-		subject = topics[0]
-	}
-	switch c {
-	case cloneConcern:
-		subject = "clone-" + subject
-	case envConcern:
-		subject = "env-" + subject
+// subject says what a template holds, in a few words: run-kubetest2-node, env-gopath, 4cpu-6gi.
+func (d *draft) subject() string {
+	topics := d.topics()
+	first := cmp.Or(append(topics, "common")...)
+	switch d.settings[0].concern() {
 	case commandConcern:
-		subject = "run-" + cmp.Or(t.program(), "args")
+		return "run-" + cmp.Or(d.program(launchers), d.program(nil), "args")
+	case envConcern:
+		return "env-" + first
+	case cloneConcern:
+		return "clone-" + first
 	}
-	choices := []string{subject}
-	if family := n.family(t.jobs); family != "" && c == envConcern {
-		choices = []string{"env-" + family, subject}
-	} else if family != "" && c == commandConcern {
-		choices = []string{"run-" + family, subject + "-" + family}
-	}
-	choices = append(choices, subject+"-"+n.typical(t.jobs))
-	// Next comes what tells it from the template that has the name.
-	if i := slices.IndexFunc(earlier, func(other *draft) bool { return other.name == withoutRepeats(subject) }); i >= 0 {
-		theirs, own := earlier[i].details(), t.details()
-		for _, detail := range own {
-			if !slices.Contains(theirs, detail) {
-				choices = append(choices, subject+"-"+detail)
-			}
-		}
-		for _, detail := range theirs {
-			if !slices.Contains(own, detail) {
-				choices = append(choices, subject+"-no-"+detail)
-			}
-		}
-	}
-	return n.claim(append(choices, subject)...)
+	return first
 }
 
-// details lists the template's topics, the flags of its command line, and the branches that it clones.
+// nameChoices offers the subject, and then the subject with whatever best tells the template from its peers.
+func (d *draft) nameChoices(peers []*draft, everyJob []*member) []string {
+	theirs := slices.Concat(mapSlice(peers, (*draft).details)...)
+	countIn := func(detail string) int {
+		return len(filter(theirs, func(other string) bool { return other == detail }))
+	}
+	own := d.details()
+	rare := filter(own, func(detail string) bool { return countIn(detail) < len(peers) })
+	slices.SortStableFunc(rare, func(a, b string) int { return countIn(a) - countIn(b) })
+	missing := filter(byFrequency(theirs), func(detail string) bool { return !slices.Contains(own, detail) })
+
+	endings := slices.Concat(typicalWords(d.jobs, everyJob), rare, mapSlice(missing, func(detail string) string { return "no-" + detail }))
+	endings = append(endings, d.jobs[0].family.stem, d.jobs[0].test)
+	subject := d.subject()
+	choices := []string{subject}
+	for _, ending := range endings {
+		if !strings.Contains(subject, ending) {
+			choices = append(choices, subject+"-"+ending)
+		}
+	}
+	return choices
+}
+
+// typicalWords lists the words that are in the names of all these jobs, and of few others; the rarest first.
+func typicalWords(jobs, everyJob []*member) []string {
+	count := func(word string, among []*member) int {
+		return len(filter(among, func(m *member) bool {
+			_, found := cutWord(m.Name, word)
+			return found
+		}))
+	}
+	typical := filter(words(jobs[0].test), func(word string) bool {
+		return word[0] > '9' && count(word, jobs) == len(jobs) && 2*count(word, everyJob) < len(everyJob)
+	})
+	slices.SortStableFunc(typical, func(a, b string) int { return count(a, everyJob) - count(b, everyJob) })
+	return typical
+}
+
+// details lists the template's topics, the flags of its command line, and short values of its variables and refs.
 func (d *draft) details() []string {
+	const longestValue = 20
 	details := d.topics()
 	for _, s := range d.settings {
 		for _, item := range s.value.Items {
-			if detail := cmp.Or(flag.FindString(item.Text), item.Get("base_ref").String()); len(words(detail)) > 0 {
-				details = append(details, strings.Join(words(detail), "-"))
+			detail := slug(cmp.Or(flagPrefix.FindString(item.Text), cmp.Or(item.Get("base_ref"), item.Get("value"), item.Get("subPath")).String()))
+			if detail != "" && len(detail) <= longestValue {
+				details = append(details, detail)
 			}
 		}
 	}
-	return details
-}
-
-func withoutRepeats(name string) string {
-	var kept []string
-	for _, word := range namePart.FindAllString(name, -1) {
-		if !slices.Contains(kept, word) {
-			kept = append(kept, word)
-		}
-	}
-	return plainName(strings.Join(kept, "-"))
-}
-
-// family gives the last words that the jobs' names share, if most of the jobs that have all the shared words are these.
-func (n namer) family(jobs []*original) string {
-	shared := slices.DeleteFunc(slices.Clone(n.words[jobs[0]]), func(word string) bool {
-		return slices.ContainsFunc(jobs, func(j *original) bool { return !slices.Contains(n.words[j], word) })
-	})
-	alike := 0
-	for _, own := range n.words {
-		if !slices.ContainsFunc(shared, func(word string) bool { return !slices.Contains(own, word) }) {
-			alike++
-		}
-	}
-	if 2*len(jobs) <= alike || alike == len(n.words) {
-		return ""
-	}
-	const longest = 5
-	shared = slices.DeleteFunc(shared, func(word string) bool { return word == "kubernetes" })
-	return strings.Join(shared[max(0, len(shared)-longest):], "-")
+	return distinct(details, itself)
 }
 
 // tellingKeys say more of a template than their length suggests; the last says the most.
-var tellingKeys = []string{"resources", "cluster", "securityContext", "interval", "branches", dashboardsPath}
+var tellingKeys = []string{"cluster", "securityContext", "volumes", "resources", "interval", "branches", dashboardsPath}
 
-// topics says what a template is about, its weightiest settings first.
+// topics says what a template is about, the most telling first.
 func (d *draft) topics() []string {
-	settings := slices.Clone(d.settings)
-	slices.SortStableFunc(settings, func(a, b setting) int {
-		if a.path == b.path {
-			return 0
-		}
-		return cmp.Or(slices.Index(tellingKeys, b.key())-slices.Index(tellingKeys, a.key()), b.weight()-a.weight())
+	settings := slices.SortedStableFunc(slices.Values(d.settings), func(a, b setting) int {
+		return slices.Index(tellingKeys, b.key()) - slices.Index(tellingKeys, a.key())
 	})
-	var topics []string
-	for _, s := range settings {
-		all := words(s.topic())
-		if topic := strings.Join(all[:min(len(all), mostWords)], "-"); topic != "" && !slices.Contains(topics, topic) {
-			topics = append(topics, topic)
-		}
-	}
-	return topics
+	settings = filter(settings, func(s setting) bool { return !s.isVar() })
+	topics := distinct(settings, func(s setting) string {
+		const longestTopic = 6
+		topic := words(s.topic())
+		return strings.Join(topic[:min(len(topic), longestTopic)], "-")
+	})
+	return filter(topics, func(topic string) bool { return topic != "" })
 }
+
+var (
+	pinAction   = regexp.MustCompile(`^\{\{\w+ "(.*)"\}\}$`)
+	topicFiller = strings.NewReplacer("preset-", "", "testgrid-", "", "-enabled", "")
+)
 
 func (s setting) topic() string {
 	first := s.value
 	if len(first.Items) > 0 {
 		first = first.Items[0]
 	}
-	switch key := s.key(); {
-	case s.concern() == ownConcern, s.concern() == commandConcern, key == "decorate", key == "path_alias":
+	switch key := s.key(); key {
+	case "args", "command":
 		return ""
-	case key == "resources":
+	case "resources":
 		amounts := cmp.Or(s.value.Get("requests"), s.value.Get("limits"))
 		return amounts.Get("cpu").String() + "cpu " + amounts.Get("memory").String()
-	case key == "securityContext" && s.value.Get("privileged").True():
-		return "privileged"
-	case key == "extra_refs":
+	case "securityContext":
+		if s.value.Get("privileged").True() {
+			return "privileged"
+		}
+		return "security context"
+	case "extra_refs":
 		return first.Get("repo").String()
-	case key == "image":
-		return imageName(first.Text)
-	case key == "env", key == "volumes", key == "volumeMounts":
-		return first.Get("name").String()
-	case key == "cluster":
-		return strings.NewReplacer("-prow-build", "", "-cluster", "").Replace(first.Text) + " cluster"
-	case key == "timeout", key == "interval":
+	case "image":
+		return "image " + imageName(pinAction.ReplaceAllString(first.Text, "$1"))
+	case "env":
+		return strings.Join(firstWords(words(first.Get("name").String())), " ")
+	case "volumes", "volumeMounts":
+		return "mount " + first.Get("name").String()
+	case "cluster", "serviceAccountName", "path_alias":
+		return first.Text
+	case "tolerations":
+		return "tolerate " + cmp.Or(first.Get("value"), first.Get("key")).String()
+	case "nodeSelector":
+		return "nodes " + strings.Join(mapSlice(first.Entries, func(e tree.Entry) string { return e.Value.Text }), " ")
+	case "timeout", "interval", "every":
 		return key + " " + first.Text
-	case strings.HasPrefix(key, "testgrid-") && strings.Contains(key, "alert"):
-		return "alerts"
-	case key == "branches", s.path == dashboardsPath:
-		return "on " + strings.TrimPrefix(first.Text, "sig-")
+	case "branches", dashboardsPath:
+		return "on " + cmp.Or(slug(first.Text), key)
 	default:
-		return strings.NewReplacer("preset-", "", "testgrid-", "", "-enabled", "").Replace(path.Base(key))
+		return topicFiller.Replace(path.Base(key))
 	}
 }
 
-func imageName(image string) string {
-	name, _, _ := strings.Cut(path.Base(image), ":")
-	return name
-}
+var (
+	launchers = strings.Fields("runner wrapper entrypoint bash sh noop env")
+	// namingFlag matches the flags whose values say what runs.
+	namingFlag = regexp.MustCompile(`^--(test|deployment|provider|scenario)=`)
+)
 
-var launchers = []string{"runner", "wrapper", "bash", "sh", "noop", "env"}
-
-// program says what the template's command line runs.
-func (d *draft) program() string {
+// program says what the template's command line runs, leaving out some names.
+func (d *draft) program(without []string) string {
 	var names []string
 	for _, s := range d.settings {
-		for _, word := range s.value.Strings() {
-			if strings.ContainsAny(word, " \n") && !strings.HasPrefix(word, "-") {
-				word = "script"
-			}
-			for _, telling := range []string{"--test=", "--deployment="} {
-				word = strings.TrimPrefix(word, telling)
-			}
+		line := s.value.Strings()
+		if key := s.key(); key == "deployer" || key == "tester" {
+			line = []string{"kubetest2", s.value.Text}
+		}
+		for _, word := range line {
+			word = namingFlag.ReplaceAllString(word, "")
 			name := strings.TrimSuffix(path.Base(word), path.Ext(word))
-			if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && !slices.Contains(launchers, name) {
+			switch {
+			case strings.HasPrefix(word, "-"):
+			case strings.ContainsAny(word, " \n") || word == reference("script"):
+				names = append(names, "script")
+			case !strings.Contains(word, "=") && !slices.Contains(without, name):
 				names = append(names, words(name)...)
 			}
 		}
 	}
-	return strings.Join(names[:min(len(names), mostWords)], "-")
+	return strings.Join(firstWords(distinct(names, itself)), "-")
 }

@@ -3,9 +3,9 @@ package importer
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,15 +15,15 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/shape"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
-	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // jobFile is a file to import.
 type jobFile struct {
 	path string
+	// folder leads to it from the folder that holds all that is imported. owners is the nearest folder with an OWNERS file.
+	folder, base, owners string
 	// named is set on a file that the user named, and not only its folder.
 	named   bool
 	content []byte
@@ -31,8 +31,8 @@ type jobFile struct {
 	presets []*original
 	header  []*comment
 	// strays are the comments that belong to nothing that is imported.
-	strays    []*comment
-	spellings []spelling
+	strays  []*comment
+	amounts []amount
 }
 
 // original is a hand-written job, or a preset, of which only Loaded is set.
@@ -42,25 +42,28 @@ type original struct {
 	pos      diag.Pos
 	body     *tree.Node
 	comments []*comment
+	// branch is the one that the job tests, and release what the spec calls that. Either may be "".
+	branch, release string
+	// every and kubetest2 stand for the schedule and the args, if the user asked for that.
+	every     string
+	kubetest2 *tree.Node
 	// drift holds the checks that the job fails.
 	drift map[string]bool
 }
 
-// readAll reads files and folders, each file once. It keeps those that hold jobs or presets.
+// readAll reads files and folders, each file once.
 func readAll(paths []string, problems *diag.List) []*jobFile {
 	var files []*jobFile
-	seen := map[string]bool{}
 	for _, path := range paths {
-		for _, f := range find(path, problems) {
-			if full, _ := filepath.Abs(f.path); !seen[full] {
-				seen[full], files = true, append(files, f)
-			}
-		}
+		files = append(files, find(path, problems)...)
 	}
+	files = mapSlice(groupBy(files, func(f *jobFile) string { return absolute(f.path) }), func(same []*jobFile) *jobFile { return same[0] })
+	root := commonFolder(paths)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
 		group.Go(func() error {
+			f.locate(root)
 			f.read(problems)
 			return nil
 		})
@@ -71,69 +74,150 @@ func readAll(paths []string, problems *diag.List) []*jobFile {
 }
 
 func find(path string, problems *diag.List) []*jobFile {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		if err == nil && prow.Ignores(path) {
-			problems.Add(diag.Warning(diag.Pos{File: path}, Check, "left out, since .prowignore hides the file from Prow"))
-			return nil
+	if isFolder(path) {
+		names, err := prow.JobFiles(path)
+		if err != nil {
+			problems.Add(diag.Error(diag.Pos{File: path}, Check, "cannot read the folder: %v", err))
 		}
-		return []*jobFile{{path: path, named: true}}
+		return mapSlice(names, func(name string) *jobFile { return &jobFile{path: name} })
 	}
-	names, err := prow.JobFiles(path)
-	if err != nil {
-		problems.Add(diag.Error(diag.Pos{File: path}, Check, "cannot read the folder: %v", err))
+	if exists(path) && prow.Ignores(path) {
+		problems.Add(diag.Warning(diag.Pos{File: path}, Check, "left out, since .prowignore hides the file from Prow"))
+		return nil
 	}
-	files := make([]*jobFile, len(names))
-	for i, name := range names {
-		files[i] = &jobFile{path: name}
+	return []*jobFile{{path: path, named: true}}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func absolute(path string) string {
+	full, _ := filepath.Abs(path) // without a current folder, reading the file fails and says so
+	return full
+}
+
+// commonFolder is the deepest folder that holds, or is, each of the paths.
+func commonFolder(paths []string) string {
+	folders := mapSlice(paths, func(path string) string {
+		if isFolder(path) {
+			return absolute(path)
+		}
+		return filepath.Dir(absolute(path))
+	})
+	root := folders[0]
+	isBelowRoot := func(folder string) bool {
+		relative, err := filepath.Rel(root, folder)
+		return err == nil && filepath.IsLocal(relative)
 	}
-	return files
+	for !all(folders, isBelowRoot) && root != filepath.Dir(root) {
+		root = filepath.Dir(root)
+	}
+	return root
+}
+
+func (f *jobFile) locate(root string) {
+	folder := filepath.Dir(absolute(f.path))
+	relative, _ := filepath.Rel(root, folder) // root holds it
+	f.folder = filepath.ToSlash(relative)
+	f.base = filepath.Base(f.path)
+	for len(folder) > len(root) && !exists(filepath.Join(folder, "OWNERS")) {
+		folder = filepath.Dir(folder)
+	}
+	f.owners = filepath.ToSlash(folder)
 }
 
 func (f *jobFile) read(problems *diag.List) {
 	var err error
-	start := diag.Pos{File: f.path}
-	if f.content, err = (source.Files{}).Read(f.path); err != nil {
-		problems.Add(diag.Error(start, Check, "cannot read the file: %v", err))
+	f.content, err = source.Files{}.Read(f.path)
+	if err != nil {
+		problems.Add(diag.Error(diag.Pos{File: f.path}, Check, "cannot read the file: %v", err))
 		return
+	}
+	f.parse(problems)
+}
+
+func (f *jobFile) parse(problems *diag.List) {
+	start := diag.Pos{File: f.path}
+	// Our parser is stricter than Prow's, so its problems count only where they are of size, or Prow's fails too.
+	var strict diag.List
+	root := tree.Parse(f.path, f.content, &strict)
+	for _, problem := range strict.Sorted() {
+		if problem.Check == diag.CheckLimit {
+			problems.Add(problem)
+			return
+		}
 	}
 	var document, next yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(source.Decode(f.content)))
-	if err := decoder.Decode(&document); err != nil {
-		// This parser finds the line and the likely cause. It takes a file of comments alone.
-		if tree.Parse(f.path, f.content, problems) != nil {
+	if decoder.Decode(&document) != nil {
+		if root != nil {
 			problems.Add(diag.Warning(start, Check, "left out, since the file holds no jobs"))
 		}
-		return
-	}
-	if why := whyNotJobs(document.Content[0]); why != "" {
-		problem := diag.Error(start, Check, "not job configuration: %s", why).Hintf("name only files of periodics, presubmits, postsubmits and presets")
-		if !f.named {
-			problem = diag.Warning(start, Check, "left out, as not job configuration: %s", why)
+		for _, problem := range strict.Sorted() {
+			problems.Add(problem)
 		}
-		problems.Add(problem)
 		return
 	}
-	jobs, presets, err := prow.ReadJobFile(f.content)
-	if err != nil {
-		problems.Add(refusal(f, err))
+	if !f.load(document.Content[0], root, problems) {
 		return
-	}
-	for _, loaded := range jobs {
-		f.jobs = append(f.jobs, &original{LoadedJob: loaded, file: f, pos: start, body: loaded.Tree(), drift: map[string]bool{}})
-	}
-	for _, loaded := range presets {
-		f.presets = append(f.presets, &original{LoadedJob: prow.LoadedJob{Loaded: loaded}, file: f, pos: start, body: loaded.Tree()})
 	}
 	w := walker{file: f, problems: problems}
 	w.document(&document)
 	slices.SortStableFunc(f.jobs, func(a, b *original) int { return cmp.Compare(a.pos.Line, b.pos.Line) })
-	if len(jobs)+len(presets) == 0 {
-		f.header, f.strays = nil, nil
+	if len(f.jobs)+len(f.presets) == 0 {
 		problems.Add(diag.Warning(start, Check, "left out, since the file holds no jobs"))
 	}
 	if decoder.Decode(&next) == nil && len(next.Content[0].Content) > 0 {
 		problems.Add(diag.Warning(w.pos(next.Content[0]), Check, "left out, since Prow reads only the first YAML document of a file"))
 	}
+}
+
+// load reads the jobs and presets as Prow does. It returns false, having said why, if Prow could not.
+func (f *jobFile) load(typed *yaml.Node, root *tree.Node, problems *diag.List) bool {
+	start := diag.Pos{File: f.path}
+	switch why := whyNotJobs(typed); {
+	case why != "" && f.named:
+		problems.Add(diag.Error(start, Check, "not job configuration: %s", why).
+			Hintf("name only files of periodics, presubmits, postsubmits and presets"))
+		return false
+	case why != "":
+		problems.Add(diag.Warning(start, Check, "left out, as not job configuration: %s", why))
+		return false
+	}
+	jobs, presets, err := prow.ReadJobFile(f.content)
+	if err != nil {
+		problems.Add(explainRefusal(f.path, root, err))
+		return false
+	}
+	for _, loaded := range jobs {
+		if loaded.Grid != "" {
+			problems.Add(diag.Warning(start, Check, "prowgrid generated these jobs, so its annotations on them are written afresh"))
+		}
+		f.jobs = append(f.jobs, &original{LoadedJob: loaded, file: f, pos: start, body: bodyOf(loaded), drift: map[string]bool{}})
+	}
+	for _, loaded := range presets {
+		f.presets = append(f.presets, &original{LoadedJob: prow.LoadedJob{Loaded: loaded}, file: f, pos: start, body: loaded.Tree()})
+	}
+	return true
+}
+
+// bodyOf keeps an annotation such as prowgrid/owner, which a person wrote.
+func bodyOf(j prow.LoadedJob) *tree.Node {
+	body := j.Tree()
+	if j.Grid != "" {
+		return body
+	}
+	for _, key := range slices.Sorted(maps.Keys(j.OwnAnnotations)) {
+		body = body.With("annotations", body.Get("annotations").With(key, text(j.OwnAnnotations[key])))
+	}
+	return body
 }
 
 // whyNotJobs is "" for a job file.
@@ -145,8 +229,8 @@ func whyNotJobs(root *yaml.Node) string {
 		return "it is not a map of periodics, presubmits, postsubmits or presets"
 	}
 	has := func(keys ...string) bool {
-		for i := 0; i < len(root.Content); i += 2 {
-			if slices.Contains(keys, strings.ToLower(root.Content[i].Value)) {
+		for pair := range slices.Chunk(root.Content, 2) {
+			if slices.Contains(keys, strings.ToLower(pair[0].Value)) {
 				return true
 			}
 		}
@@ -161,52 +245,4 @@ func whyNotJobs(root *yaml.Node) string {
 		return ""
 	}
 	return "it has no periodics, presubmits, postsubmits or presets"
-}
-
-// refusal finds the value that Prow's loader could not read, since its own message has no line.
-func refusal(f *jobFile, err error) diag.Problem {
-	var found diag.List
-	conformer := shape.Conformer{Report: func(p diag.Problem) {
-		if !strings.HasPrefix(p.Message, "unknown key") {
-			found.Add(p)
-		}
-	}}
-	listOf := func(s *shape.Shape) *shape.Shape { return &shape.Shape{Kind: shape.List, Elem: s} }
-	file := &shape.Shape{Kind: shape.Object, Fields: map[string]shape.Field{"presets": {Shape: listOf(prow.Shapes().Preset)}}}
-	for kind, s := range prow.Shapes().Jobs {
-		if s = listOf(s); kind != spec.KindPeriodic {
-			s = &shape.Shape{Kind: shape.Map, Elem: s}
-		}
-		file.Fields[string(kind)+"s"] = shape.Field{Shape: s}
-	}
-	const unreadable = "not job configuration that Prow can read: "
-	if root := tree.Parse(f.path, f.content, &diag.List{}); root != nil {
-		conformer.Conform(root, file, f.path)
-		findUnquoted(root, err, &found)
-	}
-	if causes := found.Sorted(); len(causes) > 0 {
-		return diag.Error(causes[0].Pos, Check, unreadable+"%s", causes[0].Message).Hintf("%s", causes[0].Hint)
-	}
-	return diag.Error(diag.Pos{File: f.path}, Check, unreadable+"%v", err)
-}
-
-var (
-	wantedText = regexp.MustCompile(`cannot unmarshal (?:number|bool) into Go struct field (\S+) of type string`)
-	numeric    = regexp.MustCompile(`^[-+]?\.?\d[\d_]*(\.\d*)?([eE][-+]?\d+)?$`)
-)
-
-// findUnquoted looks for the number or boolean that stands where Prow wants text. A spec would take it as typed.
-func findUnquoted(root *tree.Node, refusal error, found *diag.List) {
-	match := wantedText.FindStringSubmatch(refusal.Error())
-	if match == nil {
-		return
-	}
-	// The field's path also holds Go's names and list indexes.
-	keys := slices.DeleteFunc(strings.Split(match[1], "."), func(key string) bool { return key == "" || key[0] < 'a' })
-	root.Leaves("", func(path string, leaf *tree.Node) {
-		_, isBool := tree.ParseBool(leaf.Text)
-		if !leaf.Quoted && (isBool || numeric.MatchString(leaf.Text)) && !slices.ContainsFunc(keys, func(key string) bool { return !strings.Contains(path, key) }) {
-			found.Add(diag.Error(leaf.Pos, Check, "it wants text here, and YAML takes %s for something else", leaf.Text).Hintf("put it in quotes"))
-		}
-	})
 }

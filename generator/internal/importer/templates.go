@@ -1,204 +1,208 @@
 package importer
 
 import (
-	"maps"
 	"slices"
+	"strings"
+	"unique"
 
-	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+// What a template costs, in characters. The bar is high on purpose: each template is one more thing for a reader to look up.
+const (
+	useCost     = 16
+	leastSaving = 300
+	// nestingCost is what each key above a setting adds to it.
+	nestingCost = 10
 )
 
 // concern is what a template is about. One that mixed whatever its jobs happen to share would be shorter, but have no name.
 type concern int
 
 const (
-	anyConcern concern = iota
-	commandConcern
+	commandConcern concern = iota
 	envConcern
 	cloneConcern
 	podConcern
 	reportConcern
-	// ownConcern is what says which job this is.
+	// ownConcern is what says which job this is. No template holds it.
 	ownConcern
 )
 
 func (s setting) concern() concern {
-	switch key, keys := s.key(), s.keys(); {
-	case s.isVar(), s.path == namePath, key == "description", key == "testgrid-tab-name":
+	key := s.key()
+	switch {
+	case s.isVar(), s.isWaiver(), s.path == namePath, key == "description", key == "testgrid-tab-name":
 		return ownConcern
-	case key == "args", key == "command":
+	case s.isCommandLine(), s.keys()[0] == "kubetest2":
 		return commandConcern
-	case key == "env", key == "volumes", key == "volumeMounts":
+	case key == "env":
 		return envConcern
 	case key == "extra_refs", key == "path_alias":
 		return cloneConcern
-	case key == "cluster", len(keys) > 1 && (keys[1] == "spec" || keys[1] == "labels"):
+	case key == "cluster", strings.HasPrefix(s.path, pathOf("job", "spec")), s.parent() == pathOf("job", "labels"):
 		return podConcern
 	}
 	return reportConcern
 }
 
-// drawer makes the templates of one folder.
-type drawer struct {
-	namer
-	templates []*draft
-}
-
-// drawTemplates moves what grids share into templates: a base, one for each kind of job, then those of single concerns,
-// and last those of families, which are jobs that their names set apart.
-func drawTemplates(grids []*grid, n namer) []*draft {
-	d := drawer{namer: n}
-	holders := column(grids, func(g *grid) *holder {
-		g.settings = slices.Concat(column(g.settings, setting.items)...)
-		return &holder{grid: g}
-	})
-	d.drawBase(holders, "base")
-	based := slices.DeleteFunc(slices.Clone(holders), func(h *holder) bool { return len(h.uses) < len(d.templates) })
-	for _, kind := range spec.Kinds {
-		d.drawBase(slices.DeleteFunc(slices.Clone(based), func(h *holder) bool { return h.jobs[0].Kind != kind }), string(kind))
-	}
-	for c := commandConcern; c < ownConcern; c++ {
-		mine(holders, c, func(offer) bool { return true }, func(t *draft, users []*holder) {
-			d.add(t, users)
-			t.name = d.forConcern(t, c, d.templates)
-			if c == commandConcern {
-				t.adoptDefaults(users, setting.isVar)
+// drawTemplates moves what several layers have in common into templates, one concern at a time, the largest saving first.
+// The bar rises with the number of jobs, so that a large team does not get a template for every coincidence.
+func drawTemplates(layers []*draft, jobs int) []*draft {
+	least := max(leastSaving, 3*jobs/4)
+	repeated := repeatedSettings(layers)
+	var templates []*draft
+	draw := func(c concern, isSeed func(setting) bool, least int) {
+		isOnOffer := func(l *draft, s setting) bool { return s.concern() == c && !repeated[placed{l, s.id}] }
+		for {
+			best := bestOffer(findTraits(layers, isOnOffer), isSeed)
+			if best.saving < least {
+				return
 			}
-		})
-	}
-	isFamily := func(o offer) bool { return o.saving >= leastFamilySaving && d.family(jobsOf(o.holders)) != "" }
-	mine(holders, anyConcern, isFamily, func(t *draft, users []*holder) {
-		d.add(t, users)
-		t.name = d.forFamily(t)
-	})
-	for _, h := range holders {
-		h.pruneUses()
-	}
-	return d.templates
-}
-
-func jobsOf(holders []*holder) []*original {
-	return slices.Concat(column(holders, func(h *holder) []*original { return h.jobs })...)
-}
-
-func (d *drawer) add(t *draft, users []*holder) {
-	t.jobs, d.templates = jobsOf(users), append(d.templates, t)
-	for _, h := range users {
-		h.uses, h.open = append(h.uses, t), append(h.open, t)
-	}
-}
-
-// drawBase makes a template of what nearly all the grids set, with the values that most of them have.
-func (d *drawer) drawBase(holders []*holder, suffix string) {
-	if len(holders) < 2 {
-		return
-	}
-	users := holders
-	for _, usual := range usualSettings(holders) {
-		fewer := slices.DeleteFunc(slices.Clone(users), func(h *holder) bool { return !h.overrides(usual) })
-		if 10*len(fewer) >= 9*len(holders) {
-			users = fewer
+			templates = append(templates, best.draw())
 		}
 	}
-	base := &draft{}
-	trial := column(users, func(h *holder) *holder { return &holder{grid: &grid{draft: h.draft, axes: h.axes}} })
-	if spared := base.adoptDefaults(trial, func(s setting) bool { return !s.isVar() }); spared < weightOf(base.settings)+len(users)*useCost/2 || len(base.settings) < 2 {
-		return
+	// Args go first, and take their command along. The command alone would make a template that nearly every job names.
+	// Their bar is lower, since a command line's vars make sense only with its template.
+	draw(commandConcern, func(s setting) bool { return s.key() == "args" }, least/2)
+	for c := range ownConcern {
+		draw(c, func(setting) bool { return true }, least)
 	}
-	for i, h := range users {
-		h.settings = trial[i].settings
-	}
-	// A kind's template brings the base along.
-	base.uses = slices.Clone(users[0].open)
-	for _, h := range users {
-		h.open = nil
-	}
-	base.name = d.taken.claim("-", d.team+"-"+suffix)
-	d.add(base, users)
+	return templates
 }
 
-// usualSettings lists those that more than half of the grids have. Of a merged list, only the first item can be one.
-func usualSettings(holders []*holder) []setting {
-	var all []setting
-	counts := map[string]int{}
-	for _, h := range holders {
-		for i, s := range h.settings {
-			if i > 0 && h.settings[i-1].path == s.path {
-				continue
-			}
-			if key := s.fingerprint(); counts[key] == len(holders)/2 {
-				all, counts[key] = append(all, s), counts[key]+1
-			} else {
-				counts[key]++
+type placed struct {
+	layer *draft
+	id    unique.Handle[string]
+}
+
+// repeatedSettings finds those that restore what an earlier layer of the job had. A template applies once, so it could not give them.
+func repeatedSettings(layers []*draft) map[placed]bool {
+	type given struct {
+		job *member
+		id  unique.Handle[string]
+	}
+	seen := map[given]bool{}
+	repeated := map[placed]bool{}
+	for _, l := range layers {
+		for _, s := range l.settings {
+			for _, m := range l.jobs {
+				if seen[given{m, s.id}] {
+					repeated[placed{l, s.id}] = true
+				}
+				seen[given{m, s.id}] = true
 			}
 		}
 	}
-	return all
+	return repeated
 }
 
-// overrides reports whether the grid's jobs stay the same when a template gives the setting first.
-func (h *holder) overrides(usual setting) bool {
-	replaces := func(l *draft) bool {
-		i := slices.IndexFunc(l.settings, func(s setting) bool { return s.path == usual.path })
-		if i < 0 || usual.strategy().MergesItems() {
-			return i >= 0 && l == &h.draft && tree.Equal(l.settings[i].value, usual.value) && len(usual.value.Items) == 1
-		}
-		return tree.Equal(usual.strategy().Merge(usual.value, l.settings[i].value), l.settings[i].value)
-	}
-	return replaces(&h.draft) || slices.ContainsFunc(h.axes, func(a axis) bool { return !slices.Contains(column(a.values, replaces), false) })
+// trait is a setting that layers can share. A template's items go before a layer's own,
+// so two layers share an item of a list only if they share the one before it.
+type trait struct {
+	setting setting
+	holders []*holder
 }
 
-// adoptDefaults moves into a template the values that most of its users have, and the others override.
-// It returns how much text the users are spared.
-func (d *draft) adoptDefaults(users []*holder, wanted func(setting) bool) (spared int) {
-	for _, usual := range usualSettings(users) {
-		if !wanted(usual) || slices.ContainsFunc(users, func(h *holder) bool { return !h.overrides(usual) }) {
+// holder is a layer, with the trait of each of its settings; nil for one that is not on offer.
+type holder struct {
+	*draft
+	traits []*trait
+}
+
+// offer is a possible template: all that the holders of one trait have in common.
+type offer struct {
+	holders []*holder
+	traits  []*trait
+	saving  int
+}
+
+func bestOffer(traits []*trait, isSeed func(setting) bool) offer {
+	var best offer
+	for _, t := range traits {
+		if len(t.holders) < 2 || !isSeed(t.setting) {
 			continue
 		}
-		d.settings = append(d.settings, usual)
+		o := offer{holders: t.holders}
+		o.traits = filter(t.holders[0].traits, func(other *trait) bool {
+			return other != nil && all(t.holders, func(h *holder) bool { return slices.Contains(h.traits, other) })
+		})
+		for _, shared := range o.traits {
+			o.saving += (len(o.holders) - 1) * (shared.setting.weight() + nestingCost*len(shared.setting.keys()))
+		}
+		o.saving -= len(o.holders) * useCost
+		if o.saving > best.saving && !o.isTrivial() {
+			best = o
+		}
+	}
+	return best
+}
+
+// isTrivial is true of one short value, which the template's name would only repeat.
+func (o offer) isTrivial() bool {
+	first := o.traits[0].setting
+	return len(o.traits) == 1 && first.value.Kind != tree.List && first.weight() < 2*useCost
+}
+
+func findTraits(layers []*draft, isOnOffer func(*draft, setting) bool) []*trait {
+	type traitKey struct {
+		id     unique.Handle[string]
+		before *trait
+	}
+	var traits []*trait
+	known := map[traitKey]*trait{}
+	for _, l := range layers {
+		h := &holder{draft: l, traits: make([]*trait, len(l.settings))}
+		last := map[string]*trait{}
+		for i, s := range l.settings {
+			if !isOnOffer(l, s) {
+				continue
+			}
+			key := traitKey{s.id, last[s.path]}
+			if known[key] == nil {
+				known[key] = &trait{setting: s}
+				traits = append(traits, known[key])
+			}
+			t := known[key]
+			t.holders = append(t.holders, h)
+			h.traits[i] = t
+			last[s.path] = t
+		}
+	}
+	return traits
+}
+
+// draw makes the template, and has its holders use it.
+func (o offer) draw() *draft {
+	template := &draft{settings: mapSlice(o.traits, func(t *trait) setting { return t.setting })}
+	for _, h := range o.holders {
+		var kept []setting
+		for i, s := range h.settings {
+			if !slices.Contains(o.traits, h.traits[i]) {
+				kept = append(kept, s)
+			}
+		}
+		h.settings = kept
+		h.uses = append(h.uses, template)
+		template.jobs = append(template.jobs, h.jobs...)
+	}
+	if template.settings[0].concern() == commandConcern {
+		template.takeUsualVars(o.holders)
+	}
+	return template
+}
+
+// takeUsualVars gives a command line the commonest value of each var that all its users set.
+func (d *draft) takeUsualVars(users []*holder) {
+	vars := slices.Concat(mapSlice(users, func(h *holder) []setting { return filter(h.settings, setting.isVar) })...)
+	for _, values := range groupBy(vars, func(s setting) string { return s.path }) {
+		usual := commonest(values)
+		if len(values) < len(users) || len(usual) < 2 {
+			continue
+		}
+		d.settings = append(d.settings, usual[0])
 		for _, h := range users {
-			if i := slices.IndexFunc(h.settings, func(s setting) bool { return s.path == usual.path && tree.Equal(s.value, usual.value) }); i >= 0 {
-				h.settings, spared = slices.Delete(slices.Clone(h.settings), i, i+1), spared+usual.weight()
-			}
+			h.settings = filter(h.settings, func(s setting) bool { return s.id != usual[0].id })
 		}
 	}
-	return spared
-}
-
-// pruneUses drops each template that another brings along, unless naming it keeps a list or an override in order.
-func (d *draft) pruneUses() {
-	want, count := d.givers(), len(d.templates())
-	for i := len(d.uses) - 1; i >= 0; i-- {
-		shorter := draft{uses: slices.Delete(slices.Clone(d.uses), i, i+1)}
-		if len(shorter.templates()) == count && maps.EqualFunc(shorter.givers(), want, slices.Equal) {
-			d.uses = shorter.uses
-		}
-	}
-}
-
-// givers lists, for each path, the templates that give something there, in order.
-func (d *draft) givers() map[string][]*draft {
-	givers := map[string][]*draft{}
-	for _, template := range d.templates() {
-		for _, s := range template.settings {
-			givers[s.path] = append(givers[s.path], template)
-		}
-	}
-	return givers
-}
-
-// templates lists all that a layer uses, directly or not, in the order in which they apply.
-func (d *draft) templates() []*draft {
-	var all []*draft
-	var visit func(*draft)
-	visit = func(user *draft) {
-		for _, template := range user.uses {
-			if !slices.Contains(all, template) {
-				visit(template)
-				all = append(all, template)
-			}
-		}
-	}
-	visit(d)
-	return all
 }

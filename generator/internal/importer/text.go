@@ -8,10 +8,10 @@ import (
 )
 
 var (
-	braces = regexp.MustCompile("\\{\\{+(?:[^`\r\n]*?\\}\\})?")
-	// token cuts a template into actions, words and single characters. Text is only ever cut between tokens.
-	token    = regexp.MustCompile("(?s)\\{\\{`[^`]*`\\}\\}|\\{\\{[^}]*\\}\\}|[A-Za-z0-9]+|.")
+	braces   = regexp.MustCompile("\\{\\{+(?:[^`\r\n]*?\\}\\})?")
 	nonWords = regexp.MustCompile(`\{\{.*?\}\}|[^a-z0-9]+`)
+	// flagPrefix matches --name= and NAME=, and --env=NAME= as one.
+	flagPrefix = regexp.MustCompile(`^(?:--?[A-Za-z][\w.-]*=[A-Z][A-Z_0-9]+=|-{0,2}[A-Za-z][\w.-]*=)`)
 )
 
 // escape makes a template that gives the text, Prow's own {{ }} included.
@@ -22,20 +22,6 @@ func escape(s string) string {
 	return braces.ReplaceAllString(s, "{{`$0`}}")
 }
 
-func tokens(s string) []string { return token.FindAllString(s, -1) }
-
-// join puts pieces of templates together. A brace just before an action would be read as its start.
-func join(pieces ...string) string {
-	var out []byte
-	for _, piece := range pieces {
-		if last := len(out) - 1; last >= 0 && out[last] == '{' && strings.HasPrefix(piece, "{") {
-			out = append(out[:last], "{{`{`}}"...)
-		}
-		out = append(out, piece...)
-	}
-	return string(out)
-}
-
 func reference(name string) string { return "{{." + name + "}}" }
 
 // words lists the words of a text in lower case, without its actions.
@@ -43,15 +29,26 @@ func words(s string) []string {
 	return strings.Fields(nonWords.ReplaceAllString(strings.ToLower(s), " "))
 }
 
+// slug is what the template function of that name gives: 1-37 for 1.37.
+func slug(s string) string { return strings.Join(words(s), "-") }
+
 const mostWords = 4
+
+func firstWords(words []string) []string { return words[:min(len(words), mostWords)] }
 
 // varName makes a name that a template can read from the first words of a text.
 func varName(s string) string {
-	all := slices.DeleteFunc(words(s), func(word string) bool { return word[0] <= '9' })
-	if len(all) == 0 {
+	named := filter(words(s), func(word string) bool { return word[0] > '9' })
+	if len(named) == 0 {
 		return "text"
 	}
-	return strings.Join(all[:min(len(all), mostWords)], "_")
+	return strings.Join(firstWords(named), "_")
+}
+
+// flagName names the value that follows a flagPrefix: zone for --zone=, and debug for --env=DEBUG=.
+func flagName(prefix string) string {
+	parts := strings.Split(strings.TrimSuffix(prefix, "="), "=")
+	return varName(parts[len(parts)-1])
 }
 
 // nameSet hands out names that differ, also to a file system that ignores case.
@@ -63,26 +60,57 @@ func (s nameSet) add(names ...string) {
 	}
 }
 
-// claim takes the first of the choices that is free, or else numbers the last.
+func (s nameSet) isFree(name string) bool { return !s[strings.ToLower(name)] }
+
+// claim takes the first of the choices that is free, or else numbers the first.
 func (s nameSet) claim(joint string, choices ...string) string {
-	for i := 0; ; i++ {
-		name := choices[min(i, len(choices)-1)]
-		if i >= len(choices) {
-			name += joint + strconv.Itoa(i-len(choices)+2)
-		}
-		if !s[strings.ToLower(name)] {
-			s.add(name)
-			return name
-		}
+	name := choices[0]
+	if i := slices.IndexFunc(choices, s.isFree); i >= 0 {
+		name = choices[i]
 	}
+	for number := 2; !s.isFree(name); number++ {
+		name = choices[0] + joint + strconv.Itoa(number)
+	}
+	s.add(name)
+	return name
 }
 
 var unfitForName = regexp.MustCompile(`^[^A-Za-z0-9_]+|[^A-Za-z0-9._+-]+`)
 
-// plainName makes a text fit to name a grid or a file.
+// plainName makes a text fit to name a grid, a value or a file.
 func plainName(s string) string {
-	if s = strings.Trim(unfitForName.ReplaceAllString(s, "-"), "-"); s == "" {
+	s = strings.Trim(unfitForName.ReplaceAllString(s, "-"), "-")
+	if s == "" {
 		return "jobs"
 	}
 	return s
+}
+
+const wordSeparators = "-_."
+
+// cutWord removes a whole word, or several, and one separator beside it: ci-arm64-e2e without arm64 is ci-e2e.
+func cutWord(name, word string) (rest string, found bool) {
+	for start := 0; word != "" && start+len(word) <= len(name); start++ {
+		before, after := name[:start], name[start+len(word):]
+		startsWord := before == "" || strings.Contains(wordSeparators, before[len(before)-1:])
+		endsWord := after == "" || strings.Contains(wordSeparators, after[:1])
+		switch {
+		case !startsWord || !endsWord || !strings.HasPrefix(name[start:], word):
+		case before != "":
+			return before[:len(before)-1] + after, true
+		default:
+			return strings.TrimLeft(after, wordSeparators), true
+		}
+	}
+	return name, false
+}
+
+// cutAnyWord removes the first of the words that the name has, and returns that word; "" if it has none.
+func cutAnyWord(name string, words []string) (rest, word string) {
+	for _, word := range words {
+		if rest, found := cutWord(name, word); found {
+			return rest, word
+		}
+	}
+	return name, ""
 }

@@ -50,7 +50,8 @@ func (w *walker) pos(n *yaml.Node) diag.Pos {
 // keep gives a node's own comments to the owner.
 func (w *walker) keep(n *yaml.Node, path, label string) {
 	for _, c := range commentsOf(n, w.pos(n)) {
-		c.path, c.label = path, label
+		c.path = path
+		c.label = label
 		if w.owner == nil {
 			w.file.strays = append(w.file.strays, c)
 		} else {
@@ -92,7 +93,8 @@ func (w *walker) document(document *yaml.Node) {
 				w.jobs(repo[1], spec.Kind(strings.TrimSuffix(name, "s")), repo[0].Value)
 			}
 		default:
-			if w.keepAll(value, "", ""); name != "prow_ignored" && !holdsAnchor(value) {
+			w.keepAll(value, "", "")
+			if name != "prow_ignored" && !holdsAnchor(value) {
 				w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since Prow reads no key %q in a job file", key.Value))
 			}
 		}
@@ -104,13 +106,14 @@ func holdsAnchor(n *yaml.Node) bool {
 }
 
 func (w *walker) jobs(list *yaml.Node, kind spec.Kind, repo string) {
-	jobs := slices.DeleteFunc(slices.Clone(w.file.jobs), func(j *original) bool { return j.Kind != kind || j.Repo != repo })
+	jobs := filter(w.file.jobs, func(j *original) bool { return j.Kind == kind && j.Repo == repo })
 	w.list(list, jobs, prow.Shapes().Jobs[kind])
 }
 
 func (w *walker) list(list *yaml.Node, owners []*original, s *shape.Shape) {
 	if len(list.Content) != len(owners) {
-		if w.keepAll(list, "", ""); list.Kind != yaml.AliasNode {
+		w.keepAll(list, "", "")
+		if list.Kind != yaml.AliasNode {
 			w.problems.Add(diag.Warning(w.pos(list), Check, "left out, since the key is repeated and Prow reads only one"))
 		}
 		return
@@ -135,7 +138,8 @@ func (w *walker) value(typed *yaml.Node, held *tree.Node, s *shape.Shape, at pla
 		w.entries(typed, held, s, at)
 	case typed.Kind == yaml.SequenceNode && s.Kind == shape.List && len(typed.Content) == len(held.List()):
 		for i, item := range typed.Content {
-			itemAt, itemLabel := at.item(i, held.Items[i]), labelOf(held.Items[i], label)
+			itemAt := at.item(i, held.Items[i])
+			itemLabel := labelOf(held.Items[i], label)
 			w.keep(item, itemAt.path, itemLabel)
 			w.value(item, held.Items[i], s.Elem, itemAt, itemLabel)
 		}
@@ -156,10 +160,12 @@ func (w *walker) entries(typed *yaml.Node, held *tree.Node, s *shape.Shape, at p
 	for pair := range slices.Chunk(typed.Content, 2) {
 		key, value := pair[0], pair[1]
 		name, inner := fieldOf(s, key.Value)
-		next, label := at.key(name), name
+		next := at.key(name)
+		label := name
 		if name == "name" || name == "value" {
 			// Such a comment is about the whole item.
-			next, label = at, held.Get("name").String()
+			next = at
+			label = held.Get("name").String()
 		}
 		if next.path == "/job" {
 			next.path, label = "", ""
@@ -196,17 +202,20 @@ func fieldOf(s *shape.Shape, key string) (string, *shape.Shape) {
 	return key, nil
 }
 
-// spelling is how someone typed a duration or a quantity that Prow holds in another form: 90m for 1h30m0s.
-type spelling struct{ held, typed string }
+// amount is a duration or a quantity as someone typed it, and as Prow holds it: 90m and 1h30m0s.
+type amount struct{ typed, held string }
 
 var plainQuantity = regexp.MustCompile(`^(0|[1-9]\d{0,5})(\.\d{1,3})?([mkMGT]|[KMGT]i)?$`)
 
 func (w *walker) scalar(typed *yaml.Node, held *tree.Node, s *shape.Shape) {
 	_, err := time.ParseDuration(typed.Value)
+	isDuration := s.Kind == shape.Duration && err == nil && typed.Value != "0"
+	isQuantity := s.Kind == shape.Parsed && plainQuantity.MatchString(typed.Value)
+	isUnquotedText := s.Kind == shape.String && typed.Style == 0 && typed.Tag != "!!null"
 	switch {
-	case s.Kind == shape.Duration && err == nil && typed.Value != "0", s.Kind == shape.Parsed && plainQuantity.MatchString(typed.Value):
-		w.file.spellings = append(w.file.spellings, spelling{held.Text, typed.Value})
-	case s.Kind == shape.String && typed.Style == 0 && typed.Tag != "!!null" && typed.Value != held.Text && !strings.EqualFold(typed.Value, held.Text):
+	case isDuration, isQuantity:
+		w.file.amounts = append(w.file.amounts, amount{typed.Value, held.Text})
+	case isUnquotedText && !strings.EqualFold(typed.Value, held.Text):
 		w.problems.Add(diag.Warning(w.pos(typed), Check, "Prow reads the unquoted %s as %q, and the spec says so", typed.Value, held.Text))
 	}
 }
@@ -215,19 +224,17 @@ var wholeNumber = regexp.MustCompile(`^\d+$`)
 
 // respell gives each duration and quantity its commonest spelling, so that jobs can share it.
 func respell(files []*jobFile) {
-	counts, best := map[spelling]int{}, map[string]string{}
-	for _, f := range files {
-		for _, s := range f.spellings {
-			if counts[s]++; counts[s] > counts[spelling{s.held, best[s.held]}] {
-				best[s.held] = s.typed
-			}
-		}
+	amounts := slices.Concat(mapSlice(files, func(f *jobFile) []amount { return f.amounts })...)
+	commonest := map[string]string{}
+	for _, a := range slices.Backward(byFrequency(amounts)) {
+		commonest[a.held] = a.typed
 	}
 	for _, f := range files {
 		for _, o := range slices.Concat(f.jobs, f.presets) {
 			o.body.Leaves("", func(path string, leaf *tree.Node) {
-				if typed, known := best[leaf.Text]; known && !leaf.Quoted && !leaf.Bare {
-					leaf.Text, leaf.Bare = typed, wholeNumber.MatchString(typed) && strings.Contains(path, ".resources.")
+				if typed, known := commonest[leaf.Text]; known && !leaf.Quoted && !leaf.Bare {
+					leaf.Text = typed
+					leaf.Bare = wholeNumber.MatchString(typed) && strings.Contains(path, ".resources.")
 				}
 			})
 		}

@@ -1,11 +1,12 @@
 package importer
 
 import (
+	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
@@ -14,10 +15,7 @@ const waiverReason = "as imported"
 
 const versionLine = "apiVersion: " + spec.APIVersion
 
-// dashboardGroup is set in a new project. Dashboards outside a project's group are taken to exist, as those of imported jobs do.
-const dashboardGroup = "imported"
-
-// files writes the spec. It can be called again, once waivers have been added.
+// files writes the spec. Templates go first, to take the comments that many jobs share.
 func (d *design) files() map[string][]byte {
 	for _, f := range d.sources {
 		for _, o := range slices.Concat(f.jobs, f.presets) {
@@ -27,146 +25,225 @@ func (d *design) files() map[string][]byte {
 		}
 	}
 	files := map[string][]byte{}
-	// Templates go first, to take the comments that many jobs share.
-	for _, t := range d.ownFiles {
-		var p page
-		p.layer(t, 0, true)
-		files[path.Join(spec.TemplatesDir, t.name+".yaml")] = p.out
+	for _, t := range d.teams {
+		for _, template := range t.templates {
+			var w yamlWriter
+			w.layer(template, template.body(), 0, true)
+			files[path.Join(spec.TemplatesDir, template.name+".yaml")] = w.out
+		}
+		for _, f := range t.families {
+			files[path.Join(spec.MatrixDir, f.stem+".yaml")] = f.write()
+		}
 	}
-	for _, m := range d.matrix {
-		files[path.Join(spec.MatrixDir, m.stem+".yaml")] = m.write()
+	for release, names := range d.pins {
+		files[path.Join(spec.PinsDir, release+".yaml")] = writePins(names)
 	}
-	if d.settingsStem != "" {
+	if d.setsGroup() || len(d.presets) > 0 || slices.ContainsFunc(d.axes, func(a *axis) bool { return a.declared }) {
 		files[path.Join(spec.MatrixDir, d.settingsStem+".yaml")] = d.writeSettings()
 	}
 	return files
 }
 
+func writePins(names map[string]string) []byte {
+	var w yamlWriter
+	w.line(0, versionLine)
+	w.line(0, "pins:")
+	for _, image := range slices.Sorted(maps.Keys(names)) {
+		w.line(2, keyOf(names[image]))
+		w.field(4, "image", text(image))
+	}
+	return w.out
+}
+
+// setsGroup is true in a new project. Dashboards outside a project's group are taken to exist, as those of imported jobs do.
+func (d *design) setsGroup() bool {
+	return d.existing == nil || len(d.existing.Grids) == 0 && d.existing.DashboardGroup.Value == ""
+}
+
 func (d *design) writeSettings() []byte {
-	var p page
-	for _, f := range d.sources {
-		if len(f.jobs) == 0 {
-			p.header(f, nil)
-		}
+	var w yamlWriter
+	w.headers(filter(d.sources, func(f *jobFile) bool { return len(f.jobs) == 0 }))
+	w.line(0, versionLine)
+	if d.setsGroup() {
+		w.line(0, "# Only dashboards named after the group are declared. The others are taken to exist.")
+		w.field(0, "dashboardGroup", text(testgrid.ImportedGroup))
 	}
-	p.line(0, versionLine)
-	if d.setsGroup {
-		p.line(0, "# Only dashboards named after the group are declared. The others are taken to exist.\ndashboardGroup: "+dashboardGroup)
-	}
-	for i, preset := range d.presets {
+	for i, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
 		if i == 0 {
-			p.gap()
-			p.line(0, "presets:")
+			w.line(0, "axes:")
 		}
-		body := page{jobs: []*original{preset}}
+		w.field(2, a.name, span{a, a.values}.definition())
+	}
+	if len(d.presets) > 0 {
+		w.line(0, "presets:")
+	}
+	for _, preset := range d.presets {
+		jobs := []*original{preset}
+		body := yamlWriter{comments: unwritten(jobs, false)}
 		body.value("  -", preset.body, layerRoot.key("job"), 2)
-		p.comments(2, takeRest(body.jobs))
-		p.out = append(p.out, body.out...)
+		w.lines(2, takeRest(jobs))
+		w.out = append(w.out, body.out...)
 	}
-	return p.out
+	return w.out
 }
 
-func (p *page) comments(indent int, texts []string) {
-	for _, s := range texts {
-		p.line(indent, s)
+// definition lists the values, or maps them to their branches if any is unusual.
+func (s span) definition() *tree.Node {
+	isUsual := func(value string) bool { return !s.isRelease() || s.branch(value) == usualBranch(value) }
+	if all(s.values, isUsual) {
+		return texts(s.values...)
 	}
-}
-
-// header writes a file's own comments, but for those in said, and returns said with them.
-func (p *page) header(f *jobFile, said []string) []string {
-	for _, c := range f.header {
-		if c.written = !generatedNotice.MatchString(c.text); c.written && !slices.Contains(said, c.text) {
-			p.line(0, c.text)
-			said = append(said, c.text)
+	values := tree.NewMap(nowhere)
+	for _, value := range s.values {
+		settings := tree.NewMap(nowhere)
+		if !isUsual(value) {
+			settings = settings.With("branch", text(s.branch(value)))
 		}
+		values = values.With(value, settings)
 	}
-	return said
+	return values
 }
 
-func (m *matrixFile) write() []byte {
-	var p page
+// headers writes the files' own comments, each text once.
+func (w *yamlWriter) headers(files []*jobFile) {
 	var said []string
-	for _, f := range m.headers {
-		said = p.header(f, said)
-	}
-	p.line(0, versionLine)
-	for i, t := range m.templates {
-		if p.gap(); i == 0 {
-			p.line(0, "templates:")
+	for _, f := range files {
+		for _, c := range f.header {
+			if !generatedNotice.MatchString(c.text) {
+				said = append(said, c.text)
+			}
 		}
-		p.line(2, quoted(t.name)+":")
-		p.layer(t, 4, true)
 	}
-	for i, g := range m.grids {
-		if p.gap(); i == 0 {
-			p.line(0, "grids:")
-		}
-		var body page
-		body.grid(g, m.stem)
-		p.comments(2, takeRest(g.jobs))
-		p.line(2, quoted(g.name)+":")
-		p.out = append(p.out, body.out...)
-	}
-	return p.out
+	w.lines(0, distinct(said, itself))
 }
 
-func (p *page) grid(g *grid, file string) {
-	const indent = 4
-	// Without over, the grid would span any shared axis that the project has or gets.
-	p.line(indent, "over: []")
-	if file != g.name {
-		p.line(indent, "file: "+quoted(file))
+func (f *family) write() []byte {
+	var w yamlWriter
+	w.headers(distinct(f.jobs, func(m *member) *jobFile { return m.file }))
+	w.line(0, versionLine)
+	if !f.defaults.isEmpty() {
+		w.line(0, "templates:")
+		w.line(2, keyOf(f.defaults.name))
+		w.layer(f.defaults, f.defaults.body(), 4, true)
 	}
-	if first := g.jobs[0]; first.Kind == spec.KindPeriodic {
-		p.line(indent, "periodic: {}")
-	} else {
-		p.line(indent, string(first.Kind)+": {repo: "+scalar(escape(first.Repo), true)+"}")
+	w.gap()
+	w.line(0, "grids:")
+	for _, g := range f.grids {
+		w.gap()
+		w.grid(g)
 	}
-	for i, a := range g.axes {
-		if i == 0 {
-			p.line(indent, "axes:")
-		}
-		p.axis(a, indent+2)
-	}
-	p.layer(&g.draft, indent, len(g.jobs) > 1)
+	return w.out
 }
 
-func (p *page) axis(a axis, indent int) {
-	if !slices.ContainsFunc(a.values, func(value *draft) bool { return len(value.body().Entries) > 0 }) {
-		p.jobs = nil
-		p.value(strings.Repeat(" ", indent)+quoted(a.name)+":", texts(column(a.values, func(value *draft) string { return value.name })...), layerRoot, indent)
+func (w *yamlWriter) grid(g *grid) {
+	if g.testAxis == "" {
+		test := *g.tests[0]
+		test.name = g.name
+		test.uses = slices.Concat(g.uses, test.uses)
+		w.test(&test, slices.Concat(g.head().Entries, test.body().Entries), 2)
 		return
 	}
-	p.line(indent, quoted(a.name)+":")
-	for _, value := range a.values {
-		p.jobs, p.shared = value.jobs, len(value.jobs) > 1
-		// What is said of one job alone stands at its value.
-		if len(value.jobs) == 1 {
-			p.comments(indent+2, column(take(value.jobs, "", false), func(c *comment) string { return c.text }))
-		}
-		p.line(indent+2, quoted(value.name)+":")
-		if len(value.body().Entries) == 0 {
-			p.out = append(p.out[:len(p.out)-1], " {}\n"...)
-		}
-		p.layer(value, indent+4, p.shared)
+	const indent = 4
+	w.line(2, keyOf(g.name))
+	head := g.head()
+	for _, entry := range slices.Concat(head.Without("axes").Entries, (&draft{uses: g.uses}).body().Entries) {
+		w.field(indent, entry.Key, entry.Value)
+	}
+	w.line(indent, "axes:")
+	for _, entry := range head.Get("axes").Map() {
+		w.field(indent+2, entry.Key, entry.Value)
+	}
+	w.line(indent+2, keyOf(g.testAxis))
+	for _, test := range g.tests {
+		w.test(test, slices.Concat(test.selecting("only"), test.body().Entries), indent+4)
 	}
 }
 
-func (p *page) layer(d *draft, indent int, shared bool) {
-	p.jobs, p.shared = d.jobs, shared
-	p.entries(d.body(), layerRoot, indent, strings.Repeat(" ", indent))
+// head holds the keys that say which jobs a grid gives, and where they go.
+func (g *grid) head() *tree.Node {
+	var over []string
+	var where selector
+	var own *tree.Node
+	for _, s := range g.spans {
+		if !s.shared {
+			own = own.With(s.name, s.definition())
+			continue
+		}
+		over = append(over, s.name)
+		if len(s.values) < len(s.axis.values) {
+			where = append(where, term{s, s.axis.values})
+		}
+	}
+	// Without over, the grid would span any shared axis that the project has or gets.
+	head := tree.NewMap(nowhere).With("over", texts(over...))
+	if len(where) > 0 {
+		head = head.With("where", selectorsNode([]selector{where}))
+	}
+	if g.file != g.name {
+		head = head.With("file", text(g.file))
+	}
+	for _, kind := range spanOf(kindAxis, g.jobs).values {
+		settings := tree.NewMap(nowhere)
+		if spec.Kind(kind) != spec.KindPeriodic {
+			settings = settings.With("repo", text(escape(g.repo())))
+		}
+		head = head.With(kind, settings)
+	}
+	if own != nil {
+		head = head.With("axes", own)
+	}
+	return head
 }
 
-var layerKeys = []string{"use", "allow", "dashboards", "vars", "job"}
+// test writes a test under its name, below those of its jobs' comments that found no other place.
+func (w *yamlWriter) test(test *draft, entries []tree.Entry, indent int) {
+	jobs := test.originals()
+	n := tree.NewMap(nowhere, entries...)
+	var body yamlWriter
+	if len(test.rules) == 0 {
+		body.comments = unwritten(jobs, false)
+		body.value(spaces(indent)+keyOf(test.name), n, layerRoot, indent)
+	} else {
+		body.line(indent, keyOf(test.name))
+		body.layer(test, n, indent+2, false)
+	}
+	w.lines(indent, takeRest(jobs))
+	w.out = append(w.out, body.out...)
+}
 
+func (w *yamlWriter) layer(d *draft, body *tree.Node, indent int, inTemplate bool) {
+	w.inTemplate = inTemplate
+	w.comments = unwritten(d.originals(), inTemplate)
+	w.entries(body, layerRoot, indent, spaces(indent))
+	if len(d.rules) > 0 {
+		w.line(indent, "rules:")
+	}
+	for _, rule := range d.rules {
+		w.comments = unwritten(rule.originals(), inTemplate)
+		delete(w.comments, layerRoot.path) // what is said of a whole job goes above its test
+		n := tree.NewMap(nowhere, slices.Concat(rule.selecting("where"), rule.body().Entries)...)
+		w.value(spaces(indent+2)+"-", n, layerRoot, indent+2)
+	}
+	w.comments = nil
+}
+
+func (d *draft) originals() []*original {
+	return distinct(d.jobs, func(m *member) *original { return m.original })
+}
+
+func (d *draft) selecting(key string) []tree.Entry {
+	if d.where == nil {
+		return nil
+	}
+	return []tree.Entry{{Key: key, Value: selectorsNode(d.where)}}
+}
+
+// body holds all but the layer's selectors and rules.
 func (d *draft) body() *tree.Node {
 	body := assemble(d.settings)
 	if len(d.uses) > 0 {
-		body = body.With("use", texts(column(d.uses, func(t *draft) string { return t.name })...))
+		use := tree.Entry{Key: "use", Value: texts(mapSlice(d.uses, func(t *draft) string { return t.name })...)}
+		body.Entries = slices.Insert(body.Entries, 0, use)
 	}
-	for _, check := range d.allow {
-		body = body.With("allow", body.Get("allow").With(check, text(waiverReason)))
-	}
-	slices.SortFunc(body.Entries, func(a, b tree.Entry) int { return slices.Index(layerKeys, a.Key) - slices.Index(layerKeys, b.Key) })
 	return body
 }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -10,144 +9,145 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-const widestLine = 130
+const widestLine = 140
 
-// page writes YAML as a person would: with comments, and with what is short on one line.
-type page struct {
+// yamlWriter writes YAML as a person would: with comments, and with what is short on one line.
+type yamlWriter struct {
 	out []byte
-	// jobs are those whose comments belong in the layer in hand; shared is set if it is not theirs alone.
-	jobs   []*original
-	shared bool
+	// comments are those that the layer in hand may show.
+	comments comments
+	// inTemplate is set while it writes a template, which gets a line for each of its settings.
+	inTemplate bool
 }
 
-func (p *page) line(indent int, s string) {
+func spaces(count int) string { return strings.Repeat(" ", count) }
+
+func (w *yamlWriter) line(indent int, s string) {
 	for line := range strings.SplitSeq(s, "\n") {
 		if line != "" {
-			p.out = append(p.out, strings.Repeat(" ", indent)+line...)
+			w.out = append(w.out, spaces(indent)+line...)
 		}
-		p.out = append(p.out, '\n')
+		w.out = append(w.out, '\n')
 	}
 }
 
-func (p *page) gap() {
-	if len(p.out) > 0 && !bytes.HasSuffix(p.out, []byte(":\n")) {
-		p.out = append(p.out, '\n')
+func (w *yamlWriter) lines(indent int, texts []string) {
+	for _, s := range texts {
+		w.line(indent, s)
 	}
 }
 
-func quoted(s string) string { return string(tree.AppendString(nil, s)) }
+// gap leaves a blank line, but not under a key.
+func (w *yamlWriter) gap() {
+	if len(w.out) > 0 && !bytes.HasSuffix(w.out, []byte(":\n")) {
+		w.out = append(w.out, '\n')
+	}
+}
+
+func keyOf(name string) string { return tree.Quote(name, false) + ":" }
+
+// field writes a key whose value holds none of a job's comments.
+func (w *yamlWriter) field(indent int, key string, value *tree.Node) {
+	w.value(spaces(indent)+keyOf(key), value, place{path: key}, indent)
+}
 
 // entries writes a map's entries. lead starts the first line: the indent, or the dash of an item.
-func (p *page) entries(n *tree.Node, at place, indent int, lead string) {
+func (w *yamlWriter) entries(n *tree.Node, at place, indent int, lead string) {
 	for _, entry := range n.Entries {
-		p.value(lead+quoted(entry.Key)+":", entry.Value, at.key(entry.Key), indent)
-		lead = strings.Repeat(" ", indent)
+		w.value(lead+keyOf(entry.Key), entry.Value, at.key(entry.Key), indent)
+		lead = spaces(indent)
 	}
+}
+
+// commentPath is where the original had the value.
+func commentPath(at place) string {
+	if at.path == "/"+dashboardsPath {
+		return "/job/annotations/" + job.DashboardsAnnotation
+	}
+	return at.path
 }
 
 // value writes a value, and its comments, after a key or a dash.
-func (p *page) value(head string, n *tree.Node, at place, indent int) {
-	if at.path == "/"+dashboardsPath {
-		at = layerRoot.key("job").key("annotations").key(job.DashboardsAnnotation)
-	}
-	comments := take(p.jobs, at.path, p.shared)
+func (w *yamlWriter) value(head string, n *tree.Node, at place, indent int) {
+	comments := w.comments.take(commentPath(at))
+	comments = append(comments, w.takeFromWords(n, at)...)
 	margin := len(head) - len(strings.TrimLeft(head, " "))
-	inline, fits := p.inline(n, at, false)
-	fits = fits && (n.Kind == tree.Scalar || len(head)+len(inline) < widestLine || len(n.Items)+len(n.Entries) == 0)
+	f, isFlow := w.flowOf("", n, at, false)
+	fits := isFlow && f.fitsAfter(len(head))
+	// A template gets a line for each setting, and so do the keys of a test.
+	wraps := isFlow && at.path != layerRoot.path && (f.isWords() || !w.inTemplate && f.canWrap(indent+2))
 	trailer := ""
 	for _, c := range comments {
 		if c.side == beside && fits && trailer == "" && !strings.Contains(c.text, "\n") {
 			trailer = "  " + c.text
 		} else if c.side != below {
-			p.line(margin, c.text)
+			w.line(margin, c.text)
 		}
 	}
 	switch {
 	case fits:
-		p.line(0, head+" "+inline+trailer)
-	case n.Kind == tree.Scalar:
-		p.script(head, n.Text, indent+2)
-	case n.Kind == tree.Map && strings.HasSuffix(head, "-"):
-		p.entries(n, at, indent+2, head+" ")
-	case n.Kind == tree.Map:
-		p.line(0, head)
-		p.entries(n, at, indent+2, strings.Repeat(" ", indent+2))
+		w.line(0, head+" "+f.text+trailer)
+	case wraps:
+		w.wrap(head+" ", f, indent+2, "")
 	default:
-		p.line(0, head)
-		for i, item := range n.Items {
-			p.value(strings.Repeat(" ", indent+2)+"-", item, at.item(i, item), indent+2)
-		}
+		w.block(head, n, at, indent+2)
 	}
 	for _, c := range comments {
 		if c.side == below {
-			p.line(margin, c.text)
+			w.line(margin, c.text)
+		}
+	}
+}
+
+// takeFromWords moves the comments in a list of words above the list, each with its word, so that the list need not take a line a word.
+func (w *yamlWriter) takeFromWords(n *tree.Node, at place) []*comment {
+	isWord := func(item *tree.Node) bool { return item.Kind == tree.Scalar && !strings.Contains(item.Text, "\n") }
+	if !all(n.Items, isWord) {
+		return nil
+	}
+	var moved []*comment
+	for i, item := range n.Items {
+		for _, c := range w.comments.take(at.item(i, item).path) {
+			if len(n.Items) > 1 && (i > 0 || c.side != above) {
+				c = &comment{text: c.labelled(), side: above}
+			}
+			moved = append(moved, c)
+		}
+	}
+	return moved
+}
+
+func (w *yamlWriter) block(head string, n *tree.Node, at place, indent int) {
+	switch {
+	case n.Kind == tree.Scalar:
+		w.script(head, n.Text, indent)
+	case n.Kind == tree.Map && strings.HasSuffix(head, "-"):
+		w.entries(n, at, indent, head+" ")
+	case n.Kind == tree.Map:
+		w.line(0, head)
+		w.entries(n, at, indent, spaces(indent))
+	default:
+		w.line(0, head)
+		for i, item := range n.Items {
+			w.value(spaces(indent)+"-", item, at.item(i, item), indent)
 		}
 	}
 }
 
 // script writes several lines as a block wherever that keeps them exactly. Generated files are stricter, for the sake of linters.
-func (p *page) script(head, s string, indent int) {
-	body, ended := strings.CutSuffix(s, "\n")
-	unprintable := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }
-	if body == "" || strings.TrimLeft(body, " \t\n") != body || strings.TrimSpace(body[strings.LastIndex(body, "\n")+1:]) == "" || strings.ContainsFunc(s, unprintable) {
-		p.line(0, head+" "+quoted(s))
-		return
-	}
-	if ended {
-		p.line(0, head+" |")
-	} else {
-		p.line(0, head+" |-")
-	}
-	p.line(indent, body)
-}
-
-// blockPaths read best with a line for each part, however short.
-var blockPaths = []string{"/job", "/job/spec", "/job/spec/containers", "/job/extra_refs"}
-
-// inline gives a value on one line, if it is simple enough and no comment wants a line inside it.
-func (p *page) inline(n *tree.Node, at place, inFlow bool) (string, bool) {
+func (w *yamlWriter) script(head, s string, indent int) {
+	body, endsLine := strings.CutSuffix(s, "\n")
+	startsBlank := strings.TrimLeft(body, " \t\n") != body
+	endsBlank := strings.TrimSpace(body[strings.LastIndex(body, "\n")+1:]) == ""
+	isUnprintable := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }
 	switch {
-	case n.Kind == tree.Null:
-		return "null", true
-	case n.Bare:
-		return n.Text, true
-	case n.Kind == tree.Scalar:
-		return scalar(n.Text, inFlow), !strings.Contains(n.Text, "\n")
+	case startsBlank || endsBlank || strings.ContainsFunc(s, isUnprintable):
+		w.line(0, head+" "+tree.Quote(s, false))
+	case endsLine:
+		w.line(0, head+" |")
+		w.line(indent, body)
+	default:
+		w.line(0, head+" |-")
+		w.line(indent, body)
 	}
-	size := len(n.Entries) + len(n.Items)
-	container := strings.HasPrefix(at.path, "/job/spec/containers/") && strings.Count(at.path, "/") == 4
-	if size > 0 && (slices.Contains(blockPaths, at.path) || container || p.commented(at.path+"/")) {
-		return "", false
-	}
-	var parts []string
-	for _, entry := range n.Entries {
-		part, ok := p.inline(entry.Value, at.key(entry.Key), true)
-		if parts = append(parts, scalar(entry.Key, true)+": "+part); !ok {
-			return "", false
-		}
-	}
-	for i, item := range n.Items {
-		part, ok := p.inline(item, at.item(i, item), true)
-		if parts = append(parts, part); !ok || item.Kind != tree.Scalar && size > 1 {
-			return "", false
-		}
-	}
-	if n.Kind == tree.Map {
-		return "{" + strings.Join(parts, ", ") + "}", true
-	}
-	return "[" + strings.Join(parts, ", ") + "]", true
-}
-
-func scalar(s string, inFlow bool) string {
-	written := quoted(s)
-	if inFlow && written == s && strings.ContainsAny(s, ",[]{}?:") {
-		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
-	}
-	return written
-}
-
-func (p *page) commented(prefix string) bool {
-	return slices.ContainsFunc(p.jobs, func(j *original) bool {
-		return slices.ContainsFunc(j.comments, func(c *comment) bool { return !c.written && strings.HasPrefix(c.path, prefix) })
-	})
 }

@@ -33,13 +33,14 @@ const (
 )
 
 var documentedFuncs = strings.Fields(`pin slug quote add sub mul default hash join split replace lower upper
-	trimPrefix trimSuffix hasPrefix hasSuffix contains fail`)
+	trimPrefix trimSuffix hasPrefix hasSuffix contains fail masterPin`)
 
 // funcs take any value and read it as text, since a var may be a boolean. As in Helm, the value to work on comes last.
 func (m *Merger) funcs() template.FuncMap {
 	return template.FuncMap{
 		"pin":        m.pin,
 		"fail":       fail,
+		"masterPin":  m.masterPin,
 		"slug":       onText(slug),
 		"quote":      onText(shellword.Quote),
 		"hash":       onText(shortHash),
@@ -183,14 +184,20 @@ func fail(message any) (string, error) {
 	return "", fails(templateError("%s", text(message)).Hintf("add a rule that sets this value for such jobs, or leave them out"))
 }
 
-func (m *Merger) pin(parts ...any) (string, error) {
+func (m *Merger) pin(parts ...any) (string, error) { return m.pinOf(m.scope.slot.Release(), parts) }
+
+// masterPin is for the jobs of a release branch that follow master's image.
+func (m *Merger) masterPin(parts ...any) (string, error) {
+	return m.pinOf(m.scope.slot.Grid.Trunk.Name.Value, parts)
+}
+
+func (m *Merger) pinOf(release string, parts []any) (string, error) {
 	s := m.scope
 	words := make([]string, len(parts))
 	for i, part := range parts {
 		words[i] = text(part)
 	}
 	name := strings.Join(words, "/")
-	release := s.slot.Release()
 	pins := m.pins[release]
 	if pins != nil && pins.Broken {
 		return "", fails()

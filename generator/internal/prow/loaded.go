@@ -35,6 +35,8 @@ type LoadedJob struct {
 	Index int
 	// Grid is the grid that generated the job, if one did.
 	Grid string
+	// OwnAnnotations are those that were taken out.
+	OwnAnnotations map[string]string
 }
 
 // ReadJobFile reads a job file the way Prow's components do, which is to pass over keys that they do not know.
@@ -44,9 +46,10 @@ func ReadJobFile(content []byte) (jobs []LoadedJob, presets []Loaded, err error)
 		return nil, nil, err
 	}
 	add := func(kind spec.Kind, repo string, index int, base *config.JobBase, whole reflect.Value) {
-		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, index,
-			base.Annotations[job.AnnotationPrefix+spec.GridKey]})
-		maps.DeleteFunc(base.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, job.AnnotationPrefix) })
+		own := maps.Clone(base.Annotations)
+		maps.DeleteFunc(own, func(key, _ string) bool { return !job.IsOwnAnnotation(key) })
+		maps.DeleteFunc(base.Annotations, func(key, _ string) bool { return job.IsOwnAnnotation(key) })
+		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, index, own[job.AnnotationPrefix+spec.GridKey], own})
 		if len(base.Annotations) == 0 {
 			base.Annotations = nil
 		}

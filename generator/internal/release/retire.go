@@ -118,7 +118,7 @@ func (r *retirement) survivors(s *spec.Spec) map[string][]string {
 func (r *retirement) wordGoes(key string, word spec.Text) bool {
 	left := r.left[key]
 	switch {
-	case key == spec.ReleaseAxis && spec.FollowsPlaces(word.Value):
+	case key == spec.ReleaseAxis && spec.FollowsPlaces(word.Value), key != spec.ReleaseAxis && spec.IsRange(word.Value):
 		return false
 	case r.left == nil, len(r.known[key]) == 0, !spec.IsRange(word.Value) && !slices.Contains(r.known[key], word.Value):
 		return false

@@ -121,11 +121,17 @@ func (s *Selector) bind(words vocabulary, problems *diag.List) bool {
 func (t *Term) bind(values []string, problems *diag.List) {
 	t.Accepts = map[string]bool{}
 	for _, written := range t.Written {
-		if !slices.Contains(values, written.Value) {
-			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, written.Value).
-				Suggest(written.Value, values))
+		name, isNegated := strings.CutPrefix(written.Value, "!=")
+		if !slices.Contains(values, name) {
+			problems.Add(diag.Error(written.Pos, diag.CheckSelector, "unknown %s %q", t.Key.Value, name).Suggest(name, values))
 		}
-		t.Accepts[written.Value] = true
+		if !isNegated {
+			t.Accepts[name] = true
+			continue
+		}
+		for _, value := range values {
+			t.Accepts[value] = t.Accepts[value] || value != name
+		}
 	}
 }
 

@@ -41,3 +41,6 @@ func AppendFile(out []byte, group string, dashboards []string) []byte {
 	}
 	return tree.AppendMap(append(out, '\n'), file.With("dashboards", declared), 0)
 }
+
+// ImportedGroup is the group that import gives a new project, so that its jobs' dashboards, which exist already, are not declared.
+const ImportedGroup = "imported"

@@ -77,7 +77,7 @@ func validate(group spec.Text, all []*job.Job, problems *diag.List) {
 	if len(jobs) == 0 {
 		return
 	}
-	if len(Declared(group.Value, all)) == 0 {
+	if group.Value != ImportedGroup && len(Declared(group.Value, all)) == 0 {
 		problems.Add(diag.Warning(group.Pos, Check, "no dashboard is named %s-SOMETHING, so none is declared", group.Value).
 			Notef(jobs[0].Dashboards[0].Pos, "%s is taken to exist", jobs[0].Dashboards[0].Text).
 			Hintf("start your dashboards' names with the group's"))

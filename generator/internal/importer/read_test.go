@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/tree"
+)
+
+func parsed(content string) (*jobFile, *diag.List) {
+	f := &jobFile{path: "jobs.yaml", folder: ".", base: "jobs.yaml", owners: "team", named: true, content: []byte(content)}
+	problems := &diag.List{}
+	f.parse(problems)
+	return f, problems
+}
+
+func TestUnreadableValueIsReportedAtItsLine(t *testing.T) {
+	t.Parallel()
+	const start = "periodics:\n- name: a\n  unknown: [b]\n"
+	manyAliases := "x: &a " + strings.Repeat("x", 100_000) + "\ny: [" + strings.Repeat("*a,", 20_000) + "]\n"
+	for content, want := range map[string]string{
+		start + `  max_concurrency: "2"`:                    `4:20: not job configuration that Prow can read: max_concurrency takes no text`,
+		start + `  decorate: "true"`:                        `4:13: not job configuration that Prow can read: decorate takes no text`,
+		start + `  spec: {securityContext: {fsGroup: '1'}}`: `4:37: not job configuration that Prow can read: fsGroup takes no text`,
+		start + `  labels: {go: 1.20}`:                      `4:16: not job configuration that Prow can read: it wants text here`,
+		start + `  extra_refs: master`:                      `4:15: not job configuration that Prow can read: extra_refs takes a list`,
+		start + "  name: b\n" + `  max_concurrency: "2"`:    `5:20: not job configuration that Prow can read: max_concurrency takes no text`,
+		start + manyAliases:                                 "limit",
+		start + "  name: b\n" + manyAliases:                 "limit",
+		start + "  tags: !odd [a]\n" + manyAliases:          "limit",
+	} {
+		_, problems := parsed(content)
+		errors := filter(problems.Sorted(), func(p diag.Problem) bool { return !p.Warning })
+		if len(errors) != 1 || !strings.Contains(errors[0].Pos.String()+": "+errors[0].Message, want) {
+			t.Errorf("%.100q: got %.300v, want %q", content, errors, want)
+		}
+	}
+}
+
+func TestEveryOf(t *testing.T) {
+	t.Parallel()
+	for schedule, want := range map[string]string{
+		"interval: 90m": "1h30m", "interval: 168h": "7d", "cron: 7 1-23/2 * * *": "2h", "cron: 0 4 * * 2": "7d",
+		"cron: 0 4 * * 1-5": "", "cron: 0 */5 * * *": "", "cron: 0 0 1 * *": "", "interval: 90s": "", "minimum_interval: 1h": "",
+	} {
+		if got := everyOf(tree.Parse("", []byte(schedule), &diag.List{})); got != want {
+			t.Errorf("%s: got %q, want %q", schedule, got, want)
+		}
+	}
+}
+
+func TestKubetest2Of(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"kubetest2 gce --up --env=A=1 --env=B=2":         `{deployer: gce, flags: {up: true, env: [A=1, B=2]}}`,
+		"kubetest2 noop --test=node -- --skip-regex=":    `{deployer: noop, tester: node, testerFlags: {skip-regex: ""}}`,
+		"kubetest2 noop --test=exec -- --run=a b":        `{deployer: noop, tester: exec, testerArgs: [--run=a, b]}`,
+		"kubetest2 gce --zone a":                         "",
+		"kubetest2 gce --zone=$(ZONE)":                   "",
+		"kubetest2 gce -- --focus=a":                     "",
+		"kubetest2 noop --test=node --test=exec -- --up": "",
+		"make test": "",
+	} {
+		container := tree.NewMap(nowhere).With("args", texts(strings.Fields(line)...))
+		got := kubetest2Of(newSetting(containersPath, tree.NewList(nowhere, container)).asLayer().Get("job"))
+		if want == "" && got != nil || want != "" && !tree.Equal(got, tree.Parse("", []byte(want), &diag.List{})) {
+			t.Errorf("%s: got %+v, want %s", line, got, want)
+		}
+	}
+}
+
+// FuzzJobFile holds that any file is refused with a reason, or gives a spec that can be read.
+func FuzzJobFile(f *testing.F) {
+	f.Add("periodics:\n# a\n- name: ci-a-arm64 # b\n  cron: 0 1 * * *\n  extra_refs: [{org: o, repo: r, base_ref: release-1.2}]\n" +
+		"  spec: &s {containers: [{image: 'a:v1', args: [kubetest2, noop, --up], env: [{name: A, value: '{{b}}'}]}]}\n" +
+		"- {name: ci-a, interval: 1h, spec: *s, annotations: {testgrid-dashboards: 'a, b'}}\n")
+	f.Add("presubmits:\n  o/r:\n  - &j {name: a, branches: [main], max_concurrency: 1}\n  - <<: *j\n    branches: [v1.2]\n" +
+		"presets:\n- labels: {a: b}\n  env: [{name: A, value: \"a\\nb\"}]\n")
+	project := &build.Plan{Files: source.Files{Dir: f.TempDir()}}
+	f.Fuzz(func(t *testing.T, content string) {
+		file, problems := parsed(content)
+		if problems.Errors() > 0 {
+			return
+		}
+		sources := []*jobFile{file}
+		respell(sources)
+		prepare(sources, Options{Every: len(content)%2 == 0, Kubetest2: len(content)%2 == 0})
+		for name, written := range newDesign(sources, project, nil).files() {
+			var faults diag.List
+			if tree.Parse(name, written, &faults) == nil {
+				t.Fatalf("%v in:\n%s", faults.Sorted(), written)
+			}
+		}
+	})
+}

@@ -39,7 +39,7 @@ var freshReadings = []string{"--kubelet-flag=housekeeping-interval=1s"}
 // loseWrites stops etcd as a bad restore would: it comes back with its data of some seconds before.
 const loseWrites = `set -e; data=$(dirname "$KUBECONFIG")/etcd; test -d "$data/member"
 sh -c "$PROWGRID_ETCD_STOP"; cp -a "$data" "$data.old"; sh -c "$PROWGRID_ETCD_START"
-sleep 6
+sleep 4
 sh -c "$PROWGRID_ETCD_STOP"; rm -r "$data"; mv "$data.old" "$data"`
 
 func linksDrills(runtime, job string) []drill {
@@ -96,7 +96,9 @@ var otherDrills = []drill{
 		job:     watchJob("outage"),
 		smaller: smallOutage,
 		faulty: tester("--etcd-stop-command="+loseWrites,
-			`--etcd-start-command=sh -c "$PROWGRID_ETCD_START"`, "--duration=15s", "--drain=2s"),
+			`--etcd-start-command=sh -c "$PROWGRID_ETCD_START"`,
+			// The server's cache keeps what etcd lost, so the clean-up cannot end.
+			"--drain=1s", "--cleanup-timeout=1s"),
 		fault:  "etcd comes back with older data",
 		figure: "writes_lost",
 	},

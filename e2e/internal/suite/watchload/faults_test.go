@@ -306,7 +306,7 @@ func (f faults) lostWrite(t *testing.T) {
 	flags, _ := flagFile(t)
 	client := clientOf(t, f.cluster)
 	run := runTester(t, proxy(t, f.cluster, func(w http.ResponseWriter, r *http.Request, next *httputil.ReverseProxy) {
-		if r.URL.Query().Get("labelSelector") == witnessLabel {
+		if strings.HasSuffix(r.URL.Path, "/witness-0") {
 			namespace := strings.Split(r.URL.Path, "/")[4]
 			if err := client.ConfigMaps(namespace).Delete(r.Context(), "witness-0", metav1.DeleteOptions{}); err != nil {
 				t.Error(err)

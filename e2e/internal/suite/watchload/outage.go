@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/wire"
 )
 
 const (
@@ -25,6 +25,8 @@ const (
 
 const (
 	witnessLabel = "prowgrid/witness"
+	// witnessReads at a time stay clear of flow control.
+	witnessReads = 4
 	witnessEvery = 100 * time.Millisecond
 )
 
@@ -50,7 +52,7 @@ type outageScenario struct {
 
 // witness is an acknowledged create. Nothing overwrites it, so its loss cannot be hidden as that of an update can.
 type witness struct {
-	version            uint64
+	name               string
 	sent, acknowledged time.Time
 }
 
@@ -104,10 +106,10 @@ func (s *outageScenario) createWitnesses(ctx, witnessing context.Context) {
 	for n := 0; measure.Sleep(witnessing, witnessEvery) == nil; n++ {
 		sent := time.Now()
 		meta := s.writer.meta(s.writer.Prefix+"witness-"+strconv.Itoa(n), witnessLabel, "")
-		version, err := s.writer.send(ctx, s.writer.client.Post().Body(newObject(s.resource, meta, "")))
+		_, err := s.writer.send(ctx, s.writer.client.Post().Body(newObject(s.resource, meta, "")))
 		if err == nil {
 			s.mu.Lock()
-			s.witnesses = append(s.witnesses, witness{version, sent, time.Now()})
+			s.witnesses = append(s.witnesses, witness{meta.Name, sent, time.Now()})
 			s.mu.Unlock()
 		}
 	}
@@ -162,22 +164,24 @@ func (s *outageScenario) judge(ctx context.Context, seen outcome) error {
 	return nil
 }
 
+// lostWitnesses reads each witness by name, because only that goes to etcd.
+// A list may come from the watch cache, which still holds what etcd has lost.
 func (s *outageScenario) lostWitnesses(ctx context.Context) (int, error) {
-	stored := map[uint64]bool{}
-	options := metav1.ListOptions{LabelSelector: s.writer.Own(witnessLabel)}
-	_, err := watcher.List(ctx, s.writer.client, s.writer.Place, options, func(object wire.Object) {
-		stored[object.Version] = true
-	})
-	if err != nil {
-		return 0, fmt.Errorf("listing what was written around the outage: %w", err)
-	}
-	lost := 0
+	var lost atomic.Int64
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(witnessReads)
 	for _, w := range s.witnesses {
-		if !stored[w.version] {
-			lost++
-		}
-		// After a roll-back, a later witness can be given the same version.
-		delete(stored, w.version)
+		reads.Go(func() error {
+			err := s.writer.client.Get().Namespace(s.writer.Namespace).Resource(s.resource).Name(w.name).Do(ctx).Error()
+			if apierrors.IsNotFound(err) {
+				lost.Add(1)
+				return nil
+			}
+			return err
+		})
 	}
-	return lost, nil
+	if err := reads.Wait(); err != nil {
+		return 0, fmt.Errorf("reading what was written around the outage: %w", err)
+	}
+	return int(lost.Load()), nil
 }

@@ -27,7 +27,7 @@ grids:
           kubetest2: {testerFlags: {namespaces: 1}}
         links-4ns:
           <<: *both-runtimes
-          kubetest2: {testerFlags: {namespaces: 4, limit: pod_cpu_millicores=40}}
+          kubetest2: {testerFlags: {namespaces: 4, limit: pod_cpu_millicores=25}}
 
         # Does the kubelet read ConfigMaps at every sync? Only the Cache strategy can, and only a TTL tells that from expiry.
         configmap:

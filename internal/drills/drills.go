@@ -39,13 +39,13 @@ var freshReadings = []string{"--kubelet-flag=housekeeping-interval=1s"}
 // loseWrites stops etcd as a bad restore would: it comes back with its data of some seconds before.
 const loseWrites = `set -e; data=$(dirname "$KUBECONFIG")/etcd; test -d "$data/member"
 sh -c "$PROWGRID_ETCD_STOP"; cp -a "$data" "$data.old"; sh -c "$PROWGRID_ETCD_START"
-sleep 4
+until kubectl get --raw /api/v1/namespaces/default >/dev/null; do sleep 0.2; done; sleep 2
 sh -c "$PROWGRID_ETCD_STOP"; rm -r "$data"; mv "$data.old" "$data"`
 
 func linksDrills(runtime, job string) []drill {
 	links := drill{
 		job:       job,
-		smaller:   flags{tester: []string{"--pods-per-node=4", "--hold=20s"}, cluster: freshReadings},
+		smaller:   flags{tester: []string{"--pods-per-node=4", "--hold=10s"}, cluster: freshReadings},
 		faulty:    tester("--namespaces=1"),
 		onlyFlags: true,
 		figure:    "pod_cpu_millicores",

@@ -1030,7 +1030,7 @@ periodics:
           --up=true \
           --test=node-density -- \
           --hold=1m \
-          --limit=pod_cpu_millicores=40 \
+          --limit=pod_cpu_millicores=25 \
           --namespaces=4 \
           --pods-per-node=8 \
           --probe-period=10s \
@@ -1444,7 +1444,7 @@ periodics:
           --up=true \
           --test=node-density -- \
           --hold=1m \
-          --limit=pod_cpu_millicores=40 \
+          --limit=pod_cpu_millicores=25 \
           --namespaces=4 \
           --pods-per-node=8 \
           --probe-period=10s \

@@ -26,6 +26,10 @@ type auditor struct {
 }
 
 func (a *auditor) RoundTrip(request *http.Request) (*http.Response, error) {
+	// client-go cuts its wait short when the request's time is up, and then makes an attempt that is never sent.
+	if request.Context().Err() != nil {
+		return a.next.RoundTrip(request)
+	}
 	from, known := request.Context().Value(callerKey{}).(*caller)
 	if known && time.Now().Before(from.notBefore) {
 		a.pool.count(Traffic{RetriedEarly: 1})

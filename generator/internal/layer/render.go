@@ -76,7 +76,7 @@ func (m *Merger) renderText(n *tree.Node) *tree.Node {
 	// A var is rendered in the middle of the text that reads it.
 	outer := s.via
 	s.via = nil
-	text, err := compiled.execute()
+	text, err := m.execute(compiled)
 	via := s.via
 	s.via = outer
 	if err != nil {

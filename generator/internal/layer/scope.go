@@ -166,6 +166,7 @@ func (s *scope) cite(origins ...tree.Origin) {
 
 func (m *Merger) renderVar(origin string, written *tree.Node) renderedVar {
 	s := m.scope
+	// The job's own problems are set aside while the var's are collected.
 	problems := s.problems
 	failed := s.failed
 	s.problems = nil

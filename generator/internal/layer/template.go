@@ -20,8 +20,13 @@ type compiled struct {
 	template *template.Template
 	// prints lists the names that stand alone between braces.
 	prints []string
+	// pieces is set for the commonest template, of text and {{.name}} alone, which needs no reflection to fill in.
+	pieces []piece
 	err    error
 }
+
+// piece is literal text, or a name to look up.
+type piece struct{ text, name string }
 
 func (m *Merger) compile(text string) *compiled {
 	if known := m.templates[text]; known != nil {
@@ -32,6 +37,7 @@ func (m *Merger) compile(text string) *compiled {
 	c.template, c.err = template.New("value").Funcs(m.funcs()).Parse(text)
 	if c.err == nil && c.template.Tree != nil {
 		c.findPrinted()
+		c.pieces = piecesOf(c.template.Root)
 		c.rewriteList(c.template.Root, false)
 	}
 	return c
@@ -45,6 +51,25 @@ func (c *compiled) findPrinted() {
 			}
 		}
 	}
+}
+
+var loneName = regexp.MustCompile(`^\{\{\.(\w+)\}\}$`)
+
+// piecesOf returns nil if the template holds anything but text and names.
+func piecesOf(root *parse.ListNode) []piece {
+	var pieces []piece
+	for _, node := range root.Nodes {
+		if literal, isText := node.(*parse.TextNode); isText {
+			pieces = append(pieces, piece{text: string(literal.Text)})
+			continue
+		}
+		match := loneName.FindStringSubmatch(node.String())
+		if match == nil {
+			return nil
+		}
+		pieces = append(pieces, piece{name: match[1]})
+	}
+	return pieces
 }
 
 // dashedName matches {{.a-b}}, which Go cannot parse.
@@ -168,10 +193,25 @@ func stringNode(text string, pos parse.Pos) parse.Node {
 	return &parse.StringNode{NodeType: parse.NodeString, Pos: pos, Quoted: strconv.Quote(text), Text: text}
 }
 
-func (c *compiled) execute() (string, error) {
+func (m *Merger) execute(c *compiled) (string, error) {
 	var out boundedText
-	err := c.template.Execute(&out, names{})
-	return out.String(), err
+	if c.pieces == nil {
+		err := c.template.Execute(&out, names{})
+		return out.String(), err
+	}
+	for _, piece := range c.pieces {
+		if piece.name != "" {
+			value, err := m.index(names{}, piece.name)
+			if err != nil {
+				return "", err
+			}
+			piece.text = text(value)
+		}
+		if _, err := out.Write([]byte(piece.text)); err != nil {
+			return "", err
+		}
+	}
+	return out.String(), nil
 }
 
 type boundedText struct{ strings.Builder }

@@ -53,7 +53,8 @@ func TestAfterImportAReleaseAnArchitectureAndAnImageAreOneEditEach(t *testing.T)
 	t.Parallel()
 	h := releasedJobs(t)
 	h.imports(".")
-	_, err := generator.SetPin(t.Context(), h.project.dir, generator.Pin{Name: "runner", Release: "master", Image: "example.test/new:v20260202"})
+	pin := generator.Pin{Name: "runner", Release: "master", Image: "example.test/new:v20260202"}
+	_, err := generator.SetPin(t.Context(), h.project.dir, pin)
 	h.must(err)
 	_, err = generator.CutRelease(t.Context(), h.project.dir, "1.11")
 	h.must(err)
@@ -137,7 +138,8 @@ func TestSecondImportFitsBesideTheFirstsAxes(t *testing.T) {
 	for folder, releases := range map[string][]string{"same": {"1.9", "1.10"}, "other": {"3.1", "3.2"}} {
 		jobs := "periodics:\n"
 		for _, release := range releases {
-			jobs += handWrittenPeriodic("ci-"+folder+"-"+release, folder) + "  extra_refs: [{org: o, repo: s, base_ref: release-" + release + "}]\n"
+			jobs += handWrittenPeriodic("ci-"+folder+"-"+release, folder)
+			jobs += "  extra_refs: [{org: o, repo: s, base_ref: release-" + release + "}]\n"
 		}
 		h.write(folder+"/"+folder+".yaml", jobs)
 		h.imports(folder)
@@ -148,7 +150,8 @@ func TestSecondImportFitsBesideTheFirstsAxes(t *testing.T) {
 
 func TestImportKeepsAnnotationsOfOurPrefix(t *testing.T) {
 	t.Parallel()
-	h := newHandWritten(t, "periodics:\n"+strings.Replace(handWrittenPeriodic("ci-a", "a"), "annotations: {", "annotations: {prowgrid/owner: ann, ", 1))
+	owned := strings.Replace(handWrittenPeriodic("ci-a", "a"), "annotations: {", "annotations: {prowgrid/owner: ann, ", 1)
+	h := newHandWritten(t, "periodics:\n"+owned)
 	h.imports("jobs.yaml")
 	h.project.generate()
 	assertHolds(t, h.project.read("jobs/prow/imported-jobs.yaml"), "prowgrid/owner: ann")

@@ -117,7 +117,8 @@ func TestImportKeepsWhatProwReads(t *testing.T) {
 	h.project.generate()
 	assertHolds(t, h.project.read("jobs/prow/imported-presets.yaml"), "{{not a template}}")
 	generated := h.project.read("jobs/prow/imported-jobs.yaml")
-	for _, inBoth := range []string{"name: pull-unit", `"{{.Status.State}}"`, "job_states_to_report: []", "max_concurrency: 2", "example.test/runner:v1"} {
+	shared := []string{"name: pull-unit", `"{{.Status.State}}"`, "job_states_to_report: []", "max_concurrency: 2", "runner:v1"}
+	for _, inBoth := range shared {
 		assertSame(t, inBoth+" 2", fmt.Sprint(inBoth, " ", strings.Count(generated, inBoth)))
 	}
 }
@@ -125,13 +126,13 @@ func TestImportKeepsWhatProwReads(t *testing.T) {
 func TestImportWaivesDriftOnlyWhereItIs(t *testing.T) {
 	t.Parallel()
 	const suite = "kubetest2, noop, --test=node, --, --repo-root=., --gcp-zone=z, --timeout="
-	h := newHandWritten(t, "periodics:\n"+handWrittenPeriodic("slow", suite+"3h")+handWrittenPeriodic("very-quick-suite-of-tests", suite+"10m"))
+	h := newHandWritten(t, "periodics:\n"+handWrittenPeriodic("slow", suite+"3h")+handWrittenPeriodic("quick", suite+"10m"))
 	spec, said := h.imports("jobs.yaml")
 	assertHolds(t, said, "jobs.yaml:12:", "[timeout]", "timeout (1 job)")
 	assertSame(t, 1, strings.Count(spec, "timeout: as imported"))
 	h.project.generate()
 	h.project.edit("matrix/jobs.yaml", "10m", "5h")
-	h.project.refuses("[timeout]", "in very-quick-suite-of-tests")
+	h.project.refuses("[timeout]", "in quick")
 }
 
 func TestImportAddsToAProject(t *testing.T) {
@@ -151,7 +152,8 @@ func TestImportAddsToAProject(t *testing.T) {
 
 func TestImportWithProwsOwnSettings(t *testing.T) {
 	t.Parallel()
-	h := newHandWritten(t, "periodics:\n- {name: ci-a, interval: 1h, namespace: pods, spec: {containers: [{image: 'example.test/runner:v1', command: [run]}]}}\n")
+	h := newHandWritten(t, "periodics:\n- {name: ci-a, interval: 1h, namespace: pods, "+
+		"spec: {containers: [{image: 'example.test/runner:v1', command: [run]}]}}\n")
 	h.isRefused([]string{"jobs.yaml"}, "Prow refuses the job", "prowConfig: PATH")
 	h.project.write("config.yaml", "pod_namespace: pods\n")
 	h.project.write("matrix/prow.yaml", "prowConfig: config.yaml\n")
@@ -163,16 +165,20 @@ func TestImportBadInput(t *testing.T) {
 	t.Parallel()
 	h := newHandWritten(t, "periodics:\n"+handWrittenPeriodic("ci-good", "a"))
 	for name, content := range map[string]string{
-		"images.yaml": "images: {cos: {project: p}}\n", "list.yaml": "- a\n", "config.yaml": "plank: {}\npresets: []\n",
-		"broken.yaml": "periodics:\n\t- name: a\n", "typed.yaml": "periodics:\n- name: a\n  decorate: perhaps\n", "empty.yaml": "# Nothing yet.\n",
+		"images.yaml": "images: {cos: {project: p}}\n", "list.yaml": "- a\n",
+		"config.yaml": "plank: {}\npresets: []\n",
+		"broken.yaml": "periodics:\n\t- name: a\n",
+		"typed.yaml":  "periodics:\n- name: a\n  decorate: perhaps\n", "empty.yaml": "# Nothing yet.\n",
 		"number.yaml":  "periodics:\n- name: a\n  max_concurrency: 1\n  labels: {a: b, go: 1.20}\n",
 		"refused.yaml": "periodics:\n" + strings.Replace(handWrittenPeriodic("ci-bad", "a"), "4h", "often", 1),
 	} {
 		h.write(name, content)
 	}
 	h.isRefused([]string{"jobs.yaml", "images.yaml", "list.yaml", "config.yaml", "broken.yaml", "typed.yaml", "absent.yaml"},
-		"images.yaml:1:1: not job configuration", "list.yaml:1:1: not job configuration", "config.yaml:1:1: not job configuration: it is Prow's own",
-		"broken.yaml:2:1: the line is indented with a tab", "typed.yaml:3:13: not job configuration", "absent.yaml:1:1: cannot read the file", "nothing was imported")
+		"images.yaml:1:1: not job configuration", "list.yaml:1:1: not job configuration",
+		"config.yaml:1:1: not job configuration: it is Prow's own",
+		"broken.yaml:2:1: the line is indented with a tab", "typed.yaml:3:13: not job configuration",
+		"absent.yaml:1:1: cannot read the file", "nothing was imported")
 	h.isRefused([]string{"number.yaml"}, "number.yaml:4:22: not job configuration", "put it in quotes")
 	h.isRefused([]string{"empty.yaml"}, "there are no jobs to import")
 	h.isRefused([]string{"jobs.yaml", "refused.yaml"}, "refused.yaml:3:13: Prow refuses the job")

@@ -21,7 +21,7 @@ func newImportCommand(a *app) *cobra.Command {
 	}
 	var options generator.ImportOptions
 	flags := cmd.Flags()
-	axes := flags.StringArray("axis", nil, "an axis to look for in jobs' names, as `NAME=V1,V2`; for release, in their branches (repeatable)")
+	axes := flags.StringArray("axis", nil, "look for the axis `NAME=V1,V2` in jobs' names; for release, in branches (repeatable)")
 	flags.BoolVar(&options.Every, "every", false, "write steady schedules as every, which changes their start times")
 	flags.BoolVar(&options.Kubetest2, "kubetest2", false, "write kubetest2 command lines as blocks, which sorts their flags")
 	flags.BoolVar(&options.SkipCovered, "skip-covered", false, "leave out the jobs that the overlap command calls covered")

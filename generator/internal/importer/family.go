@@ -118,7 +118,7 @@ func (f *family) findValues(a *axis) {
 	}
 }
 
-// matchAcrossKinds drops the repository from the start of tests if that often gives a periodic's test, as for pull-kubernetes-dra and ci-dra.
+// matchAcrossKinds makes one test of pull-kubernetes-dra and ci-dra, if the family has many such pairs.
 func (f *family) matchAcrossKinds() {
 	short := func(m *member) string { return strings.TrimPrefix(m.test, path.Base(m.Repo)+"-") }
 	tests := distinct(f.jobs, func(m *member) string { return m.test })

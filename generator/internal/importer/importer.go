@@ -164,7 +164,8 @@ func (r *Result) settle(ctx context.Context, sources []*jobFile, project *build.
 func (r *Result) listLostComments(sources []*jobFile) {
 	for _, f := range sources {
 		if slices.ContainsFunc(f.header, func(c *comment) bool { return generatedNotice.MatchString(c.text) }) {
-			r.Problems.Add(diag.Warning(diag.Pos{File: f.path}, Check, "a comment was not carried over, since it says that the file is generated").
+			start := diag.Pos{File: f.path}
+			r.Problems.Add(diag.Warning(start, Check, "a comment was not carried over, since it says that the file is generated").
 				Hintf("retire what generates the file, or it will bring these jobs back"))
 		}
 		if len(f.strays) > 0 {

@@ -93,7 +93,8 @@ func (d *draft) details() []string {
 	details := d.topics()
 	for _, s := range d.settings {
 		for _, item := range s.value.Items {
-			detail := slug(cmp.Or(flagPrefix.FindString(item.Text), cmp.Or(item.Get("base_ref"), item.Get("value"), item.Get("subPath")).String()))
+			value := cmp.Or(item.Get("base_ref"), item.Get("value"), item.Get("subPath"))
+			detail := slug(cmp.Or(flagPrefix.FindString(item.Text), value.String()))
 			if detail != "" && len(detail) <= longestValue {
 				details = append(details, detail)
 			}

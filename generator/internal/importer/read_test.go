@@ -22,20 +22,21 @@ func TestUnreadableValueIsReportedAtItsLine(t *testing.T) {
 	const start = "periodics:\n- name: a\n  unknown: [b]\n"
 	manyAliases := "x: &a " + strings.Repeat("x", 100_000) + "\ny: [" + strings.Repeat("*a,", 20_000) + "]\n"
 	for content, want := range map[string]string{
-		start + `  max_concurrency: "2"`:                    `4:20: not job configuration that Prow can read: max_concurrency takes no text`,
-		start + `  decorate: "true"`:                        `4:13: not job configuration that Prow can read: decorate takes no text`,
-		start + `  spec: {securityContext: {fsGroup: '1'}}`: `4:37: not job configuration that Prow can read: fsGroup takes no text`,
-		start + `  labels: {go: 1.20}`:                      `4:16: not job configuration that Prow can read: it wants text here`,
-		start + `  extra_refs: master`:                      `4:15: not job configuration that Prow can read: extra_refs takes a list`,
-		start + "  name: b\n" + `  max_concurrency: "2"`:    `5:20: not job configuration that Prow can read: max_concurrency takes no text`,
+		start + `  max_concurrency: "2"`:                    `4:20: max_concurrency takes no text`,
+		start + `  decorate: "true"`:                        `4:13: decorate takes no text`,
+		start + `  spec: {securityContext: {fsGroup: '1'}}`: `4:37: fsGroup takes no text`,
+		start + `  labels: {go: 1.20}`:                      `4:16: it wants text here`,
+		start + `  extra_refs: master`:                      `4:15: extra_refs takes a list`,
+		start + "  name: b\n" + `  max_concurrency: "2"`:    `5:20: max_concurrency takes no text`,
 		start + manyAliases:                                 "limit",
 		start + "  name: b\n" + manyAliases:                 "limit",
 		start + "  tags: !odd [a]\n" + manyAliases:          "limit",
 	} {
 		_, problems := parsed(content)
 		errors := filter(problems.Sorted(), func(p diag.Problem) bool { return !p.Warning })
-		if len(errors) != 1 || !strings.Contains(errors[0].Pos.String()+": "+errors[0].Message, want) {
-			t.Errorf("%.100q: got %.300v, want %q", content, errors, want)
+		said := mapSlice(errors, func(p diag.Problem) string { return p.Pos.String() + ": " + strings.TrimPrefix(p.Message, unreadable) })
+		if len(said) != 1 || !strings.Contains(said[0], want) {
+			t.Errorf("%.100q: got %.300v, want %q", content, said, want)
 		}
 	}
 }

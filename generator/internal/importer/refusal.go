@@ -14,9 +14,10 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
+const unreadable = "not job configuration that Prow can read: "
+
 // explainRefusal finds the value that Prow's loader could not read, since its own message has no line. root may be nil.
 func explainRefusal(file string, root *tree.Node, refusal error) diag.Problem {
-	const unreadable = "not job configuration that Prow can read: "
 	var found diag.List
 	mismatch, _ := errors.AsType[*json.UnmarshalTypeError](refusal)
 	if root != nil {

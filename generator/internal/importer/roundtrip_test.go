@@ -39,8 +39,8 @@ type randomTeam struct {
 type randomCell struct{ kind, test, branch, arch string }
 
 var oddTexts = []string{
-	"{{.Status.State}}", "{{", "}}", "{", "${", "`", " ", "\t", "\n", " \n", " # ", ": ", ",", "'", `"`, `\`, "-", "=", "[", "é", "no", "1.30",
-	"master", "BRANCH", "ARCH", "TEST", "TEST", strings.Repeat("a long and common text, ", 5),
+	"{{.Status.State}}", "{{", "}}", "{", "${", "`", " ", "\t", "\n", " \n", " # ", ": ", ",", "'", `"`, `\`, "-", "=", "[", "é",
+	"no", "1.30", "master", "BRANCH", "ARCH", "TEST", "TEST", strings.Repeat("a long and common text, ", 5),
 }
 
 func pick[T any](r randomTeam, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -81,15 +81,17 @@ func (r randomTeam) fields(required, others object) object {
 func (r randomTeam) pod(c randomCell) object {
 	env := func(name string) object { return object{"name": name, "value": r.text(name, c)} }
 	mount := func(name, at string) object { return object{"name": name, "mountPath": at} }
-	script := strings.Repeat("echo a line that every script has, and that is long enough to share\n", 3) + r.text("script", c) + "\n  done\n"
+	const shared = "echo a line that every script has, and that is long enough to share\n"
+	script := strings.Repeat(shared, 3) + r.text("script", c) + "\n  done\n"
+	limits := object{"cpu": pick(r, "2500m", "2500m", "4500m")}
 	container := r.fields(object{
 		"image":   "example.test/runner:v20260101-" + pick(r, c.branch, c.branch, c.branch, "master"),
 		"command": []any{"run"},
 	}, object{
-		"args":         r.list("--repository-root=.", "--focus="+r.text("focus", c), "--skip="+r.text(c.test, c), "--zone=a-long-name", script),
+		"args":         r.list("--repository-root=.", "--focus="+r.text("focus", c), "--skip="+r.text(c.test, c), "--zone=long", script),
 		"env":          r.list(env("A"), env("B"), env(strings.ToUpper(c.test[:1])+"_TEST")),
 		"volumeMounts": r.list(mount("cache", "/a"), mount("keys", "/b"), mount("cache", "/c")),
-		"resources":    r.fields(object{"limits": object{"cpu": pick(r, "2500m", "2500m", "4500m")}}, object{"requests": object{"cpu": "500m"}}),
+		"resources":    r.fields(object{"limits": limits}, object{"requests": object{"cpu": "500m"}}),
 	})
 	containers := []any{container}
 	if r.drifts() && r.drifts() {

@@ -62,7 +62,10 @@ func (g *grid) cover(jobs []*member, fits func(selector) bool) []selector {
 	spans := append([]span{spanOf(kindAxis, g.jobs)}, g.spans...)
 	var selectors []selector
 	for left := jobs; len(left) > 0; {
-		s := selector(mapSlice(spans, func(whole span) term { return term{span{whole.axis, []string{left[0].on(whole.axis)}}, whole.values} }))
+		var s selector
+		for _, whole := range spans {
+			s = append(s, term{span{whole.axis, []string{left[0].on(whole.axis)}}, whole.values})
+		}
 		s.widen(jobs, fits)
 		left = filter(left, func(m *member) bool { return !s.matches(m) })
 		s = filter(s, func(t term) bool { return len(t.values) < len(t.among) })

@@ -21,7 +21,8 @@ func identityOf(kind spec.Kind, repo string, body *tree.Node) identity {
 	if kind == spec.KindPeriodic {
 		repo = ""
 	}
-	return identity{kind, repo, body.Get("name").String(), pathOf(body.Get("branches").Strings()...), pathOf(body.Get("skip_branches").Strings()...)}
+	joined := func(key string) string { return pathOf(body.Get(key).Strings()...) }
+	return identity{kind, repo, body.Get("name").String(), joined("branches"), joined("skip_branches")}
 }
 
 func (o *original) identity() identity { return identityOf(o.Kind, o.Repo, o.body) }

@@ -174,7 +174,8 @@ func (w *walker) entries(typed *yaml.Node, held *tree.Node, s *shape.Shape, at p
 		switch {
 		case key.Tag == "!!merge" || key.Kind == yaml.AliasNode:
 		case inner == nil:
-			w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since Prow reads no key %q here", key.Value).Suggest(key.Value, s.Keys()))
+			w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since Prow reads no key %q here", key.Value).
+				Suggest(key.Value, s.Keys()))
 		case last[key.Value] != key:
 			w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since %q is repeated and Prow reads only the last", key.Value))
 		default:

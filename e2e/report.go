@@ -116,7 +116,7 @@ func Report(ctx context.Context, options ReportOptions, stdout, stderr io.Writer
 	}
 	if cache != nil {
 		if err := cache.Save(ctx, in.Jobs, r.Evidence()); err != nil {
-			fmt.Fprintf(stderr, "warning: --cache %s was not saved, so the next report reads these runs again: %v\n", plain(options.Cache), err)
+			fmt.Fprintf(stderr, "warning: --cache %s was not saved, so these runs will be read again: %v\n", plain(options.Cache), err)
 		}
 	}
 	if !options.Check {

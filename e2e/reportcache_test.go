@@ -177,7 +177,8 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 	}
 	flipped := bytes.Clone(sound)
 	flipped[len(flipped)/2] ^= 1
-	for _, damaged := range [][]byte{nil, sound[:2], sound[:5], sound[:len(sound)-4], flipped, []byte("[1]"), []byte("\x1f\x8bnot gzip at all")} {
+	damages := [][]byte{nil, sound[:2], sound[:5], sound[:len(sound)-4], flipped, []byte("[1]"), []byte("\x1f\x8bnot gzip at all")}
+	for _, damaged := range damages {
 		if err := os.WriteFile(file, damaged, 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -257,12 +258,12 @@ func TestThousandsOfJobsDrawAWarningFirst(t *testing.T) {
 func TestUnderProwTheLinkIsWrittenBesideThePage(t *testing.T) {
 	root := t.TempDir()
 	writeRuns(t, root, 0, 1, 1000)
-	const spec = `{"type": %q, "job": "ci-report", "buildid": "12", "refs": {"org": "a", "repo": "b", "pulls": [{"number": 7}]},
+	const spec = `{"type": %q, "job": "job", "buildid": "12", "refs": {"org": "a", "repo": "b", "pulls": [{"number": 7}]},
 		"decoration_config": {"gcs_configuration": {"bucket": %q, "path_strategy": "explicit"}}}`
 	for want, jobSpec := range map[string]string{
-		"gs://logs-ci/logs/ci-report/12/artifacts/report.html\n":                                   fmt.Sprintf(spec, "periodic", "logs-ci"),
-		"https://logs-ci.s3.amazonaws.com/pr-logs/pull/a_b/7/ci-report/12/artifacts/report.html\n": fmt.Sprintf(spec, "presubmit", "s3://logs-ci"),
-		"": fmt.Sprintf(spec, "other", "logs-ci"),
+		"gs://ci/logs/job/12/artifacts/report.html\n":                                   fmt.Sprintf(spec, "periodic", "ci"),
+		"https://ci.s3.amazonaws.com/pr-logs/pull/a_b/7/job/12/artifacts/report.html\n": fmt.Sprintf(spec, "presubmit", "s3://ci"),
+		"": fmt.Sprintf(spec, "other", "ci"),
 	} {
 		options := reportOptions(t, root, "")
 		t.Setenv("ARTIFACTS", filepath.Dir(options.Out))

@@ -86,7 +86,7 @@ func (a *app) addSpec(options *e2e.ReportOptions) {
 		options.Cells = append(options.Cells, e2e.Cell{Reason: cell.Reason, Grid: cell.Grid, Axes: cell.Axes})
 	}
 	for _, entry := range project.Accepted() {
-		options.Accepted = append(options.Accepted, e2e.Acceptance{Job: entry.Job, Figure: entry.Figure, Since: entry.Since, Reason: entry.Reason})
+		options.Accepted = append(options.Accepted, e2e.Acceptance(entry))
 	}
 }
 

@@ -160,7 +160,8 @@ func TestABadFileMarksItsOwnRunOnly(t *testing.T) {
 		bad, good := runs[0], runs[1]
 		named := len(bad.Problems) == 1 && strings.HasPrefix(bad.Problems[0], test.file) && strings.Contains(bad.Problems[0], test.problem)
 		if !named || bad.Outcome != test.outcome || bad.Cases == 0 {
-			t.Errorf("%s: %s with %d cases and %q, want %s and %q", test.file, bad.Outcome, bad.Cases, bad.Problems, test.outcome, test.problem)
+			t.Errorf("%s: %s with %d cases and %q, want %s and %q", test.file, bad.Outcome, bad.Cases, bad.Problems, test.outcome,
+				test.problem)
 		}
 		if good.Outcome != Passed || good.Problems != nil {
 			t.Errorf("%s spoiled the next run: %+v", test.file, good)
@@ -200,7 +201,8 @@ func TestOutcomes(t *testing.T) {
 		{"", `{"status": {"state": "pending"}}`, Unfinished},
 		{"", `{"status": {"state": "error"}}`, Failed},
 	} {
-		if run := readOne(t, tree{finishedFile: test.finished, prowJobFile: test.prowJob}); run.Outcome != test.want || run.Problems != nil {
+		run := readOne(t, tree{finishedFile: test.finished, prowJobFile: test.prowJob})
+		if run.Outcome != test.want || run.Problems != nil {
 			t.Errorf("%s%s: got %s %q, want %s", test.finished, test.prowJob, run.Outcome, run.Problems, test.want)
 		}
 	}
@@ -257,7 +259,8 @@ exec kubetest2 ec2 --worker-image="$AMI" '--env=KUBE_GCE_NODE_IMAGE=cos-129' --i
 	run := readOne(t, tree{
 		"artifacts/metadata.json": `{"node-os-image": "Ubuntu 26.04", "job-version": "v1.37.0"}`,
 		prowJobFile: fmt.Sprintf(`{"metadata": {"annotations": {"prowgrid/grid": "density", "prowgrid/arch": "arm64", "description": "x"}},
-			"spec": {"type": "periodic", "pod_spec": {"containers": [{"image": "kubekins:v1", "args": ["--images=cos-125", %s]}]}}}`, script),
+			"spec": {"type": "periodic",
+			"pod_spec": {"containers": [{"image": "kubekins:v1", "args": ["--images=cos-125", %s]}]}}}`, script),
 	})
 	if diff := cmp.Diff(map[string]string{"grid": "density", "arch": "arm64"}, run.Axes); diff != "" {
 		t.Error(diff)
@@ -292,7 +295,8 @@ func TestCommits(t *testing.T) {
 			Commit{Repo: "a/b", Link: "https://github.com/a/b", Branch: "main", SHA: sha}},
 		"not yet cloned": {started(`"repo-commit": "master"`), "", Commit{}},
 		"a helper's repository first": {started(`"repo-commit": "` + sha + `"`),
-			`{"spec": {"extra_refs": [{"org": "x", "repo": "y", "auxiliary": true}, {"org": "a", "repo": "b", "clone_uri": "git@host:b"}]}}`,
+			`{"spec": {"extra_refs": [{"org": "x", "repo": "y", "auxiliary": true},
+				{"org": "a", "repo": "b", "clone_uri": "git@host:b"}]}}`,
 			Commit{Repo: "a/b", SHA: sha}},
 		"a pull request": {started(`"pull": "7", "repo-commit": "1234567"`),
 			`{"spec": {"refs": {"org": "a", "repo": "b", "base_sha": "` + sha + `", "repo_link": "https://git.example/b"}}}`,

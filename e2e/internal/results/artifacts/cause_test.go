@@ -29,8 +29,10 @@ func TestWhyARunDidNotPass(t *testing.T) {
 		byReporter  = `{"timestamp": 1700000600, "passed": false, "result": "error", "metadata": {"uploader": "crier"}}`
 		notEnded    = `<testsuite><testcase name="Run ended"><failure>still going</failure></testcase></testsuite>`
 		noSuite     = `<testsuite><testcase name="[SynchronizedBeforeSuite]"><failure>no kubelet</failure></testcase></testsuite>`
-		badClone    = `[{"refs": {"org": "a", "repo": "b"}, "failed": true, "commands": [{"command": "git fetch", "output": "x\nnot found\n"}]}]`
-		conflict    = `[{"refs": {"base_ref": "main", "pulls": [{"number": 8}]}, "failed": true, "commands": [{"command": "git merge abc"}]}]`
+		badClone    = `[{"refs": {"org": "a", "repo": "b"}, "failed": true,
+			"commands": [{"command": "git fetch", "output": "x\nnot found\n"}]}]`
+		conflict = `[{"refs": {"base_ref": "main", "pulls": [{"number": 8}]}, "failed": true,
+			"commands": [{"command": "git merge abc"}]}]`
 	)
 	for name, test := range map[string]struct {
 		files tree
@@ -42,19 +44,24 @@ func TestWhyARunDidNotPass(t *testing.T) {
 			prowJobFile: prowJobIn("error", "OOM killed.", "")}, "failed||OOM killed."},
 		"no room": {tree{startedFile: "", finishedFile: byReporter, LogFile: "", cases: "",
 			prowJobFile: prowJobIn("error", "No room.", "")}, "failed|the pod's start|No room."},
-		"an image that never came": {tree{finishedFile: byReporter, LogFile: "", cases: "", podFile: `{"pod": {"status": {"phase": "Pending"}}}`,
+		"an image that never came": {tree{finishedFile: byReporter, LogFile: "", cases: "",
+			podFile:     `{"pod": {"status": {"phase": "Pending"}}}`,
 			prowJobFile: prowJobIn("error", "Pending.", "")}, "failed|the pod's start|Pending."},
-		"a failed clone": {tree{finishedFile: failed, cases: "", clonesFile: badClone}, "failed|the clone|The clone of a/b failed: not found."},
+		"a failed clone": {tree{finishedFile: failed, cases: "", clonesFile: badClone},
+			"failed|the clone|The clone of a/b failed: not found."},
 		"a merge conflict": {tree{finishedFile: failed, cases: "", clonesFile: conflict},
 			"conflicted||Merge conflict: pull request 8 does not merge into main."},
 		"timed out": {tree{finishedFile: failedLate, cases: notEnded, runner: gzipped(""), prowJobFile: prowJobIn("failure", "", "")},
 			"failed||Timed out: it ran past its limit of 2h."},
 		"hung": {tree{finishedFile: abortedLate, prowJobFile: prowJobIn("aborted", "Hung.", "")},
 			"failed||Timed out: it ran past its limit of 2h. Hung."},
-		"aborted":                     {tree{finishedFile: aborted, runner: gzipped(""), prowJobFile: prowJobIn("aborted", "By hand.", "")}, "aborted||By hand."},
-		"passed, but Prow says not":   {tree{prowJobFile: prowJobIn("error", "Evicted.", "")}, "failed||Evicted."},
-		"node e2e with no VM":         {tree{finishedFile: failed, cases: "", runner: failedStep("Test")}, "failed|the tester's own setup|"},
-		"node e2e with no kubelet":    {tree{finishedFile: failed, cases: noSuite, runner: failedStep("Test")}, "failed|the tester's own setup|"},
+		"aborted": {tree{finishedFile: aborted, runner: gzipped(""),
+			prowJobFile: prowJobIn("aborted", "By hand.", "")}, "aborted||By hand."},
+		"passed, but Prow says not": {tree{prowJobFile: prowJobIn("error", "Evicted.", "")}, "failed||Evicted."},
+		"node e2e with no VM": {tree{finishedFile: failed, cases: "", runner: failedStep("Test")},
+			"failed|the tester's own setup|"},
+		"node e2e with no kubelet": {tree{finishedFile: failed, cases: noSuite, runner: failedStep("Test")},
+			"failed|the tester's own setup|"},
 		"a tester that ran its cases": {tree{finishedFile: failed, runner: failedStep("Test")}, "failed||"},
 		"a script, which has no cases": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"),
 			prowJobFile: prowJobIn("failure", "", "--test=exec")}, "failed||"},

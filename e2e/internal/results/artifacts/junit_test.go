@@ -71,7 +71,8 @@ func FuzzJUnit(f *testing.F) {
 	f.Add(`<testsuite><testcase><testcase/><property name="a" value="1e999"/></testcase><failure>x</failure></testsuite>`)
 	f.Fuzz(func(t *testing.T, content string) {
 		_ = readJUnit(strings.NewReader(content), func(c testCase) {
-			if len(c.name) > maxName || len(c.message) > maxMessage || !utf8.ValidString(c.name+c.message) || (c.message != "" && !c.failed) {
+			if len(c.name) > maxName || len(c.message) > maxMessage || !utf8.ValidString(c.name+c.message) ||
+				(c.message != "" && !c.failed) {
 				t.Errorf("got %+v", c)
 			}
 		})

@@ -64,7 +64,8 @@ func openBrowser(tb testing.TB, in Input) *browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})
-	for _, flag := range []string{"disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
+	offline := []string{"disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"}
+	for _, flag := range offline {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	b := &browser{tb: tb, page: "file://" + writePage(tb, in)}
@@ -147,7 +148,8 @@ func evaluate[T any](b *browser, format string, texts ...string) T {
 // drawn waits until the page shows what its URL names, charts included.
 func (b *browser) drawn() {
 	b.tb.Helper()
-	const done = `new Promise(resolve => requestAnimationFrame(() => resolve(document.querySelector('main')?.dataset.view === location.hash &&
+	const done = `new Promise(resolve => requestAnimationFrame(() => resolve(
+		document.querySelector('main')?.dataset.view === location.hash &&
 		[...document.querySelectorAll('.plot')].every(box => box.closest('details:not([open])') || box.querySelector('canvas')))))`
 	for !evaluate[bool](b, done) {
 		b.mu.Lock()

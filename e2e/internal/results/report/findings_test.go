@@ -58,7 +58,8 @@ func TestFailuresInSetupDoNotCountTowardAFailedTestsCause(t *testing.T) {
 	r := New(gridOf(func(os, arch, release string) string {
 		return map[string]string{"cosarm641.9": "f", "fedoraarm641.9": "u"}[os+arch+release] + strings.Repeat("p", len(release)/4)
 	}))
-	if got, want := r.Summary()[1:], []string{"cos-arm64-1.9 is failing", "fedora-arm64-1.9 is failing in setup"}; !slices.Equal(got, want) {
+	want := []string{"cos-arm64-1.9 is failing", "fedora-arm64-1.9 is failing in setup"}
+	if got := r.Summary()[1:]; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

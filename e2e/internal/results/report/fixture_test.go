@@ -37,8 +37,9 @@ func jobOf(name, letters string, axes map[string]string) artifacts.Job {
 		started := now.Add(-time.Duration(len(letters)-i) * period)
 		id := strconv.FormatInt(started.UnixMilli()<<20+int64(len(name)*7919*i), 10)
 		run := artifacts.Run{
-			ID: id, URL: "https://prow.example/view/gs/example/logs/" + name + "/" + id, Started: started, Ended: started.Add(25 * time.Minute),
-			Kind: "periodic", Axes: axes, Cases: 12, Pins: artifacts.Pins{"image": "os-v1"}, Outcome: artifacts.Passed,
+			ID: id, URL: "https://prow.example/view/gs/example/logs/" + name + "/" + id, Started: started,
+			Ended: started.Add(25 * time.Minute),
+			Kind:  "periodic", Axes: axes, Cases: 12, Pins: artifacts.Pins{"image": "os-v1"}, Outcome: artifacts.Passed,
 			Commit: artifacts.Commit{Repo: "org/repo", Link: "https://git.example/org/repo", Branch: "main", SHA: commitAt(started)},
 		}
 		switch letter {
@@ -145,7 +146,8 @@ func sampleGrid() Input {
 				for _, release := range []string{"1.36", "1.37", "master"} {
 					name := fmt.Sprintf("ci-%s-%s-%s-%s", grid, os, arch, release)
 					axes := map[string]string{artifacts.GridAxis: grid, "os": os, "arch": arch, "release": release}
-					if arch == "arm64" && (os == "fedora" || (grid == "density" && os != "ubuntu") || (grid == "conformance" && os == "cos")) {
+					bootsOnArm := os == "ubuntu" || (os == "al2023" && grid == "conformance")
+					if arch == "arm64" && !bootsOnArm {
 						in.Omitted = append(in.Omitted, Omitted{Axes: axes, Reason: "no boot files exist for this image"})
 						continue
 					}

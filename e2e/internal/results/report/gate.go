@@ -221,7 +221,8 @@ func (j *job) doubts() []string {
 		}
 	}
 	if len(tooFew) > 0 {
-		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", strings.Join(tooFew, ", "), runs, series.LeastRuns))
+		names := strings.Join(tooFew, ", ")
+		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", names, runs, series.LeastRuns))
 	}
 	return lines
 }

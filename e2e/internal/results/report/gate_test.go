@@ -93,7 +93,8 @@ func TestGate(t *testing.T) {
 			in.Jobs = append(in.Jobs, measure(jobOf(fmt.Sprint("other-", n), passes(test.runs), nil), random, 0, steady))
 		}
 		check := New(in).Check()
-		if failure := check.Suite.Cases[1].Failure; check.Worse != test.worse || strings.Contains(failure, "startup_p") != (test.worse > 0) {
+		failure := check.Suite.Cases[1].Failure
+		if check.Worse != test.worse || strings.Contains(failure, "startup_p") != (test.worse > 0) {
 			t.Errorf("%s: %d worse, want %d: %q", name, check.Worse, test.worse, check.Lines)
 		}
 		if len(check.Suite.Cases) != 42 {
@@ -127,7 +128,9 @@ func TestGatePassesOnlyWhatItHasShown(t *testing.T) {
 		"Unclear: startup_p50_ms": measured(passes(20), func(i int, run *artifacts.Run) {
 			*run.Figures[0].Value = []float64{800, 1000, 1300}[i%3]
 		}),
-		"which the next runs may confirm": measured(passes(20), func(i int, run *artifacts.Run) { *run.Figures[0].Value *= slowerFrom(19, 2)(i) }),
+		"which the next runs may confirm": measured(passes(20), func(i int, run *artifacts.Run) {
+			*run.Figures[0].Value *= slowerFrom(19, 2)(i)
+		}),
 	} {
 		check := New(input(job)).Check()
 		if c := check.Suite.Cases[1]; check.Worse != 0 || !strings.Contains(c.Skipped, want) || !strings.Contains(check.Lines[0], want) {

@@ -78,7 +78,8 @@ func TestPageViews(t *testing.T) {
 
 func showsTheFirstBadRun(b *browser) {
 	b.expect(".is-worse .changed li:last-child", "Pin image os-v1 → os-v2")
-	b.holds("the range is a link", `/^https:..git.example.org.repo.compare.\w{40}\.\.\.\w{40}$/.test(document.querySelector('.is-worse a.out').href)`)
+	b.holds("the range is a link",
+		`/^https:..git.example.org.repo.compare.\w{40}\.\.\.\w{40}$/.test(document.querySelector('.is-worse a.out').href)`)
 	b.click(".is-worse .more a")
 	b.click(".finding h2 a")
 	b.holds("the first bad run is the 19th", `[...document.querySelectorAll('.runs .tile')][18].hasAttribute('aria-current')`)
@@ -206,7 +207,8 @@ func TestACrowdedMatrixGroupsItsTiles(t *testing.T) {
 	in := input()
 	for n := range 80 {
 		axes := map[string]string{
-			"os": fmt.Sprint("os", n%2), "arch": fmt.Sprint("arch", n/2%2), "cri": fmt.Sprint("cri", n/4%2), "release": fmt.Sprint("1.", n/8),
+			"os": fmt.Sprint("os", n%2), "arch": fmt.Sprint("arch", n/2%2), "cri": fmt.Sprint("cri", n/4%2),
+			"release": fmt.Sprint("1.", n/8),
 		}
 		in.Planned = append(in.Planned, Planned{Name: fmt.Sprint("job-", n), Axes: axes})
 		if n < 24 {

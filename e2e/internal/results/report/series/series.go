@@ -204,11 +204,13 @@ func (j judge) changes(stretches []stretch) []Change {
 	for i, s := range stretches {
 		if i > 0 && j.matters(s.first-stretches[i-1].last) {
 			before := stretches[i-1]
-			changes = append(changes, Change{At: s.from, From: before.from, Before: j.tail(before), After: j.head(s), Worse: s.first > before.last})
+			step := Change{At: s.from, From: before.from, Before: j.tail(before), After: j.head(s), Worse: s.first > before.last}
+			changes = append(changes, step)
 		}
 		if j.matters(s.last - s.first) {
 			at := j.firstBeyond(s, s.first)
-			changes = append(changes, Change{At: at, From: s.from, Before: j.head(s), After: j.tail(s), Worse: s.last > s.first, Creep: true})
+			creep := Change{At: at, From: s.from, Before: j.head(s), After: j.tail(s), Worse: s.last > s.first, Creep: true}
+			changes = append(changes, creep)
 		}
 	}
 	return changes

@@ -49,7 +49,8 @@ func (d *vmDeployer) awaitBoot(interrupted context.Context) error {
 	case interrupted.Err() != nil:
 		return context.Cause(interrupted)
 	case ctx.Err() != nil || errors.Is(err, lastProblem):
-		return fmt.Errorf("the VM was not ready within --boot-timeout=%s: %w; see %s in the artifacts", d.bootTimeout, lastProblem, consoleLog)
+		return fmt.Errorf("the VM was not ready within --boot-timeout=%s: %w; see %s in the artifacts",
+			d.bootTimeout, lastProblem, consoleLog)
 	}
 	return err
 }

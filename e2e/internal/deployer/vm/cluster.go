@@ -114,7 +114,8 @@ func matchNode(nodes, arch, runtimeName, runtimeVersion string) error {
 		if nodeArch == arch && name == runtimeName && (runtimeVersion == "" || version == wantedVersion) {
 			return nil
 		}
-		return fmt.Errorf("the node reports %s on %s, not %s on %s", reported, nodeArch, strings.TrimSpace(runtimeName+" "+runtimeVersion), arch)
+		wanted := strings.TrimSpace(runtimeName + " " + runtimeVersion)
+		return fmt.Errorf("the node reports %s on %s, not %s on %s", reported, nodeArch, wanted, arch)
 	}
 	return fmt.Errorf("no node reports a runtime: %q", nodes)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
@@ -16,6 +17,7 @@ import (
 )
 
 func emulated(t *testing.T) vmtest.Boot {
+	t.Parallel()
 	dir := os.Getenv("PROWGRID_VM_IMAGE")
 	if dir == "" {
 		t.Skip("the emulated VM takes minutes: run `make test-vm`")
@@ -91,7 +93,12 @@ func TestEmulatedVMOnEC2DeletesItselfAfterSIGKILL(t *testing.T) {
 	up.signal(syscall.SIGKILL)
 	up.expect(killed)
 
-	u.startCommand("sleep", "infinity").await("the VM's end", func() bool { return len(cloud.Left()) == 0 })
+	for deadline := time.Now().Add(patience); len(cloud.Left()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Second)
+	}
+	if left := cloud.Left(); len(left) > 0 {
+		t.Errorf("%v outlived its lifetime", left)
+	}
 	u.start("--down").expect(0)
 	if console := u.artifact(consoleLog); !strings.Contains(console, "my own boot file") || !strings.Contains(console, "Power down") {
 		t.Errorf("the VM did not run both boot files and then power off:\n%s", console)

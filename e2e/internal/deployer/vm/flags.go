@@ -37,7 +37,8 @@ var (
 	gceFlags   = []string{"gcp-project", "gcp-zone", "boskos-location", "boskos-resource-type", "boskos-acquire-timeout"}
 	ec2Flags   = []string{"region", "security-group"}
 	cloudFlags = []string{
-		"image", "image-project", "machine-type", "disk-gb", "disk-type", "user-data", "ssh-user", "ssh-port", "max-lifetime", "boot-timeout",
+		"image", "image-project", "machine-type", "disk-gb", "disk-type", "user-data",
+		"ssh-user", "ssh-port", "max-lifetime", "boot-timeout",
 	}
 )
 
@@ -102,7 +103,7 @@ func newSettings() *settings {
 	f.StringVar(&s.repoRoot, "repo-root", ".", "the Kubernetes checkout, `DIR`, that --build builds and --up then copies")
 	f.StringVar(&s.runtimeVersion, "runtime-version", "", "the `VERSION` of --runtime to download (default: use the machine's own)")
 	f.StringVar(&s.runtimeDir, "runtime-bin-dir", "", "copy the runtime's programs in `DIR` instead")
-	f.StringVar(&s.prowgridDir, "prowgrid-bin-dir", "", "copy kubetest2-local and the tester from `DIR` (default: build them for the machine)")
+	f.StringVar(&s.prowgridDir, "prowgrid-bin-dir", "", "copy kubetest2-local and the tester from `DIR` (default: build them)")
 	f.StringVar(&s.mirror, "download-mirror", "", "download https://HOST/PATH from this `URL`, followed by /HOST/PATH")
 	s.cluster = clusterflags.Add(f)
 	return s
@@ -166,7 +167,8 @@ func (s *settings) check(run deployer.Run) error {
 	} else if s.kubernetesDir != "" {
 		refuse("--kubernetes-bin-dir also chooses the programs; pass one of them", "kubernetes-version")
 	}
-	require(s.runtimeDir == "" || s.runtimeVersion == "", "runtime-version", "--runtime-bin-dir also chooses the programs; pass one of them")
+	require(s.runtimeDir == "" || s.runtimeVersion == "", "runtime-version",
+		"--runtime-bin-dir also chooses the programs; pass one of them")
 	return errors.Join(problems...)
 }
 

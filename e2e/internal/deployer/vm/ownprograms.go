@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	goversion "go/version"
 	"io"
 	"os"
 	"os/exec"
@@ -71,7 +72,8 @@ func (d *vmDeployer) addOwnPrograms(ctx context.Context, p *payload, names ...st
 	if len(toBuild) > 0 {
 		dir, err := d.buildOwnPrograms(ctx, p.arch, toBuild)
 		if err != nil {
-			return fmt.Errorf("building %s for the machine: %w\nor put static programs for linux/%s in a folder, and pass it as --prowgrid-bin-dir",
+			return fmt.Errorf("building %s for the machine: %w\n"+
+				"or put static programs for linux/%s in a folder, and pass it as --prowgrid-bin-dir",
 				strings.Join(toBuild, " and "), err, p.arch)
 		}
 		for _, name := range toBuild {
@@ -119,6 +121,10 @@ func (d *vmDeployer) buildOwnPrograms(ctx context.Context, arch string, names []
 		argv = append(argv, "./cmd/"+name)
 	}
 	env := append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOWORK=off")
+	// The Go that built this program is new enough, and has compiled most of the packages already.
+	if os.Getenv("GOTOOLCHAIN") == "" && goversion.IsValid(build.GoVersion) {
+		env = append(env, "GOTOOLCHAIN="+build.GoVersion)
+	}
 	return dir, deployer.RunCommand(ctx, argv, env, d.stderr, d.stderr)
 }
 

@@ -185,7 +185,7 @@ func (s store) find(run deployer.Run, warn func(error)) (*record, error) {
 	case 1:
 		return matches[0], nil
 	}
-	return nil, fmt.Errorf("%d machines could be meant; choose one by its flags, as in:\n  %s", len(matches), strings.Join(commands, "\n  "))
+	return nil, fmt.Errorf("%d machines could be meant; choose one, as in:\n  %s", len(matches), strings.Join(commands, "\n  "))
 }
 
 // checkChoice refuses flags that mean another machine than the one on record.

@@ -50,7 +50,9 @@ func TestAJobRunsOnceAndAllArrivesHoweverOftenTheConnectionDrops(t *testing.T) {
 	const script = `echo ran >>"$1/count"; printf %s "$2"; echo oops >&2
 seq 500000 >"$1/big.log"; seq 200000 >"$1/result.json"; : >"$1/empty"; exit 3`
 	request := Request{
-		Job: filepath.Join(t.TempDir(), "job"), Argv: []string{"sh", "-c", script, "sh", far, awkward}, Folders: map[string]string{"sub": far},
+		Job:     filepath.Join(t.TempDir(), "job"),
+		Argv:    []string{"sh", "-c", script, "sh", far, awkward},
+		Folders: map[string]string{"sub": far},
 	}
 	var stdout, stderr strings.Builder
 	receiver := &Receiver{Dir: t.TempDir(), Stdout: &stdout, Stderr: &stderr}
@@ -61,7 +63,8 @@ seq 500000 >"$1/big.log"; seq 200000 >"$1/result.json"; : >"$1/empty"; exit 3`
 			must(t, err)
 			break
 		}
-		if partial, err := os.ReadFile(filepath.Join(receiver.Dir, "sub", "result.json")); err == nil && !bytes.HasSuffix(partial, []byte("200000\n")) {
+		result, err := os.ReadFile(filepath.Join(receiver.Dir, "sub", "result.json"))
+		if err == nil && !bytes.HasSuffix(result, []byte("200000\n")) {
 			t.Fatal("half a result was visible")
 		}
 		drops++

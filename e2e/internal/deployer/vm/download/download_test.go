@@ -54,7 +54,8 @@ func TestKubernetesByMarkerOrVersionIsDownloadedOnce(t *testing.T) {
 			t.Errorf("%s gave %s, after %d downloads", asked, version, mirror.Gets(archive))
 		}
 	}
-	if _, _, err := fetcher.Kubernetes(t.Context(), build, "arm64", []string{"kubeadm"}); err == nil || !strings.Contains(err.Error(), "lacks kubeadm") {
+	_, _, err := fetcher.Kubernetes(t.Context(), build, "arm64", []string{"kubeadm"})
+	if err == nil || !strings.Contains(err.Error(), "lacks kubeadm") {
 		t.Errorf("got %v", err)
 	}
 }

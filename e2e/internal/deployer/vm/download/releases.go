@@ -72,7 +72,8 @@ func containerdReleases(version, arch string, plugins []string) []release {
 	containerd := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/%s/containerd-static-%s-linux-%s.tar.gz",
 		version, strings.TrimPrefix(version, "v"), arch)
 	runc := "https://github.com/opencontainers/runc/releases/download/" + RuncVersion
-	cni := fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/%s/cni-plugins-linux-%s-%[1]s.tgz", CNIVersion, arch)
+	cni := fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/%s/cni-plugins-linux-%s-%[1]s.tgz",
+		CNIVersion, arch)
 	return []release{
 		{url: containerd, checksums: containerd + ".sha256sum", members: within("bin/", "containerd", "containerd-shim-runc-v2")},
 		{url: runc + "/runc." + arch, checksums: runc + "/runc.sha256sum", program: "runc"},

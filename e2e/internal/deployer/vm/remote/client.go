@@ -226,7 +226,8 @@ func (c *Client) Forward(listener net.Listener, address string) {
 		}
 		go func() {
 			defer near.Close()
-			if err := c.use(context.Background(), func(connection *ssh.Client) error { return relay(connection, near, address) }); err != nil {
+			err := c.use(context.Background(), func(connection *ssh.Client) error { return relay(connection, near, address) })
+			if err != nil {
 				c.Say("warning: the tunnel to %s: %v", address, err)
 			}
 		}()

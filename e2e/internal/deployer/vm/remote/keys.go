@@ -109,7 +109,8 @@ func (c *Client) TrustKnownHosts(file string) error {
 		case mismatch == nil:
 			return fmt.Errorf("%w: %w", ErrHostKey, err)
 		case len(mismatch.Want) == 0:
-			return fmt.Errorf("%w: %s has no key for this machine, which offers %s: %s", ErrHostKey, file, ssh.FingerprintSHA256(key), howToAdd)
+			return fmt.Errorf("%w: %s has no key for this machine, which offers %s: %s",
+				ErrHostKey, file, ssh.FingerprintSHA256(key), howToAdd)
 		}
 		known := mismatch.Want[0]
 		return fmt.Errorf("%w: the machine offers %s, and %s:%d has %s: if it was reinstalled, replace that line",

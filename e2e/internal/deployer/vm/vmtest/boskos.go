@@ -47,7 +47,8 @@ func (c *Cloud) routeBoskos(mux *http.ServeMux) {
 			http.Error(w, "Acquire failed: no available resource gce-project, try again later.", http.StatusNotFound)
 		default:
 			c.lease.owner = r.FormValue("owner")
-			writeJSON(w, http.StatusOK, map[string]string{"type": "gce-project", "name": LeasedProject, "state": "busy", "owner": c.lease.owner})
+			resource := map[string]string{"type": "gce-project", "name": LeasedProject, "state": "busy", "owner": c.lease.owner}
+			writeJSON(w, http.StatusOK, resource)
 		}
 		return false
 	})

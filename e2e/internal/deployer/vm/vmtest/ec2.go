@@ -157,7 +157,7 @@ func (c *Cloud) terminateInstances(w http.ResponseWriter, r *http.Request) bool 
 		return ec2Error(w, http.StatusBadRequest, "InvalidInstanceID.NotFound", "The instance ID does not exist")
 	}
 	c.delete(vm)
-	const item = "<instancesSet><item><instanceId>%s</instanceId><currentState><name>shutting-down</name></currentState></item></instancesSet>"
-	ec2Reply(w, "TerminateInstances", fmt.Sprintf(item, vm.ID))
+	const item = "<item><instanceId>%s</instanceId><currentState><name>shutting-down</name></currentState></item>"
+	ec2Reply(w, "TerminateInstances", "<instancesSet>"+fmt.Sprintf(item, vm.ID)+"</instancesSet>")
 	return false
 }

@@ -133,13 +133,14 @@ func (c *Cloud) insertInstance(w http.ResponseWriter, r *http.Request) bool {
 	c.operations[name] = o
 	switch {
 	case c.Faults.NoQuota:
-		o.failure = &compute.OperationErrorErrors{Code: "QUOTA_EXCEEDED", Message: "Quota 'CPUS' exceeded.  Limit: 24.0 in region us-central1."}
+		o.failure = &compute.OperationErrorErrors{Code: "QUOTA_EXCEEDED", Message: "Quota 'CPUS' exceeded.  Limit: 24.0"}
 	case c.Faults.NoCapacity:
 		o.failure = &compute.OperationErrorErrors{
 			Code: "ZONE_RESOURCE_POOL_EXHAUSTED", Message: "The zone does not have enough resources available to fulfill the request.",
 		}
 	default:
-		vm := &VM{ID: asked.Name, Image: image, MachineType: path.Base(asked.MachineType), Labels: asked.Labels, Guest: gceGuest(asked.Metadata)}
+		vm := &VM{ID: asked.Name, Image: image, MachineType: path.Base(asked.MachineType), Labels: asked.Labels}
+		vm.Guest = gceGuest(asked.Metadata)
 		if s := asked.Scheduling; s != nil && s.MaxRunDuration != nil && s.InstanceTerminationAction == "DELETE" {
 			vm.Lifetime = time.Duration(s.MaxRunDuration.Seconds) * time.Second
 		}

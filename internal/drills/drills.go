@@ -16,7 +16,9 @@ type drill struct {
 	figure    string
 	// compared is true if the figure has no limit, so that only `prowgrid compare` can find the fault.
 	compared bool
-	crio     bool
+	// alone is true if other clusters on the machine would blur the figure.
+	alone bool
+	crio  bool
 }
 
 // flags are added to a job's own.
@@ -45,7 +47,7 @@ sh -c "$PROWGRID_ETCD_STOP"; rm -r "$data"; mv "$data.old" "$data"`
 func linksDrills(runtime, job string) []drill {
 	links := drill{
 		job:       job,
-		smaller:   flags{tester: []string{"--pods-per-node=4", "--hold=10s"}, cluster: freshReadings},
+		smaller:   flags{tester: []string{"--pods-per-node=4", "--hold=20s"}, cluster: freshReadings},
 		faulty:    tester("--namespaces=1"),
 		onlyFlags: true,
 		figure:    "pod_cpu_millicores",
@@ -61,7 +63,8 @@ func linksDrills(runtime, job string) []drill {
 }
 
 var (
-	smallList   = tester("--namespace=default", "--objects=500", "--watchers=20", "--rate=5", "--list-rate=3", "--duration=3s")
+	smallList = tester("--namespace=default", "--objects=600", "--object-size=128",
+		"--watchers=20", "--rate=5", "--list-rate=3", "--duration=2s")
 	smallOutage = tester("--namespace=default", "--watchers=20", "--objects=20", "--rate=25", "--duration=9s", "--outage-duration=5s")
 )
 
@@ -114,7 +117,7 @@ var otherDrills = []drill{
 	{
 		name:      "watch-by-label",
 		job:       watchJob("by-name"),
-		smaller:   tester("--namespace=default", "--objects=100", "--watchers=1000", "--duration=3s"),
+		smaller:   tester("--namespace=default", "--objects=20", "--rate=20", "--duration=3s"),
 		faulty:    tester("--scenario=by-label"),
 		fault:     "the client selects by label",
 		onlyFlags: true,
@@ -128,16 +131,18 @@ var otherDrills = []drill{
 		faulty:   cluster("--watch-cache=false"),
 		fault:    "the watch cache off",
 		figure:   "list_consistent_p50_ms",
+		alone:    true,
 		compared: true,
 	},
 	{
 		name:      "list-memory",
 		job:       watchJob("list"),
 		smaller:   smallList,
-		faulty:    tester("--object-size=30000", "--list-rate=1"),
-		fault:     "objects 30 times as large",
+		faulty:    tester("--object-size=25600", "--list-rate=0.5"),
+		fault:     "objects 200 times as large",
 		onlyFlags: true,
 		figure:    "apiserver_memory_mib",
+		alone:     true,
 		compared:  true,
 	},
 }

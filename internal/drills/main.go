@@ -26,7 +26,7 @@ func main() {
 	out := flag.String("out", "_artifacts/drills", "the `folder` under which each table's runs are kept")
 	only := flag.String("only", "", "run only the drills whose names match this `pattern`")
 	runs := flag.Int("runs", 5, "runs of each side, in a drill that compares")
-	atOnce := flag.Int("at-once", 2, "clusters at a time, in the drills that do not compare")
+	atOnce := flag.Int("at-once", 3, "clusters at a time")
 	flag.Parse()
 	picked, err := regexp.Compile(*only)
 	if err != nil {
@@ -67,7 +67,7 @@ func (r row) held() bool { return r.whenHealthy.colour == green && r.withFault.c
 
 // perform makes every run that the drills need, once, and then judges them.
 func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row {
-	var single, compared []*side
+	var single, compared, alone []*side
 	sides := make([]drillSides, len(drills))
 	for i, d := range drills {
 		if d.crio && !hasCRIO() {
@@ -76,7 +76,9 @@ func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row 
 		sides[i] = r.sidesOf(d)
 		for _, s := range sides[i].all() {
 			switch {
-			case slices.Contains(single, s), slices.Contains(compared, s):
+			case slices.Contains(single, s), slices.Contains(compared, s), slices.Contains(alone, s):
+			case d.alone:
+				alone = append(alone, s)
 			case d.compared:
 				compared = append(compared, s)
 			default:
@@ -87,6 +89,10 @@ func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row 
 
 	var runs errgroup.Group
 	runs.SetLimit(atOnce)
+	runs.Go(func() error {
+		r.takeTurns(ctx, compared)
+		return nil
+	})
 	for _, s := range single {
 		runs.Go(func() error {
 			r.run(ctx, s)
@@ -94,12 +100,7 @@ func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row 
 		})
 	}
 	_ = runs.Wait()
-	// These take turns, and run alone, so that a change in the machine's speed falls on every side alike.
-	for range r.runs {
-		for _, s := range compared {
-			r.run(ctx, s)
-		}
-	}
+	r.takeTurns(ctx, alone)
 
 	rows := make([]row, len(drills))
 	for i, d := range drills {
@@ -117,6 +118,15 @@ func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row 
 		}
 	}
 	return rows
+}
+
+// takeTurns lets a change in the machine's speed fall on every side alike.
+func (r *runner) takeTurns(ctx context.Context, sides []*side) {
+	for range r.runs {
+		for _, s := range sides {
+			r.run(ctx, s)
+		}
+	}
 }
 
 func hasCRIO() bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/overlap"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // Overlap sorts hand-written jobs by whether the spec's jobs replace them.
@@ -57,7 +58,7 @@ func (p *Project) Overlap(paths []string, repos map[string]string) (*Overlap, er
 
 // Print writes each job with what was found, and then the counts.
 func (o *Overlap) Print(w io.Writer) {
-	line := func(format, text string) { fmt.Fprintf(w, format+"\n", diag.Printable(text)) }
+	line := func(format, text string) { fmt.Fprintf(w, format+"\n", plaintext.Line(text)) }
 	warned := 0
 	for _, job := range o.Covered {
 		line("covered    %s", job.Name)

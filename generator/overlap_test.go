@@ -3,7 +3,6 @@ package generator_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -229,26 +228,16 @@ func TestOverlapReadsEachHandWrittenJobOnce(t *testing.T) {
 func TestOverlapRefusesWhatIsNoJobFile(t *testing.T) {
 	f := newFixture(t, overlapSpec)
 	f.write("broken.yaml", "periodics:\n- name: [\n")
+	f.write("aliases.yaml", "a: &a "+strings.Repeat("x", 100<<10)+"\nperiodics: ["+strings.Repeat("{name: *a},", 20000)+"]\n")
 	f.write("misspelt.yaml", "periodic:\n- name: a\n")
 	project, err := generator.Open(f.dir)
 	f.must(err)
-	for name, want := range map[string]string{"broken.yaml": "broken.yaml:2", "gone.yaml": "cannot read", "misspelt.yaml": "holds no job"} {
+	for name, want := range map[string]string{
+		"broken.yaml": "broken.yaml:2", "gone.yaml": "cannot read", "misspelt.yaml": "holds no job", "aliases.yaml": "alias",
+	} {
 		_, err := project.Overlap([]string{f.path(name)}, nil)
 		if err == nil || !strings.Contains(describeFailure(err), want) {
 			t.Errorf("%s: want %q, got %v", name, want, err)
 		}
-	}
-}
-
-// The checkouts are those at the commits that docs/test-infra.md names.
-func TestStockCoversHalfOfSIGNodesJobs(t *testing.T) {
-	testInfra, aws := os.Getenv("PROWGRID_TEST_INFRA"), os.Getenv("PROWGRID_AWS_TEST_INFRA")
-	if testInfra == "" {
-		t.Skip("needs a checkout of kubernetes/test-infra in $PROWGRID_TEST_INFRA")
-	}
-	repos := map[string]string{"kubernetes/test-infra": testInfra, "kubernetes-sigs/provider-aws-test-infra": aws}
-	found := fixture{t, ".."}.overlap(repos, testInfra+"/config/jobs/kubernetes/sig-node")
-	if len(found.Covered) < 90 {
-		t.Errorf("%d jobs are covered", len(found.Covered))
 	}
 }

@@ -108,22 +108,26 @@ func TestStockEC2JobsOnBranchesMayUseANewerGo(t *testing.T) {
 	}
 }
 
-// gridExample is the YAML in docs/grid.md that opens with this comment.
-func gridExample(t *testing.T, comment string) string {
+func gridExample(t *testing.T, comment string) string { return exampleIn(t, "docs/grid.md", comment) }
+
+// exampleIn is the YAML in a page of the manual that opens with this comment.
+func exampleIn(t *testing.T, page, comment string) string {
 	t.Helper()
-	manual := fixture{t, ".."}.read("docs/grid.md")
+	manual := fixture{t, ".."}.read(page)
 	match := regexp.MustCompile("(?s)```yaml\n# " + regexp.QuoteMeta(comment) + "[^\n]*\n(.*?)```").FindStringSubmatch(manual)
 	if match == nil {
-		t.Fatalf("docs/grid.md has no example for %s", comment)
+		t.Fatalf("%s has no example for %s", page, comment)
 	}
 	return match[1]
 }
 
+const blockingRulesGoHere = "# Rules that make a job block a release go here.\n"
+
 func TestOneRuleMakesAStockJobBlockTheRelease(t *testing.T) {
-	const name, marker = "ci-node-conformance-fedora-coreos-crio-amd64-gce-master", "# Rules that make a job block a release go here.\n"
+	const name = "ci-node-conformance-fedora-coreos-crio-amd64-gce-master"
 	f := stockCopy(t)
 	before := f.jobs()
-	f.edit("matrix/grid.yaml", marker, marker+gridExample(t, "matrix/grid.yaml, in templates.tiers"))
+	f.edit("matrix/grid.yaml", blockingRulesGoHere, blockingRulesGoHere+gridExample(t, "matrix/grid.yaml, in templates.tiers"))
 	after := f.jobs()
 	assertClean(f)
 	assertSame(t, "sig-release-master-blocking, sig-node-grid-master, sig-node-grid-fedora-coreos",
@@ -163,6 +167,12 @@ func TestAddingAScenarioToTheStockGridChangesNoJob(t *testing.T) {
 	f.edit("matrix/e2e.yaml", "scenario: [slow, ", "scenario: [pod-resources, slow, ")
 	assertOnlyAdded(t, before, f.jobs(), "-pod-resources-")
 	assertClean(f)
+}
+
+func TestStockBranchesAreFrozen(t *testing.T) {
+	f := stockCopy(t)
+	f.edit("templates/node-e2e.yaml", "timeout: 65m", "timeout: 60m")
+	f.refuses("release 1.34 is frozen", "--thaw")
 }
 
 func TestTheManualGivesTheStockGridsCost(t *testing.T) {

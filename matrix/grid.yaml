@@ -5,6 +5,7 @@ policy: kubernetes
 dashboardGroup: sig-node-grid
 output: {command: make generate}
 pinAnnotations: true
+frozenReleases: true
 
 budgets:
   - runsPerWeek: 1300

@@ -20,6 +20,7 @@ type match struct {
 func (g *grid) judge(old *Written, reading []*work) Verdict {
 	verdict := Verdict{Name: old.Name, Status: Covered}
 	var warnings []string
+	var by []*Written
 	for _, wanted := range reading {
 		for _, branch := range wanted.branches.needed(old.Repo, g.releases) {
 			m := g.match(wanted, branch)
@@ -28,10 +29,11 @@ func (g *grid) judge(old *Written, reading []*work) Verdict {
 			}
 			for _, w := range m.by {
 				verdict.By = appendNew(verdict.By, w.job.Name)
+				by = appendNew(by, w.job)
 			}
 			verdict.Differs = appendNew(verdict.Differs, m.differs...)
 			if m.status == Covered {
-				warnings = appendNew(warnings, warn(wanted, m.by)...)
+				warnings = appendNew(warnings, warnOfWork(wanted, m.by)...)
 			}
 		}
 	}
@@ -39,7 +41,7 @@ func (g *grid) judge(old *Written, reading []*work) Verdict {
 		return Verdict{Name: old.Name}
 	}
 	if verdict.Status == Covered {
-		verdict.Warnings = warnings
+		verdict.Warnings = append(warnOfJob(old, by), warnings...)
 	}
 	return verdict
 }

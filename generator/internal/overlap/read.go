@@ -54,6 +54,9 @@ func readJobs(name string, problems *diag.List) []prow.LoadedJob {
 		problems.Add(diag.Error(start, check, "cannot read the file: %v", err))
 		return nil
 	}
+	if !tree.WithinLimits(source.Files{}, name, problems) {
+		return nil
+	}
 	loaded, _, err := prow.ReadJobFile(content)
 	if err != nil {
 		before := problems.Errors()

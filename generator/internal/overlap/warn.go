@@ -11,39 +11,47 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
-// warn says what would change, beside the tests, if the spec's work took the place of the old.
-func warn(old *work, by []*work) []string {
+// warnOfJob says how a job runs more often than those that cover it, and which of its roles they lack.
+func warnOfJob(old *Written, by []*Written) []string {
 	var warnings []string
-	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-	was := old.job.Body
-	for _, w := range by {
-		is := w.job.Body
-		if old.job.Kind == spec.KindPeriodic && runsPerWeek(was) > runsPerWeek(is) {
-			add("it runs more often: %s times a week, and the spec's job %s", cost.Figure(runsPerWeek(was)), cost.Figure(runsPerWeek(is)))
+	add := func(format string, args ...any) { warnings = appendNew(warnings, fmt.Sprintf(format, args...)) }
+	rarest := slices.MinFunc(by, func(a, b *Written) int { return cmp.Compare(runsPerWeek(a), runsPerWeek(b)) })
+	if runsPerWeek(old) > runsPerWeek(rarest) {
+		add("it runs more often: %s times a week, and the spec's job %s", cost.Figure(runsPerWeek(old)), cost.Figure(runsPerWeek(rarest)))
+	}
+	for _, j := range by {
+		if when := trigger(old); when != onRequest && trigger(j) != always && trigger(j) != when {
+			add("it runs more often: %s, and the spec's job %s", when, trigger(j))
 		}
-		if when := trigger(old.job); when != onRequest && trigger(w.job) != always && trigger(w.job) != when {
-			add("it runs more often: %s, and the spec's job %s", when, trigger(w.job))
-		}
-		if blocksMerges(old.job) && !blocksMerges(w.job) {
+		if blocksMerges(old) && !blocksMerges(j) {
 			add("it blocks merges, and the spec's job does not")
 		}
-		for _, dashboard := range dashboards(was) {
-			if strings.HasSuffix(dashboard, "-blocking") && old.job.Kind != spec.KindPresubmit && !slices.Contains(dashboards(is), dashboard) {
+		for _, dashboard := range dashboards(old) {
+			switch {
+			case old.Kind == spec.KindPresubmit || slices.Contains(dashboards(j), dashboard):
+			case strings.HasSuffix(dashboard, "-blocking"):
 				add("it blocks a release: it is on %s, and the spec's job is not", dashboard)
-			}
-			if strings.HasSuffix(dashboard, "-informing") && !slices.Contains(dashboards(is), dashboard) {
+			case strings.HasSuffix(dashboard, "-informing"):
 				add("it informs a release: it is on %s, and the spec's job is not", dashboard)
 			}
 		}
-		if was.Get("annotations", "fork-per-release").True() {
+		if isForked(old) && !isForked(j) {
 			add("config-forker copies it to each new release branch; see that the spec has it there too")
 		}
-		if len(by) == 1 && timeLimit(w) < timeLimit(old) {
-			add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(w)))
-		}
+	}
+	return warnings
+}
+
+// warnOfWork says what differs between work and its cover, though it stops no test.
+func warnOfWork(old *work, by []*work) []string {
+	var warnings []string
+	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if len(by) == 1 && timeLimit(by[0]) < timeLimit(old) {
+		add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(by[0])))
+	}
+	for _, w := range by {
 		for _, key := range slices.Sorted(maps.Keys(old.settings)) {
 			if file := old.settings[key]; strings.HasPrefix(key, "boot file") && file.shown != w.settings[key].shown {
 				add("%s: %s, which for now is the same as the spec's %s", key, file.shown, w.settings[key].shown)
@@ -58,7 +66,9 @@ func warn(old *work, by []*work) []string {
 	return warnings
 }
 
-func runsPerWeek(body *tree.Node) float64 { return cost.OfBody(body, 0).Rounded().RunsPerWeek }
+func isForked(j *Written) bool { return j.Body.Get("annotations", "fork-per-release").True() }
+
+func runsPerWeek(j *Written) float64 { return cost.OfBody(j.Body, 0).Rounded().RunsPerWeek }
 
 const (
 	always    = "on every change"
@@ -84,8 +94,8 @@ func blocksMerges(j *Written) bool {
 	return j.Kind == spec.KindPresubmit && starts && !j.Body.Get("optional").True() && !j.Body.Get("skip_report").True()
 }
 
-func dashboards(body *tree.Node) []string {
-	return strings.Fields(strings.ReplaceAll(body.Get("annotations", job.DashboardsAnnotation).String(), ",", " "))
+func dashboards(j *Written) []string {
+	return strings.Fields(strings.ReplaceAll(j.Body.Get("annotations", job.DashboardsAnnotation).String(), ",", " "))
 }
 
 // timeLimit is the suite's timeout or the job's, whichever ends first.

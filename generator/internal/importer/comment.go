@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -93,7 +94,9 @@ func (c comments) take(path string) []*comment {
 
 // labelled starts the comment with the name of its value, for a place away from that.
 func (c *comment) labelled() string {
-	label := strings.Join(strings.Fields(c.label), " ")
+	// A key can hold what a comment cannot, such as a control character.
+	isGap := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	label := strings.Join(strings.FieldsFunc(c.label, isGap), " ")
 	if label == "" {
 		return c.text
 	}

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -73,27 +75,57 @@ func TestKubetest2Of(t *testing.T) {
 	}
 }
 
-// FuzzJobFile holds that any file is refused with a reason, or gives a spec that can be read.
-func FuzzJobFile(f *testing.F) {
-	f.Add("periodics:\n# a\n- name: ci-a-arm64 # b\n  cron: 0 1 * * *\n  extra_refs: [{org: o, repo: r, base_ref: release-1.2}]\n" +
+var seedFiles = []string{
+	"periodics:\n# a\n- name: ci-a-arm64 # b\n  cron: 0 1 * * *\n  extra_refs: [{org: o, repo: r, base_ref: release-1.2}]\n" +
 		"  spec: &s {containers: [{image: 'a:v1', args: [kubetest2, noop, --up], env: [{name: A, value: '{{b}}'}]}]}\n" +
-		"- {name: ci-a, interval: 1h, spec: *s, annotations: {testgrid-dashboards: 'a, b'}}\n")
-	f.Add("presubmits:\n  o/r:\n  - &j {name: a, branches: [main], max_concurrency: 1}\n  - <<: *j\n    branches: [v1.2]\n" +
-		"presets:\n- labels: {a: b}\n  env: [{name: A, value: \"a\\nb\"}]\n")
+		"- {name: ci-a, interval: 1h, spec: *s, annotations: {testgrid-dashboards: 'a, b'}}\n",
+	"presubmits:\n  o/r:\n  - &j {name: a, branches: [main], max_concurrency: 1}\n  - <<: *j\n    branches: [v1.2]\n" +
+		"    spec:\n      containers:\n      - args:\n        - a # b\n        - --c=d\n" +
+		"presets:\n- labels: {a: b}\n  env: [{name: A, value: b}]\n",
+	"periodics:\n- name: a\n  \"\\0\": b # c\n",
+}
+
+// isRefusedOrWritten holds that any file is refused with a reason, or gives a spec that can be read.
+func isRefusedOrWritten(t *testing.T, project *build.Plan, content string) {
+	file, problems := parsed(content)
+	if problems.Errors() > 0 {
+		return
+	}
+	sources := []*jobFile{file}
+	converts := len(content)%2 == 0
+	respell(sources)
+	prepare(sources, Options{Every: converts, Kubetest2: converts})
+	for name, written := range newDesign(sources, project, nil).files() {
+		var faults diag.List
+		if tree.Parse(name, written, &faults) == nil {
+			t.Fatalf("%q gives %v in:\n%s", content, faults.Sorted(), written)
+		}
+	}
+}
+
+func FuzzJobFile(f *testing.F) {
+	for _, seed := range seedFiles {
+		f.Add(seed)
+	}
 	project := &build.Plan{Files: source.Files{Dir: f.TempDir()}}
-	f.Fuzz(func(t *testing.T, content string) {
-		file, problems := parsed(content)
-		if problems.Errors() > 0 {
-			return
+	f.Fuzz(func(t *testing.T, content string) { isRefusedOrWritten(t, project, content) })
+}
+
+// TestOddValuesInAJobFile swaps whole values, which a fuzzer's changes of single bytes seldom do.
+func TestOddValuesInAJobFile(t *testing.T) {
+	t.Parallel()
+	value := regexp.MustCompile(`\[[^][{}]*\]|\{[^][{}]*\}|[\w./-]+`)
+	odd := strings.Fields(`null {} [] "" [null] [{}] [[]] {a:} ~ - _ ci- main 1.2 arm64 é "{{" "a\nb" "\n" "\0"
+		*j *s name args spec containers`)
+	project := &build.Plan{Files: source.Files{Dir: t.TempDir()}}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 3000 {
+		content := seedFiles[random.IntN(len(seedFiles))]
+		for range 1 + random.IntN(3) {
+			places := value.FindAllStringIndex(content, -1)
+			at := places[random.IntN(len(places))]
+			content = content[:at[0]] + odd[random.IntN(len(odd))] + content[at[1]:]
 		}
-		sources := []*jobFile{file}
-		respell(sources)
-		prepare(sources, Options{Every: len(content)%2 == 0, Kubetest2: len(content)%2 == 0})
-		for name, written := range newDesign(sources, project, nil).files() {
-			var faults diag.List
-			if tree.Parse(name, written, &faults) == nil {
-				t.Fatalf("%v in:\n%s", faults.Sorted(), written)
-			}
-		}
-	})
+		isRefusedOrWritten(t, project, content)
+	}
 }

@@ -38,6 +38,9 @@ const (
 	PinPrefix  = "pin.prowgrid/"
 )
 
+// StandInAnnotation marks a rehearsal that succeeded without doing the job's work. It holds the command that was not run.
+const StandInAnnotation = "rehearsal.prowgrid/stand-in"
+
 // longestAnnotationName is Kubernetes' limit for the part of a key after its prefix.
 const longestAnnotationName = 63
 

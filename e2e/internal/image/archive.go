@@ -1,13 +1,11 @@
 package image
 
 import (
-	"archive/tar"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -15,11 +13,46 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/untar"
 )
 
 type namedImage struct {
 	tag     name.Tag
 	content v1.Image
+}
+
+// A Summary is what a pod needs to know of an image.
+type Summary struct {
+	Name string
+	// Path is its PATH.
+	Path string
+}
+
+const usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Summarize describes the first named image of an archive.
+func Summarize(archive string) (Summary, error) {
+	scratch, err := os.MkdirTemp("", "prowgrid-image-")
+	if err != nil {
+		return Summary{}, err
+	}
+	defer os.RemoveAll(scratch)
+	images, err := readArchive(archive, scratch)
+	if err != nil {
+		return Summary{}, err
+	}
+	config, err := images[0].content.ConfigFile()
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Name: images[0].tag.String(), Path: usualPath}
+	for _, variable := range config.Config.Env {
+		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
+			summary.Path = path
+		}
+	}
+	return summary, nil
 }
 
 // readArchive gives the images that have a name. An OCI archive is unpacked into scratch.
@@ -116,37 +149,5 @@ func unpack(archive, dir string) error {
 		return err
 	}
 	defer file.Close()
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	entries := tar.NewReader(file)
-	for {
-		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if header.Typeflag != tar.TypeReg {
-			continue
-		}
-		if err := save(root, header.Name, entries); err != nil {
-			return err
-		}
-	}
-}
-
-func save(root *os.Root, path string, content io.Reader) error {
-	if err := root.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := root.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	return untar.Files(file, dir)
 }

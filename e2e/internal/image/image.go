@@ -25,6 +25,7 @@ import (
 const (
 	PauseName     = "localhost/prowgrid/pause:local"
 	PostgresName  = "localhost/prowgrid/postgres:local"
+	MachineName   = "localhost/prowgrid/machine:local"
 	WatchLoadName = "localhost/prowgrid/watch-load:local"
 )
 

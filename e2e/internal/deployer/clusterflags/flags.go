@@ -80,6 +80,9 @@ func Has(name string) bool {
 	return Add(pflag.NewFlagSet("", pflag.ContinueOnError)).set.Lookup(name) != nil
 }
 
+// NamesFile reports whether the value of a flag, named without dashes, is a file.
+func NamesFile(name string) bool { return slices.Contains(fileFlags, name) }
+
 // given lists the flags that the command line set. Visit would not: it is the deployer's set that parsed them.
 func (f *Flags) given() []*pflag.Flag {
 	var flags []*pflag.Flag
@@ -102,7 +105,7 @@ func values(flag *pflag.Flag) []string {
 func (f *Flags) Files() []string {
 	var files []string
 	for _, flag := range f.given() {
-		if slices.Contains(fileFlags, flag.Name) {
+		if NamesFile(flag.Name) {
 			files = append(files, values(flag)...)
 		}
 	}
@@ -115,7 +118,7 @@ func (f *Flags) Forward(farPath func(file string) string) []string {
 	var args []string
 	for _, flag := range f.given() {
 		for _, value := range values(flag) {
-			if slices.Contains(fileFlags, flag.Name) && value != "" {
+			if NamesFile(flag.Name) && value != "" {
 				value = farPath(value)
 			}
 			args = append(args, "--"+flag.Name+"="+value)

@@ -1,0 +1,188 @@
+package rehearse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
+	"github.com/prowgrid/prowgrid/internal/contract"
+)
+
+const localDeployer = "kubetest2-local"
+
+// offlineStage is the local cluster, whose pods have no route out.
+type offlineStage struct {
+	Options
+	scratch string
+	repos   mirrors
+
+	// programs are prowgrid's own, by name.
+	programs map[string]string
+	// utilities is the folder of Prow's.
+	utilities string
+	// jobImage runs the job's own containers, and tarballs are what a new cluster must load.
+	jobImage image.Summary
+	tarballs []string
+
+	cluster *localCluster
+}
+
+func (s *offlineStage) check(ctx context.Context, _ []*take) (err error) {
+	if !parts.Privileged() {
+		return errors.New("the local cluster's node needs root on Linux; to use a cluster of your own, such as kind, pass --kubeconfig")
+	}
+	if err := s.findPrograms(); err != nil {
+		return err
+	}
+	if err := s.prepareImages(); err != nil {
+		return err
+	}
+	if err := standin.Install(s.path("stand-ins"), s.StandIns, s.Real); err != nil {
+		return err
+	}
+	s.utilities, err = findUtilities(ctx, s.Progress)
+	return err
+}
+
+func (s *offlineStage) path(name string) string { return filepath.Join(s.scratch, name) }
+
+// findPrograms looks beside this program, then on PATH. A missing tester matters only to the job that runs it.
+func (s *offlineStage) findPrograms() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	s.programs = map[string]string{"prowgrid": self}
+	names := []string{localDeployer}
+	for _, suite := range contract.Suites {
+		names = append(names, contract.TesterProgram(suite))
+	}
+	for _, name := range names {
+		path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name))
+		if err != nil {
+			path, err = exec.LookPath(name)
+		}
+		if err == nil {
+			s.programs[name] = path
+		}
+	}
+	if s.programs[localDeployer] == "" {
+		return fmt.Errorf("%s is neither beside %s nor on PATH", localDeployer, self)
+	}
+	return nil
+}
+
+func (s *offlineStage) prepareImages() (err error) {
+	machine := s.path("machine.tar")
+	if err := image.Machine(machine); err != nil {
+		return err
+	}
+	s.tarballs = []string{machine}
+	if s.Image != "" {
+		s.tarballs = append(s.tarballs, s.Image)
+	}
+	s.jobImage, err = image.Summarize(s.tarballs[len(s.tarballs)-1])
+	if err != nil {
+		return fmt.Errorf("--image=%s: %w", s.Image, err)
+	}
+	return nil
+}
+
+func (s *offlineStage) close() {
+	if s.cluster != nil {
+		s.cluster.stop()
+		s.cluster = nil
+	}
+}
+
+// useCluster keeps the cluster of the job before, if it has the same flags.
+func (s *offlineStage) useCluster(ctx context.Context, flags []string) (err error) {
+	for _, tarball := range s.tarballs {
+		flags = append(flags, "--load-image="+tarball)
+	}
+	if s.cluster != nil && s.cluster.alive() && slices.Equal(s.cluster.flags, flags) {
+		return nil
+	}
+	s.close()
+	s.say("starting the local cluster")
+	s.cluster, err = startCluster(ctx, s.programs[localDeployer], flags, s.scratch)
+	return err
+}
+
+func (s *offlineStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end ending, err error) {
+	load := s.planLoad(ctx, t)
+	if err := s.useCluster(ctx, load.clusterFlags); err != nil {
+		return ending{}, err
+	}
+	work, err := newWorkFolder(s.scratch)
+	if err != nil {
+		return ending{}, err
+	}
+	defer os.RemoveAll(work.dir)
+	if err := s.fit(t, &pod.Spec, work); err != nil {
+		return ending{}, err
+	}
+	if load.wanted {
+		if err := s.admitTester(ctx, &pod.Spec, work, load); err != nil {
+			return ending{}, err
+		}
+	}
+	r := newPodRun(s.cluster.core, metav1.NamespaceDefault, t, pod, s.Log)
+	end, err = r.run(ctx, nil)
+	if ctx.Err() != nil {
+		// The pod goes with its cluster, which is quicker than asking.
+		s.close()
+		return end, err
+	}
+	err = errors.Join(err, r.remove(ctx, 0), os.CopyFS(t.Folder, os.DirFS(work.output())), t.readCalls(work.calls()))
+	if end.exitStatus == notFoundStatus && s.Image == "" {
+		end.reason += "; if it lacked a program of its real image, pass --stand-ins or --image"
+	}
+	return end, err
+}
+
+// notFoundStatus is how a shell, and Prow's entrypoint, end when a program is missing.
+const notFoundStatus = 127
+
+func (t *take) readCalls(dir string) error {
+	calls, err := standin.ReadCalls(dir)
+	for _, call := range calls {
+		for _, note := range call.Notes {
+			t.differs("%s", note)
+		}
+		switch call.Effect {
+		case standin.Recorded:
+			t.WouldRun = append(t.WouldRun, call.Command())
+		case standin.RanTester:
+			t.testerRan = true
+		}
+	}
+	return err
+}
+
+// A workFolder is what one pod writes to. Any user may, since a job chooses its own.
+type workFolder struct{ dir string }
+
+func (w workFolder) output() string { return filepath.Join(w.dir, "output") }
+func (w workFolder) calls() string  { return filepath.Join(w.dir, "calls") }
+
+func newWorkFolder(scratch string) (workFolder, error) {
+	dir, err := os.MkdirTemp(scratch, "job-")
+	work := workFolder{dir}
+	for _, folder := range []string{work.output(), work.calls()} {
+		if err == nil {
+			err = errors.Join(os.Mkdir(folder, 0o777), os.Chmod(folder, 0o777))
+		}
+	}
+	return work, err
+}

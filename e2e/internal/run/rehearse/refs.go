@@ -1,0 +1,189 @@
+package rehearse
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+)
+
+const (
+	// reposMount is where a pod finds the repositories that come from folders.
+	reposMount = "/prowgrid/repos"
+	// pullNumber is that of the pull request that --pull stands for.
+	pullNumber = 1
+)
+
+// A checkout is what a job clones from one of the user's folders.
+type checkout struct {
+	repo, dir string
+	// commits gives the commit of each ref that Prow will fetch, such as refs/heads/master.
+	commits map[string]string
+}
+
+// resolveRefs gives each ref its commits, and points it at its folder.
+func (t *take) resolveRefs(ctx context.Context, options Options) (problems []error) {
+	spec := &t.ProwJob.Spec
+	var refs []*prowapi.Refs
+	if spec.Refs != nil {
+		refs = append(refs, spec.Refs)
+	}
+	for i := range spec.ExtraRefs {
+		refs = append(refs, &spec.ExtraRefs[i])
+	}
+	for _, ref := range refs {
+		var err error
+		dir := options.Repos[ref.OrgRepoString()]
+		switch {
+		case dir != "":
+			err = t.useFolder(ctx, ref, dir, options)
+		case options.Kubeconfig == "" && clones(spec):
+			err = fmt.Errorf("%s is cloned, and a rehearsal is offline: add --repo %[1]s=DIR", ref.OrgRepoString())
+		case ref == spec.Refs:
+			err = t.useOrigin(ref, options)
+		}
+		if err != nil {
+			problems = append(problems, err)
+		}
+	}
+	return problems
+}
+
+func clones(spec *prowapi.ProwJobSpec) bool {
+	decoration := spec.DecorationConfig
+	return decoration != nil && (decoration.SkipCloning == nil || !*decoration.SkipCloning)
+}
+
+// useOrigin fills in the main ref of a job that clones from the repository's real address, or not at all.
+func (t *take) useOrigin(ref *prowapi.Refs, options Options) (err error) {
+	ref.BaseRef, err = t.chooseBranch(options.Branch, t.Branches)
+	if err != nil || t.ProwJob.Spec.Type != prowapi.PresubmitJob {
+		return err
+	}
+	number := pullNumber
+	if clones(&t.ProwJob.Spec) {
+		number, err = strconv.Atoi(options.Pull)
+		if err != nil {
+			return fmt.Errorf("a presubmit of %s needs a pull request: add --pull=NUMBER, or --repo %[1]s=DIR", ref.OrgRepoString())
+		}
+	}
+	ref.Pulls = []prowapi.Pull{{Number: number}}
+	return nil
+}
+
+func (t *take) chooseBranch(asked string, candidates []string) (string, error) {
+	if asked != "" {
+		if !t.RunsOn(asked) {
+			return "", fmt.Errorf("%s does not run on --branch=%s", t.Name, asked)
+		}
+		return asked, nil
+	}
+	if i := slices.IndexFunc(candidates, t.RunsOn); i >= 0 {
+		return candidates[i], nil
+	}
+	return "", fmt.Errorf("%s runs on none of the branches found (%s): fetch its branch, or name it with --branch",
+		t.Name, strings.Join(candidates, ", "))
+}
+
+func (t *take) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, options Options) (err error) {
+	repo := ref.OrgRepoString()
+	branches, err := branchesOf(ctx, dir)
+	if err != nil {
+		return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
+	}
+	isMain := ref == t.ProwJob.Spec.Refs
+	if isMain {
+		likely := slices.DeleteFunc(slices.Clone(t.Branches), func(branch string) bool { return !slices.Contains(branches, branch) })
+		ref.BaseRef, err = t.chooseBranch(options.Branch, append(likely, branches...))
+		if err != nil {
+			return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
+		}
+	}
+	base, found := commitOf(ctx, dir, ref.BaseRef)
+	if !found {
+		return fmt.Errorf("--repo %s=%s has no branch %s: git fetch origin %[3]s", repo, dir, ref.BaseRef)
+	}
+	commits := map[string]string{"refs/heads/" + ref.BaseRef: base}
+	if isMain {
+		ref.BaseSHA = base
+	}
+	if isMain && t.ProwJob.Spec.Type == prowapi.PresubmitJob {
+		pull, err := t.pullCommit(ctx, dir, base, options.Pull)
+		if err != nil {
+			return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
+		}
+		ref.Pulls = []prowapi.Pull{{Number: pullNumber, SHA: pull}}
+		commits[fmt.Sprintf("refs/pull/%d/head", pullNumber)] = pull
+	}
+	ref.CloneURI = "file://" + reposMount + "/" + repo
+	if options.Kubeconfig == "" {
+		t.cloneOffline(ctx, ref, dir, base)
+	}
+	t.checkouts = append(t.checkouts, checkout{repo: repo, dir: dir, commits: commits})
+	return nil
+}
+
+func (t *take) pullCommit(ctx context.Context, dir, base, pull string) (string, error) {
+	if pull == "" {
+		t.differs("no --pull was given, so nothing was merged into the branch")
+		return base, nil
+	}
+	commit, found := commitOf(ctx, dir, pull)
+	if !found {
+		return "", fmt.Errorf("--pull=%s is no branch or commit there", pull)
+	}
+	return commit, nil
+}
+
+// cloneOffline takes away what would have clonerefs ask another host.
+func (t *take) cloneOffline(ctx context.Context, ref *prowapi.Refs, dir, commit string) {
+	if _, err := git(ctx, dir, "cat-file", "-e", commit+":.gitmodules"); err == nil && !ref.SkipSubmodules {
+		t.differs("the submodules of %s were not cloned", ref.OrgRepoString())
+	}
+	ref.SkipSubmodules = true
+	if decoration := t.ProwJob.Spec.DecorationConfig; decoration != nil {
+		decoration.OauthTokenSecret = nil
+		decoration.SSHKeySecrets = nil
+		decoration.CookiefileSecret = nil
+		decoration.GitHubAppID = ""
+		decoration.GitHubAppPrivateKeySecret = nil
+	}
+}
+
+// branchesOf lists a folder's own branches and those of its origin.
+func branchesOf(ctx context.Context, dir string) ([]string, error) {
+	out, err := git(ctx, dir, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin")
+	var branches []string
+	for _, ref := range strings.Fields(out) {
+		branch := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/origin/")
+		if branch != "HEAD" {
+			branches = appendNew(branches, branch)
+		}
+	}
+	return branches, err
+}
+
+func commitOf(ctx context.Context, dir, revision string) (string, bool) {
+	for _, candidate := range []string{revision, "origin/" + revision} {
+		if commit, err := git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", candidate+"^{commit}"); err == nil {
+			return commit, true
+		}
+	}
+	return "", false
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -29,6 +29,9 @@ const (
 	WatchLoadName = "localhost/prowgrid/watch-load:local"
 )
 
+// anyoneWrites is the mode of /tmp.
+const anyoneWrites = 0o1777
+
 // entry is a file or a folder of an image.
 type entry struct {
 	mode    int64

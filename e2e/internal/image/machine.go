@@ -8,7 +8,6 @@ import (
 
 // Machine writes an image with no programs: a pod mounts this machine's /usr into it, which takes no time to pack or unpack.
 func Machine(file string) error {
-	const anyoneWrites = 0o1777
 	content := files{
 		"/etc/passwd": {mode: 0o644, content: []byte("root:x:0:0::/root:/bin/sh\n")},
 		"/etc/group":  {mode: 0o644, content: []byte("root:x:0:\n")},

@@ -11,18 +11,24 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Program writes an image that runs one Linux program, as a user other than root.
-func Program(file, imageName, program string) error {
+// Program writes an image that runs one Linux program, as a user other than root. Its helpers go in /bin.
+func Program(file, imageName, program string, helpers ...string) error {
 	arch, _, err := inspect(program)
 	if err != nil {
 		return err
 	}
-	content := files{}
+	content := files{"/tmp": {mode: anyoneWrites, folder: true}}
+	for _, helper := range helpers {
+		if err := content.addProgram("/bin/"+filepath.Base(helper), helper); err != nil {
+			return err
+		}
+	}
 	target := "/usr/local/bin/" + filepath.Base(program)
 	if err := content.addProgram(target, program); err != nil {
 		return err
 	}
-	return content.write(file, imageName, arch, v1.Config{Entrypoint: []string{target}, Env: content.env("/usr/local/bin"), User: "65532:65532"})
+	config := v1.Config{Entrypoint: []string{target}, Env: content.env("/usr/local/bin:/bin"), User: "65532:65532"}
+	return content.write(file, imageName, arch, config)
 }
 
 func inspect(program string) (arch string, dynamic bool, err error) {

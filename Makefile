@@ -13,11 +13,11 @@ help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## put the programs in bin/
-	$(GO) build -ldflags='-s -w' -o $(BIN)/ ./cmd/...
+	$(GO) build -buildvcs=auto -ldflags='-s -w' -o $(BIN)/ ./cmd/...
 
 prowgrid:
 	@test -x $(BIN)/prowgrid || echo "Building prowgrid. The first build compiles Prow, which takes minutes." >&2
-	@$(GO) build -ldflags='-s -w' -o $(BIN)/ ./cmd/prowgrid
+	@$(GO) build -buildvcs=auto -ldflags='-s -w' -o $(BIN)/ ./cmd/prowgrid
 
 generate: prowgrid ## turn matrix/ and templates/ into jobs/
 	@$(BIN)/prowgrid schema >/dev/null

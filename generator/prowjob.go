@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/diff"
 	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // A TriggeredJob is a job as Prow would start it.
@@ -22,9 +23,8 @@ type TriggeredJob struct {
 	// HasUtilityImages is false if neither that nor the job names the images of Prow's utilities.
 	HasUtilityImages bool
 
-	// These are from the job's kubetest2 block, if it has one.
-	Tester                   string
-	DeployerArgs, TesterArgs []string
+	// Kubetest2 is from the job's kubetest2 block, if it has one.
+	Kubetest2 contract.Job
 }
 
 // Trigger gives the ProwJob that Prow would make of a job.
@@ -49,16 +49,12 @@ func (p *Project) trigger(j *job.Job) (TriggeredJob, error) {
 		RunsOn:           made.RunsOn,
 		Configured:       p.plan.Prow.Configured(),
 		HasUtilityImages: made.HasUtilityImages(),
+		Kubetest2:        kubetest2Job(j),
 	}
 	for _, pattern := range j.Body.Get("branches").Strings() {
 		triggered.Branches = append(triggered.Branches, regexMarks.Replace(pattern))
 	}
 	triggered.Branches = append(triggered.Branches, "master", "main")
-	if c := j.Command; c != nil {
-		triggered.Tester = c.Tester.String()
-		triggered.DeployerArgs, _ = literalArgs(c.ArgsOfDeployer())
-		triggered.TesterArgs, _ = literalArgs(c.ArgsOfTester())
-	}
 	return triggered, nil
 }
 

@@ -69,7 +69,8 @@ Exits 1 if a job failed.`,
 			fmt.Fprintf(a.stderr, "No job has changed since %s.\n", *since)
 		}
 		options.AllowPrivileged = func(question string) bool { return *allowPrivileged || a.confirm(cmd.Context(), question) }
-		options.Log = a.stderr
+		// A log comes in pieces that may split a character, which a.stderr would spell out.
+		options.Log = os.Stderr
 		if *format == "text" {
 			options.Log = a.stdout
 		}

@@ -14,12 +14,12 @@ import (
 
 var (
 	prowgridDir = sync.OnceValues(func() (string, error) {
-		return build("prowgrid", "kubetest2-local", "kubetest2-tester-node-density", "kubetest2-tester-watch-load")
+		return build("prowgrid", "kubetest2-vm", "kubetest2-local", "kubetest2-tester-node-density", "kubetest2-tester-watch-load")
 	})
 	utilitiesDir = sync.OnceValues(buildUtilities)
 )
 
-// Prowgrid is the path of prowgrid, with the deployer and the testers beside it.
+// Prowgrid is the path of prowgrid, with the deployers and the testers beside it.
 func Prowgrid(t testing.TB) string {
 	t.Helper()
 	return filepath.Join(must(t, prowgridDir), "prowgrid")

@@ -46,19 +46,6 @@ func comparingPresubmit(t *testing.T, suite string) string {
 	return ""
 }
 
-// programsForJobs is a folder with prowgrid and kubetest2-vm in it.
-func programsForJobs(t *testing.T) string {
-	if os.Getenv("PROWGRID_BIN") != "" {
-		return clustertest.Bin(t)
-	}
-	dir := t.TempDir()
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "../../../cmd/prowgrid", "../../../cmd/kubetest2-vm")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return dir
-}
-
 // The script is the job's own. Stand-ins for go, git and make put ready programs where the builds would,
 // and added flags lead to loopback and shrink the load. `make test-ab` takes enough pairs for a verdict, of both suites.
 func TestThePresubmitsOwnCommandComparesTwoBuildsOnOneVM(t *testing.T) {
@@ -68,7 +55,7 @@ func TestThePresubmitsOwnCommandComparesTwoBuildsOnOneVM(t *testing.T) {
 		t.Skip("the stock presubmits are for amd64")
 	}
 	pairs := cmp.Or(os.Getenv("PROWGRID_AB_PAIRS"), "1")
-	programs := programsForJobs(t)
+	programs := filepath.Dir(clustertest.Prowgrid(t))
 	for suite, smaller := range map[string]string{
 		contract.WatchLoad:   "--watchers=20 --objects=5 --rate=5 --duration=2s",
 		contract.NodeDensity: "--pods-per-node=2 --hold=0s --startup-limit=5m",

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/prow/pkg/pod-utils/clone"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 var (
@@ -25,6 +26,11 @@ var (
 // explain finds why a run did not pass, where that is not a failing test.
 func (r *runReader) explain() {
 	run := &r.run
+	if r.job != nil && r.job.Annotations[contract.StandInAnnotation] != "" {
+		run.Outcome = StoodIn
+		run.Cause = shorten("It was a rehearsal, and stopped at a stand-in for: "+r.job.Annotations[contract.StandInAnnotation], maxMessage)
+		return
+	}
 	if run.Outcome != Failed && run.Outcome != Aborted {
 		return
 	}

@@ -25,6 +25,8 @@ const (
 	Aborted    Outcome = "aborted"
 	// Conflicted is a run of a pull request that does not merge, which says nothing about the job.
 	Conflicted Outcome = "conflicted"
+	// StoodIn is a rehearsal that ended well at a stand-in, and so tested nothing.
+	StoodIn Outcome = "reached-stand-in"
 	// Unreadable is a run whose record of its end makes no sense.
 	Unreadable Outcome = "unreadable"
 )

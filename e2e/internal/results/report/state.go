@@ -174,7 +174,7 @@ func describeUnjudged(unjudged []artifacts.Run) string {
 	switch newest.Outcome {
 	case artifacts.Aborted:
 		return sentences(lead+" was aborted.", clip(newest.Cause))
-	case artifacts.Conflicted:
+	case artifacts.Conflicted, artifacts.StoodIn:
 		return sentences(lead+" says nothing of the job.", clip(newest.Cause))
 	case artifacts.Unfinished:
 		return lead + " never recorded an end."

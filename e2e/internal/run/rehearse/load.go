@@ -33,11 +33,11 @@ type loadPlan struct {
 }
 
 func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
-	plan := loadPlan{wanted: contract.IsSuite(t.Tester) || t.namesASuite()}
-	if !contract.IsSuite(t.Tester) {
+	plan := loadPlan{wanted: contract.IsSuite(t.Kubetest2.Tester) || t.namesASuite()}
+	if !contract.IsSuite(t.Kubetest2.Tester) {
 		return plan
 	}
-	for _, arg := range t.DeployerArgs {
+	for _, arg := range t.Kubetest2.DeployerArgs {
 		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
 		switch {
 		case !clusterflags.Has(name):
@@ -54,7 +54,7 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 		}
 	}
 	// If the tester refuses its flags, it will again in the pod, where the job's log shows it.
-	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(t.Tester)], t.TesterArgs)
+	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(t.Kubetest2.Tester)], t.Kubetest2.TesterArgs)
 	if err != nil || probed.Needs == nil {
 		return plan
 	}

@@ -42,7 +42,7 @@ func TestJobsRunOfflineUnderProwsUtilities(t *testing.T) {
 	d.has("_artifacts/logs/overruns/1/build-log.txt", "did not finish before 2s timeout")
 	d.has("_artifacts/logs/cloud-east/1/build-log.txt", "from a preset; token stand-in; home holds []", "our own stand-in")
 	d.leftNothing()
-	d.reportsRightly()
+	d.prowgrid("report", "_artifacts").exits(0, "2 failing", "2 passing", "1 with no result", "imed out")
 }
 
 func TestChangedTakesOneOfEachKind(t *testing.T) {
@@ -147,8 +147,4 @@ func TestJobsRunOnTheUsersOwnCluster(t *testing.T) {
 		t.Errorf("%d pods are left", len(pods.Items))
 	}
 	d.leftNothing()
-}
-
-func (d *desk) reportsRightly() {
-	d.Log(d.prowgrid("report", "_artifacts", "-o", "json").exits(0).stdout.String())
 }

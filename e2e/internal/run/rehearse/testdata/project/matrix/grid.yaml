@@ -24,7 +24,7 @@ grids:
       deployer: vm
       flags: {up: true, down: true, host: me@lab}
       tester: watch-load
-      testerFlags: {watchers: 10, objects: 5, duration: 2s}
+      testerFlags: {watchers: 10, objects: 5, rate: 1, duration: 3s}
     periodic: {}
 
   merged:

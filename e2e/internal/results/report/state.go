@@ -243,7 +243,7 @@ func (r *Report) outcome(run artifacts.Run) string {
 		return "setup"
 	case r.isRunning(run):
 		return "running"
-	case run.Outcome == artifacts.Unfinished, run.Outcome == artifacts.Unreadable:
+	case run.Outcome == artifacts.Unfinished, run.Outcome == artifacts.Unreadable, run.Outcome == artifacts.StoodIn:
 		return "unknown"
 	}
 	return string(run.Outcome)

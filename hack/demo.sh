@@ -24,6 +24,8 @@ echo "== 1,000 watchers select their ConfigMap by name (A) or, after a harmless-
   grep -q '^B is worse' demo/comparison.txt
 # Side A's runs are the job as it is written, so they are its history on the page.
 cp -r demo/ab/1/a/logs/demo-watches-50 demo/results/logs/
+echo "== The change is merged: two more runs of that job, for the page's gate to notice"
+run demo-watches-50 --repeat 2 -- --scenario=by-label --namespace=default
 
 echo "== Informers"
 run demo-informers-5

@@ -194,7 +194,8 @@ func (t *trial) timeLeft(taken int, perPair time.Duration) string {
 // explain takes further runs with profiles, which would have disturbed the judged ones. The verdict stands if they fail.
 func (t *trial) explain(ctx context.Context, outcome *compare.Outcome) {
 	pairs := profiledPairsElse
-	if slices.ContainsFunc(outcome.Headlines(compare.Worse), func(m compare.Metric) bool { return m.Ratio != nil && *m.Ratio >= largeChange }) {
+	isLarge := func(m compare.Metric) bool { return m.Ratio != nil && *m.Ratio >= largeChange }
+	if slices.ContainsFunc(outcome.Headlines(compare.Worse), isLarge) {
 		pairs = 1
 	}
 	fmt.Fprintf(t.progress, "B is worse. Taking %d more runs, with profiles, to find out why\n", 2*pairs)

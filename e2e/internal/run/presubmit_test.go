@@ -99,7 +99,7 @@ func runPresubmit(t *testing.T, programs, suite, pairs, smaller string) {
 	script = strings.NewReplacer(
 		"/tmp/base", filepath.Join(dir, "base"),
 		"prowgrid ab", "prowgrid ab --pairs="+pairs,
-		"--test=", shellword.Join(append([]string{"--ssh-user=root"}, toLoopback...))+" --test=",
+		"--test=", shellword.Join(append([]string{"--boot-timeout=2m"}, toLoopback...))+" --test=",
 	).Replace(strings.TrimSpace(script)) + " " + smaller
 
 	job := exec.CommandContext(t.Context(), "bash", "-c", script)

@@ -31,9 +31,6 @@ const (
 type Options struct {
 	// LeastChange is a fraction; a smaller change is Same, however sure.
 	LeastChange float64
-	// Siblings is the number of other comparisons made with this one.
-	// Alpha is shared with them as far as the runs can still show a change.
-	Siblings int
 }
 
 // A Comparison is the statistics between two sets of runs.
@@ -70,9 +67,6 @@ func (c Comparison) Unclear() []Metric {
 func Runs(a, b []Run, options Options) Comparison {
 	all := collect(a, b)
 	threshold := Alpha / float64(countHeadlines(all))
-	// The margin keeps rounding from putting the least p out of reach.
-	threshold = min(threshold, max(threshold/float64(1+options.Siblings), leastReachableP(all)*1.001))
-
 	c := Comparison{Threshold: threshold, LeastChange: options.LeastChange, Confidence: confidence}
 	for stats.LeastRankSumP(c.RunsNeeded, c.RunsNeeded) > threshold {
 		c.RunsNeeded++
@@ -93,17 +87,6 @@ func countHeadlines(all []*series) int {
 		}
 	}
 	return cmp.Or(onBothSides, seen, 1)
-}
-
-// leastReachableP is a p that the runs allow every headline figure to reach.
-func leastReachableP(all []*series) float64 {
-	var reachable float64
-	for _, s := range all {
-		if s.headline && s.onBothSides() {
-			reachable = max(reachable, stats.LeastRankSumP(len(s.sides[0]), len(s.sides[1])))
-		}
-	}
-	return cmp.Or(reachable, 1)
 }
 
 // judge fills in a comparison whose rules are set.

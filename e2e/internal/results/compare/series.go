@@ -22,9 +22,6 @@ func HeadlinesOf(gate []string) []string {
 	return gate
 }
 
-// IsHeadline reports whether a figure is a headline of a result that names none.
-func IsHeadline(figure string) bool { return slices.Contains(defaultGate, figure) }
-
 // Rank orders figures for showing: the usual headlines, then all the rest alike.
 func Rank(figure string) int {
 	i := slices.Index(defaultGate, figure)

@@ -59,7 +59,8 @@ func (p plan) differences() [][3]string {
 		{"Kubernetes", axis("release"), cmp.Or(ours.value("kubernetes-bin-dir"), ours.value("kubernetes-version"), parts.DefaultVersion)},
 	}
 	if hasNode {
-		rows = append(rows, [3]string{"runtime", describeRuntime(p.job.DeployerArgs, axis("cri")), describeRuntime(ours, clusterflags.Containerd)})
+		jobs := describeRuntime(p.job.DeployerArgs, axis("cri"))
+		rows = append(rows, [3]string{"runtime", jobs, describeRuntime(ours, clusterflags.Containerd)})
 	}
 	for _, arg := range p.dropped {
 		_, value, _ := strings.Cut(arg, "=")

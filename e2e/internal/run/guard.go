@@ -54,7 +54,8 @@ func (g *guard) update() error {
 		lines = append(lines, fmt.Sprintf(`[ -e %[1]s ] || printf %s "$(date +%%s)" >%[1]s`, finished, shellword.Quote(aborted)))
 	}
 	if g.deployer != 0 {
-		lines = append(lines, fmt.Sprintf(`kill -TERM %[1]d; n=0; while [ $((n += 1)) -le 120 ] && kill -0 %[1]d; do sleep 1; done`, g.deployer))
+		const stopAndWait = `kill -TERM %[1]d; n=0; while [ $((n += 1)) -le 120 ] && kill -0 %[1]d; do sleep 1; done`
+		lines = append(lines, fmt.Sprintf(stopAndWait, g.deployer))
 	}
 	if g.down != nil {
 		lines = append(lines, shellword.Join(g.down))

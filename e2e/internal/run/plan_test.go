@@ -35,7 +35,8 @@ func TestPlan(t *testing.T) {
 		options                            Options
 		want, wantNote                     string
 	}{
-		"another deployer's flags and places": {"gce", "--gcp-zone=z --runtime=x", "--image=i --rate=5", Options{TesterArgs: []string{"--rate=9"}},
+		"another deployer's flags and places": {"gce", "--gcp-zone=z --runtime=x", "--image=i --rate=5",
+			Options{TesterArgs: []string{"--rate=9"}},
 			"--control-plane-only --test=t -- --rate=5 --rate=9", ""},
 		"a local job keeps all": {"local", "--fake-nodes=3 --apiserver-port=1", "--image=i", Options{},
 			"--control-plane-only --fake-nodes=3 --apiserver-port=1 --test=t -- --image=i", ""},
@@ -47,7 +48,8 @@ func TestPlan(t *testing.T) {
 			"--kubelet-setting=maxPods=5 --watch-cache=false --test=t -- --pods=1", "crio, is not here"},
 		"a version that is not here": {"vm", "--runtime=containerd --runtime-version=v2.0.99", "--pods=1", Options{},
 			"--runtime=containerd --test=t -- --pods=1", "is not installed"},
-		"the user's runtime": {"vm", "--runtime=containerd --runtime-version=v2.0.99", "--pods=1", Options{DeployerArgs: []string{"--runtime=crio"}},
+		"the user's runtime": {"vm", "--runtime=containerd --runtime-version=v2.0.99", "--pods=1",
+			Options{DeployerArgs: []string{"--runtime=crio"}},
 			"--runtime=containerd --runtime=crio --test=t -- --pods=1", ""},
 		"a host gets the job's versions": {"vm", vmFlags, "--pods=1", Options{Host: "me@lab"},
 			"--kubernetes-version=https://marker --kubelet-setting=maxPods=5 --watch-cache=false --runtime=crio --runtime-version=v1.0.0 " +
@@ -56,7 +58,9 @@ func TestPlan(t *testing.T) {
 			Options{Host: "me@lab", DeployerArgs: []string{"--kubernetes-bin-dir=k", "--runtime-bin-dir=r"}},
 			"--host=me@lab --kubernetes-bin-dir=k --runtime-bin-dir=r --test=t -- --pods=1", ""},
 	} {
-		job := contract.Job{Deployer: test.deployer, DeployerArgs: strings.Fields(test.deployerArgs), TesterArgs: strings.Fields(test.testerArgs)}
+		job := contract.Job{
+			Deployer: test.deployer, DeployerArgs: strings.Fields(test.deployerArgs), TesterArgs: strings.Fields(test.testerArgs),
+		}
 		p, err := planFor(t, job, test.options)
 		got := strings.Join(p.command(), " ")
 		if err != nil || got != test.want {

@@ -82,24 +82,29 @@ func runPresubmit(t *testing.T, programs, suite, pairs, smaller string) {
 		runtimePrograms[name] = filepath.Join(here.CNIDir, name)
 	}
 	mirror := vmtest.StartMirror(t)
-	mirror.AddContainerd(flag("runtime-version"), "amd64", runtimePrograms)
+	// The deployer checks that the node runs the version that it was asked for, so ask for the one that is here.
+	said, err := exec.Command(runtimePrograms["containerd"], "--version").Output()
+	must(t, err)
+	version := "v" + regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(said))
+	mirror.AddContainerd(version, "amd64", runtimePrograms)
 	images := &cloudtest.Cloud{GCE: []cloudtest.GCEImage{{Project: flag("image-project"), Name: flag("image")}}}
 	cloud := (&vmtest.Cloud{Boot: vmtest.InNamespaces, Images: images}).Start(t)
 
 	dir := t.TempDir()
-	built := "_output/local/bin/linux"
+	kubernetes := shellword.Quote(filepath.Dir(here.Programs["kubectl"]))
 	for name, body := range map[string]string{
 		"go":   "",
 		"git":  `mkdir "$4"`,
-		"make": `mkdir -p "$2/` + built + `" && ln -s ` + shellword.Quote(filepath.Dir(here.Programs["kubectl"])) + ` "$2/` + built + `/amd64"`,
+		"make": `built=$2/_output/local/bin/linux; mkdir -p "$built" && ln -s ` + kubernetes + ` "$built/amd64"`,
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+body+"\n"), 0o755))
 	}
 	toLoopback := append(cloud.Flags("gce"), "--download-mirror="+mirror.URL, "--prowgrid-bin-dir="+clustertest.Bin(t))
 	script = strings.NewReplacer(
 		"/tmp/base", filepath.Join(dir, "base"),
+		"--runtime-version="+flag("runtime-version"), "--runtime-version="+version,
 		"prowgrid ab", "prowgrid ab --pairs="+pairs,
-		"--test=", shellword.Join(append([]string{"--boot-timeout=2m"}, toLoopback...))+" --test=",
+		"--test=", shellword.Join(toLoopback)+" --test=",
 	).Replace(strings.TrimSpace(script)) + " " + smaller
 
 	job := exec.CommandContext(t.Context(), "bash", "-c", script)

@@ -77,7 +77,9 @@ func TestRunsAreReadyForCompareAndReport(t *testing.T) {
 		}
 	}
 	for _, run := range runs {
-		measured := slices.ContainsFunc(run.Figures, func(f result.Figure) bool { return f.Name == "apiserver_cpu_seconds" && f.Value != nil })
+		measured := slices.ContainsFunc(run.Figures, func(f result.Figure) bool {
+			return f.Name == "apiserver_cpu_seconds" && f.Value != nil
+		})
 		if !run.Local || !run.HasLog || run.Problems != nil || !measured ||
 			run.Axes["grid"] != "watch" || run.Parameters["watchers"] != "5" || run.Parameters["objects"] != "5" {
 			t.Errorf("got %+v", run)

@@ -92,7 +92,8 @@ func TestVerdicts(t *testing.T) {
 	} {
 		c := Runs(runsOf(test.figure, test.worse, test.a...), runsOf(test.figure, test.worse, test.b...), defaults)
 		if c.Metrics[0].Verdict != test.metric || c.Verdict != test.overall {
-			t.Errorf("%s: the figure is %s and the whole %s, want %s and %s", name, c.Metrics[0].Verdict, c.Verdict, test.metric, test.overall)
+			t.Errorf("%s: the figure is %s and the whole %s, want %s and %s",
+				name, c.Metrics[0].Verdict, c.Verdict, test.metric, test.overall)
 		}
 	}
 }

@@ -67,7 +67,8 @@ B is worse: apiserver_cpu_seconds 10.25 → 16.25 (+59%, p=0.0022).
 `, outcome.Text()); diff != "" {
 		t.Error(diff)
 	}
-	for _, want := range []string{`by\|\<label\>`, "| **apiserver_cpu_seconds** | 10.25 ±2% | 16.25 ±2% | 1.59 | 1.55 to 1.62 | 0.0022 | worse |"} {
+	const row = "| **apiserver_cpu_seconds** | 10.25 ±2% | 16.25 ±2% | 1.59 | 1.55 to 1.62 | 0.0022 | worse |"
+	for _, want := range []string{`by\|\<label\>`, row} {
 		if !strings.Contains(outcome.Markdown(), want) {
 			t.Errorf("no %q in:\n%s", want, outcome.Markdown())
 		}

@@ -133,14 +133,18 @@ func TestPerfDashHasOnlyMeasuredPercentiles(t *testing.T) {
 	if err := must(Read(formatOne)).WritePerfDash(dir, "p.json", map[string]string{"startup": "pod_startup"}); err != nil {
 		t.Fatal(err)
 	}
-	sameJSON(t, []byte(`{"version": "1.0", "dataItems": [{"data": {"Perc50": 812.4, "Perc99": 6000}, "unit": "ms", "labels": {"Metric": "pod_startup"}}]}`),
+	sameJSON(t, []byte(`{"version": "1.0", "dataItems": [
+		{"data": {"Perc50": 812.4, "Perc99": 6000}, "unit": "ms", "labels": {"Metric": "pod_startup"}}]}`),
 		must(os.ReadFile(filepath.Join(dir, "p.json"))))
 }
 
 func TestMetadataKeepsWhatOthersWrote(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, MetadataName)
-	if err := errors.Join(WriteMetadata(dir, map[string]string{"a": "1", "b": "old"}), MergeMetadata(dir, map[string]string{"b": "new"})); err != nil {
+	if err := errors.Join(
+		WriteMetadata(dir, map[string]string{"a": "1", "b": "old"}),
+		MergeMetadata(dir, map[string]string{"b": "new"}),
+	); err != nil {
 		t.Fatal(err)
 	}
 	sameJSON(t, []byte(`{"a": "1", "b": "new"}`), must(os.ReadFile(path)))

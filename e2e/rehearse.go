@@ -15,13 +15,14 @@ type (
 	RehearsalOptions = rehearse.Options
 	// A Rehearsal is the outcome of each job. It marshals as `prowgrid rehearse -o json` prints it.
 	Rehearsal = rehearse.Report
-	// A PassedOverJob was not rehearsed, since one like it was.
+	// A PassedOverJob was not rehearsed, because a similar job was.
 	PassedOverJob = rehearse.Skipped
 )
 
 // Rehearse runs jobs as the pods that Prow would make. With an error, it gives the outcomes so far.
 func Rehearse(ctx context.Context, jobs []RehearsalJob, options RehearsalOptions) (Rehearsal, error) {
 	results, err := rehearse.Run(ctx, jobs, options)
+	// Jobs is never nil, so that JSON shows an empty list as [].
 	return Rehearsal{Jobs: append([]rehearse.Result{}, results...)}, err
 }
 

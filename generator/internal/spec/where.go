@@ -32,7 +32,8 @@ func (w Where) PicksAll() bool {
 	return len(w.Selectors) == 0 || slices.ContainsFunc(w.Selectors, func(s Selector) bool { return len(s.Terms) == 0 })
 }
 
-// Match returns the first selector that matches what value gives for each key.
+// Match returns the first selector that matches a job. value gives the job's value for an axis, kind or grid.
+// A Where with no selectors matches every job.
 func (w Where) Match(value func(key string) string) (Selector, bool) {
 	for _, selector := range w.Selectors {
 		if selector.Matches(value) {
@@ -42,7 +43,7 @@ func (w Where) Match(value func(key string) string) (Selector, bool) {
 	return Selector{Pos: w.Pos}, len(w.Selectors) == 0
 }
 
-// Matches reports whether any selector matches.
+// Matches is Match without the selector.
 func (w Where) Matches(value func(key string) string) bool {
 	_, matches := w.Match(value)
 	return matches
@@ -56,7 +57,7 @@ func (w Where) String() string {
 	return strings.Join(texts, "; or ")
 }
 
-// bind binds each selector, and returns false if any has a problem.
+// bind checks each selector against the keys and values in words, and returns false if any has a problem.
 func (w *Where) bind(words vocabulary, problems *diag.List) bool {
 	if w.emptyList {
 		problems.Add(diag.Error(w.Pos, diag.CheckSelector, "where is an empty list").

@@ -32,9 +32,10 @@ func Files() (map[string][]byte, error) {
 	files := schema.Files()
 	for dir, embedded := range map[string]embed.FS{".": smallSpec, spec.TemplatesDir: templates.Files} {
 		err := fs.WalkDir(embedded, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				files[path.Join(dir, name)], err = embedded.ReadFile(name)
+			if err != nil || entry.IsDir() {
+				return err
 			}
+			files[path.Join(dir, name)], err = embedded.ReadFile(name)
 			return err
 		})
 		if err != nil {

@@ -35,7 +35,8 @@ Exits 1 if a job failed.`,
 	flags := cmd.Flags()
 	changed := flags.Bool("changed", false, "rehearse the jobs that diff names, one of each kind")
 	since := flags.String("since", "HEAD", "the git `revision` that --changed compares with")
-	flags.StringVar(&options.Pull, "pull", "", "merge this `revision` of its --repo folder into a presubmit; with no folder, a pull request's number")
+	flags.StringVar(&options.Pull, "pull", "",
+		"merge this `revision` of its --repo folder into a presubmit; with no folder, a pull request's number")
 	flags.StringVar(&options.Branch, "branch", "", "the `branch` that a presubmit or postsubmit runs on (default: the first that it would)")
 	flags.StringVar(&options.Out, "out", "_artifacts", "the `folder` for results, which go in logs/JOB/N under it")
 	flags.StringVar(&options.Image, "image", "", "run jobs in the image of this `tarball`, in place of this machine's programs")

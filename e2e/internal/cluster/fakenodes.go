@@ -121,8 +121,9 @@ func (s *supervisor) finishDeletions(ctx context.Context) {
 			log.Printf("removing pod %s/%s: %v", pod.Namespace, pod.Name, err)
 		}
 	}
+	offRealNode := fields.OneTermNotEqualSelector("spec.nodeName", nodeName)
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(s.core.RESTClient(), "pods", metav1.NamespaceAll, fields.OneTermNotEqualSelector("spec.nodeName", nodeName)),
+		ListerWatcher: cache.NewListWatchFromClient(s.core.RESTClient(), "pods", metav1.NamespaceAll, offRealNode),
 		ObjectType:    &v1.Pod{},
 		ResyncPeriod:  10 * time.Second, // tries a failed removal again
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: finish, UpdateFunc: func(_, pod any) { finish(pod) }},

@@ -122,7 +122,8 @@ exec cat <&4
 
 func start(t testing.TB, deployerFlags []string) *Cluster {
 	t.Helper()
-	deployer, dir := Deployer(t), t.TempDir()
+	deployer := Deployer(t)
+	dir := t.TempDir()
 	if slices.Contains(deployerFlags, "--watch-load-image") {
 		Bin(t)
 	}

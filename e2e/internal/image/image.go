@@ -59,7 +59,8 @@ func (f files) archive() ([]byte, error) {
 		e := all[file]
 		if e.source != "" {
 			var err error
-			if e.content, err = os.ReadFile(e.source); err != nil {
+			e.content, err = os.ReadFile(e.source)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -93,11 +94,13 @@ func (f files) write(file, imageName, arch string, config v1.Config) error {
 	if err != nil {
 		return err
 	}
-	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"}})
+	configFile := &v1.ConfigFile{OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"}}
+	img, err := mutate.ConfigFile(empty.Image, configFile)
 	if err != nil {
 		return err
 	}
-	if img, err = mutate.AppendLayers(img, layer); err != nil {
+	img, err = mutate.AppendLayers(img, layer)
+	if err != nil {
 		return err
 	}
 	partial, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*")

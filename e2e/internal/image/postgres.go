@@ -31,8 +31,13 @@ postgres) shift ;;
 esac
 exec postgres -D ` + postgresData + ` "$@"
 `
-	postgresSettings = "listen_addresses = '*'\nunix_socket_directories = '/var/run/postgresql'\ntimezone = 'GMT'\nlog_timezone = 'GMT'\njit = off\n"
-	postgresAccess   = "local all all trust\nhost all all all trust\n"
+	postgresSettings = `listen_addresses = '*'
+unix_socket_directories = '/var/run/postgresql'
+timezone = 'GMT'
+log_timezone = 'GMT'
+jit = off
+`
+	postgresAccess = "local all all trust\nhost all all all trust\n"
 )
 
 // Small WAL segments, because each pod copies the one that it writes to.
@@ -100,7 +105,8 @@ func postgresFiles(ctx context.Context, binDir string) (files, error) {
 
 func initdb(ctx context.Context, binDir, dir string) error {
 	cmd := exec.CommandContext(ctx, binDir+"/initdb", append([]string{"--pgdata=" + dir}, initdbArgs...)...)
-	cmd.Dir, cmd.Env = "/", []string{"TZ=GMT"}
+	cmd.Dir = "/"
+	cmd.Env = []string{"TZ=GMT"}
 	if os.Geteuid() == 0 {
 		const nobody = 65534 // initdb refuses root.
 		if err := os.Chown(dir, nobody, nobody); err != nil {

@@ -94,7 +94,8 @@ func startReleaseMissed(p *project) func(*subject) {
 		f := families[stem]
 		f.size++
 		if f.newest == nil || spec.CompareReleases(release, f.release) > 0 {
-			f.newest, f.release = j, release
+			f.newest = j
+			f.release = release
 		}
 		families[stem] = f
 	}

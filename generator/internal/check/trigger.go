@@ -120,7 +120,8 @@ func (x commandIndex) hits(re *syntax.Regexp) (offsets []int, few bool) {
 	case syntax.OpConcat:
 		for _, part := range re.Sub {
 			if own, ok := x.hits(part); ok && (!few || len(own) < len(offsets)) {
-				offsets, few = own, true
+				offsets = own
+				few = true
 			}
 		}
 		return offsets, few

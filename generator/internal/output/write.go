@@ -157,7 +157,7 @@ func writeNew(path string, content []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(content); err != nil {
+	if _, err := file.Write(content); err != nil {
 		_ = file.Close()
 		return err
 	}

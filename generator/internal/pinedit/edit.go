@@ -90,10 +90,12 @@ func Select(releases []*pin.Release, patterns []string) ([]*pin.Pin, error) {
 	}), nil
 }
 
+// matches reports whether a glob matches a pin's name or its leading parts: gce/* matches gce/cos/amd64.
 func matches(pattern, name string) bool {
 	pattern = strings.TrimSuffix(pattern, "/")
 	parts := strings.Split(name, "/")
-	matched, _ := path.Match(pattern, strings.Join(parts[:min(len(parts), strings.Count(pattern, "/")+1)], "/"))
+	depth := min(len(parts), strings.Count(pattern, "/")+1)
+	matched, _ := path.Match(pattern, strings.Join(parts[:depth], "/"))
 	return matched
 }
 

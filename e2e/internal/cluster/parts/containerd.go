@@ -20,7 +20,8 @@ var (
 func containerdDir(version string) (string, error) {
 	version = strings.TrimPrefix(version, "v")
 	if !containerdVersion.MatchString(version) {
-		return "", fmt.Errorf("--runtime-version=%s: only containerd 2 installs by version, such as 2.4.2; for another, %s", version, supplyRuntime)
+		return "", fmt.Errorf("--runtime-version=%s: only containerd 2 installs by version, such as 2.4.2; for another, %s",
+			version, supplyRuntime)
 	}
 	cache, err := CacheDir()
 	return filepath.Join(cache, "containerd", version), err

@@ -31,7 +31,8 @@ func NewAuthority() (*Authority, error) {
 		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}}
 	var err error
-	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+	a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
 	a.Pair, err = a.sign(a.cert, a.key)
@@ -69,7 +70,8 @@ func (a *Authority) issue(cert *x509.Certificate) (Pair, error) {
 }
 
 func (a *Authority) sign(cert *x509.Certificate, key *ecdsa.PrivateKey) (Pair, error) {
-	cert.NotBefore, cert.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	cert.NotBefore = time.Now().Add(-time.Hour)
+	cert.NotAfter = time.Now().AddDate(1, 0, 0)
 	certDER, err := x509.CreateCertificate(rand.Reader, cert, a.cert, key.Public(), a.key)
 	if err != nil {
 		return Pair{}, err

@@ -52,7 +52,8 @@ func planCgroups(name, root, membership, mountinfo string) (Cgroups, error) {
 			continue
 		}
 		if fields[1] == "" && mount == root {
-			if parent, found = delegatingAncestor(root, parent); !found {
+			parent, found = delegatingAncestor(root, parent)
+			if !found {
 				return nil, fmt.Errorf("no cgroup above this process hands down the cpu, memory and pids controllers: "+
 					"enable them in %s/cgroup.subtree_control, or pass --control-plane-only", root)
 			}

@@ -61,7 +61,8 @@ func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
 	image := t.ProwJob.Spec.DecorationConfig.UtilityImages.CloneRefs
 	if len(t.checkouts) > 0 {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: reposVolume, VolumeSource: emptyDir()})
-		receiver := corev1.Container{Name: receiverName, Image: image, Command: []string{"sh", "-c", "until [ -e " + reposSent + " ]; do sleep 1; done"}}
+		awaitRepos := "until [ -e " + reposSent + " ]; do sleep 1; done"
+		receiver := corev1.Container{Name: receiverName, Image: image, Command: []string{"sh", "-c", awaitRepos}}
 		spec.InitContainers = slices.Insert(spec.InitContainers, 0, receiver)
 		for _, container := range containers(spec) {
 			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: reposVolume, MountPath: reposMount})

@@ -202,7 +202,8 @@ func mount(spec *corev1.PodSpec, container *corev1.Container, source, target str
 		i = len(spec.Volumes)
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: fmt.Sprint("prowgrid-", i), VolumeSource: hostPath(source)})
 	}
-	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: spec.Volumes[i].Name, MountPath: target, ReadOnly: bool(mode)})
+	volumeMount := corev1.VolumeMount{Name: spec.Volumes[i].Name, MountPath: target, ReadOnly: bool(mode)}
+	container.VolumeMounts = append(container.VolumeMounts, volumeMount)
 }
 
 func variable(container *corev1.Container, name string) (value string) {

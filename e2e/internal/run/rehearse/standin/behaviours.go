@@ -106,7 +106,9 @@ func makeCommand(argv []string) (response, error) {
 // prowgridCommand is the real prowgrid, but for the commands that ask a cloud.
 func prowgridCommand(argv []string) (response, error) {
 	verb, _ := splitVerb(argv)
-	readsBucket := slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "gs://") || strings.HasPrefix(arg, "s3://") })
+	readsBucket := slices.ContainsFunc(argv, func(arg string) bool {
+		return strings.HasPrefix(arg, "gs://") || strings.HasPrefix(arg, "s3://")
+	})
 	if verb == "ab" || verb == "pin" || readsBucket {
 		return record(argv)
 	}

@@ -135,7 +135,7 @@ func TestAPodThatDiesDuringTheHoldFailsTheRun(t *testing.T) {
 func TestConfigMapReads(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		// The counter is at 100, and the server started at 1, until the hold is over.
+		// The counter is at 100, and the server started at 1, until the tester's own read.
 		gets, started int
 		failure       string
 	}{
@@ -148,10 +148,15 @@ func TestConfigMapReads(t *testing.T) {
 			t.Parallel()
 			f := newFakeAPI("a")
 			var scrapes atomic.Int32
+			var ownRead atomic.Bool
+			f.handlers["GET /api/v1/namespaces/{ns}/configmaps/{name}"] = func(w http.ResponseWriter, _ *http.Request) {
+				ownRead.Store(true)
+				reply(w, struct{}{})
+			}
 			f.handlers["GET /metrics"] = func(w http.ResponseWriter, _ *http.Request) {
 				n := scrapes.Add(1)
 				gets, started := 100, 1
-				if n > 2 {
+				if ownRead.Load() {
 					gets = c.gets
 					started = c.started
 				}

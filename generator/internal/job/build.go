@@ -113,7 +113,7 @@ func (d *draft) complete(shapes Shapes) bool {
 	d.fillFile()
 	d.typeFields(shapes)
 	if d.Name == "" {
-		d.fail(diag.Error(d.NamePos(), diag.CheckSpec, "the job has no name, or one with braces").
+		d.fail(diag.Error(d.NamePos(), diag.CheckSpec, "the job needs a name, with no braces left in it").
 			Hintf(`set job.name, such as "{{.prefix}}-{{.grid}}-{{slug .release}}"`))
 	}
 	d.fillArgs()

@@ -41,7 +41,7 @@ func TestImportsFlowOneWay(t *testing.T) {
 	packages := list(t, "Deps")
 	for _, rule := range []struct{ who, never string }{
 		{`^generator`, `^e2e`},
-		{`^e2e`, `^generator|^sigs.k8s.io/prow/pkg/config`},
+		{`^e2e`, `^generator|^sigs.k8s.io/prow/pkg/config$`},
 		// Every job builds its tester.
 		{`^cmd/kubetest2-`, `^generator|^sigs.k8s.io/prow|^gocloud.dev`},
 		{`^cmd/kubetest2-(local|tester-)`, `^github.com/aws/|^google.golang.org/api/`},

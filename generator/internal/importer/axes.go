@@ -288,7 +288,8 @@ func (a *axis) compare(x, y string) int {
 		if value == a.unmarked {
 			return -1
 		}
-		if i := slices.Index(a.listed, value); i >= 0 && !(a.isRelease() && spec.IsNumbered(value)) {
+		numberedRelease := a.isRelease() && spec.IsNumbered(value)
+		if i := slices.Index(a.listed, value); i >= 0 && !numberedRelease {
 			return i
 		}
 		return len(a.listed)

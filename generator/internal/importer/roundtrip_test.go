@@ -94,7 +94,9 @@ func (r randomTeam) pod(c randomCell) object {
 		"resources":    r.fields(object{"limits": limits}, object{"requests": object{"cpu": "500m"}}),
 	})
 	containers := []any{container}
-	if r.drifts() && r.drifts() {
+	// Two draws, so that this is rarer than other drift.
+	firstDraw := r.drifts()
+	if firstDraw && r.drifts() {
 		container["name"] = "test"
 		containers = append(containers, object{"name": "beside", "image": "example.test/proxy:latest", "command": []any{"serve"}})
 	}

@@ -187,11 +187,6 @@ func (c *call) await(what string, happened func() bool) {
 	}
 }
 
-func (c *call) awaitOutput(text string) {
-	c.t.Helper()
-	c.await(text, func() bool { return strings.Contains(c.output(), text) })
-}
-
 // killed is the status of a call that a signal ended.
 const killed = -1
 

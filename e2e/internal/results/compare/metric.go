@@ -133,7 +133,8 @@ func (c *Comparison) moreRuns(m Metric) int {
 	if change >= least {
 		wanted = change * moremath.StdNormal.InvCDF((1+c.Confidence)/2) / moremath.StdNormal.InvCDF(1-c.Threshold/2)
 	}
-	more := math.Ceil(float64(runs)*math.Pow(margin/wanted, 2)) - float64(runs)
+	tooWide := margin / wanted
+	more := math.Ceil(float64(runs)*tooWide*tooWide) - float64(runs)
 	if math.IsNaN(more) {
 		return mostMoreRuns
 	}

@@ -45,7 +45,7 @@ func userData(request cloud.Request) ([]byte, error) {
 		return data, nil
 	}
 	if !bytes.HasPrefix(request.UserData, []byte("#")) {
-		return nil, errors.New("--user-data: on EC2 it must be for cloud-init, and so begin with #cloud-config or #!")
+		return nil, errors.New("--user-data: on EC2 it must be for cloud-init, and so have #cloud-config or #! at its start")
 	}
 	data, err = joinParts(request.UserData, data)
 	if err == nil && len(data) > userDataLimit {

@@ -11,24 +11,38 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Program writes an image that runs one Linux program, as a user other than root. Its helpers go in /bin.
-func Program(file, imageName, program string, helpers ...string) error {
-	arch, _, err := inspect(program)
+// Program writes an image that runs one Linux program, as a user other than root.
+func Program(file, imageName, program string) error {
+	return Recipe{Name: imageName, Program: program}.Write(file)
+}
+
+// A Recipe is an image as Program makes it, with more in it.
+type Recipe struct {
+	Name, Program string
+	// Helpers are programs that go in /bin.
+	Helpers []string
+	// Env holds variables, as NAME=value.
+	Env []string
+}
+
+// Write saves the image as a tarball.
+func (r Recipe) Write(file string) error {
+	arch, _, err := inspect(r.Program)
 	if err != nil {
 		return err
 	}
 	content := files{"/tmp": {mode: anyoneWrites, folder: true}}
-	for _, helper := range helpers {
+	for _, helper := range r.Helpers {
 		if err := content.addProgram("/bin/"+filepath.Base(helper), helper); err != nil {
 			return err
 		}
 	}
-	target := "/usr/local/bin/" + filepath.Base(program)
-	if err := content.addProgram(target, program); err != nil {
+	target := "/usr/local/bin/" + filepath.Base(r.Program)
+	if err := content.addProgram(target, r.Program); err != nil {
 		return err
 	}
-	config := v1.Config{Entrypoint: []string{target}, Env: content.env("/usr/local/bin:/bin"), User: "65532:65532"}
-	return content.write(file, imageName, arch, config)
+	env := append(content.env("/usr/local/bin:/bin"), r.Env...)
+	return content.write(file, r.Name, arch, v1.Config{Entrypoint: []string{target}, Env: env, User: "65532:65532"})
 }
 
 func inspect(program string) (arch string, dynamic bool, err error) {

@@ -107,7 +107,7 @@ func ownImages(d *desk) (flags []string) {
 	}
 	write := func(name, program string, helpers ...string) {
 		file := filepath.Join(d.TempDir(), "image.tar")
-		d.check(image.Program(file, name, program, helpers...))
+		d.check(image.Recipe{Name: name, Program: program, Helpers: helpers}.Write(file))
 		flags = append(flags, "--load-image="+file)
 	}
 	utility := func(name string, helpers ...string) {

@@ -36,10 +36,10 @@ func (c Comparison) Markdown() string { return c.outcome.Markdown() }
 func (c Comparison) MarshalJSON() ([]byte, error) { return json.Marshal(c.outcome) }
 
 // A Job is what a generated job asks of kubetest2.
-type Job = contract.Job
+type Job contract.Job
 
 // RunOptions change how a job runs here.
-type RunOptions = run.Options
+type RunOptions run.Options
 
 // ErrFlags marks flags that the deployer or the tester refused, before anything started.
 var ErrFlags = run.ErrFlags
@@ -49,7 +49,7 @@ func RunsLocally(tester string) bool { return contract.IsSuite(tester) }
 
 // Run runs a job's tester on this machine or on options.Host, and reports whether every run passed.
 func Run(ctx context.Context, job Job, options RunOptions, stdout, stderr io.Writer) (passed bool, err error) {
-	return run.Run(ctx, job, options, stdout, stderr)
+	return run.Run(ctx, contract.Job(job), run.Options(options), stdout, stderr)
 }
 
 // ABOptions say how two sides differ, and how they are judged.
@@ -62,12 +62,15 @@ const (
 )
 
 // ParseCommand reads a kubetest2 command as a job, for AB with InPlace.
-func ParseCommand(argv []string) (Job, error) { return run.ParseCommand(argv) }
+func ParseCommand(argv []string) (Job, error) {
+	job, err := run.ParseCommand(argv)
+	return Job(job), err
+}
 
 // AB runs two sides of a job in turn until the answer is clear.
 // If it breaks off after it began, it gives the comparison of the pairs so far beside the error.
 func AB(ctx context.Context, job Job, options ABOptions, progress io.Writer) (*Comparison, error) {
-	outcome, err := run.AB(ctx, job, options, progress)
+	outcome, err := run.AB(ctx, contract.Job(job), options, progress)
 	if outcome == nil {
 		return nil, err
 	}

@@ -35,9 +35,15 @@ type Field struct {
 
 // Origin is a var or a pin, and the line that set it.
 type Origin struct {
-	Name     string       `json:"name"`
-	File     string       `json:"file"`
-	Line     int          `json:"line"`
+	Name string `json:"name"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// History is nil if no rule led to the line and it overrode nothing. As a pointer, it lets Origins be compared.
+	*History
+}
+
+// History says how a var came by its value.
+type History struct {
 	Rules    []Rule       `json:"rules,omitempty"`
 	Overrode []Overridden `json:"overrode,omitempty"`
 }
@@ -177,13 +183,11 @@ func (e *explainer) add(path string, leaf *tree.Node) {
 	}
 	for _, origin := range leaf.Via {
 		history := e.trace.History(origin.Pos)
-		field.Via = append(field.Via, Origin{
-			Name:     origin.Name,
-			File:     origin.Pos.File,
-			Line:     int(origin.Pos.Line),
-			Rules:    exportRules(history.Rules),
-			Overrode: exportOverridden(history.Overrode),
-		})
+		via := Origin{Name: origin.Name, File: origin.Pos.File, Line: int(origin.Pos.Line)}
+		if len(history.Rules)+len(history.Overrode) > 0 {
+			via.History = &History{Rules: exportRules(history.Rules), Overrode: exportOverridden(history.Overrode)}
+		}
+		field.Via = append(field.Via, via)
 	}
 	e.Fields = append(e.Fields, field)
 }

@@ -34,7 +34,7 @@ Exits 1 if B is worse, and then names the functions and phases that grew.`,
 	flags.IntVar(&options.MostPairs, "pairs", e2e.DefaultPairs, "take at most `N` pairs of runs")
 	flags.StringVar(&options.Out, "out", "_artifacts", "the `folder` for results, which go in ab/N under it")
 	flags.StringVar(&options.JUnit, "junit", "", "also write the verdict and its table to this JUnit `file`, for Prow")
-	addDeployerFlags(cmd, &options.Options)
+	addDeployerFlags(cmd, (*e2e.RunOptions)(&options.Options))
 	format := formatFlag(cmd, "text", "json", "markdown")
 	leastChange := leastChangeFlag(cmd)
 

@@ -66,7 +66,9 @@ func printExplanation(w io.Writer, explanation generator.Explanation) error {
 		why("    ", field.Rules, field.Overrode)
 		for _, origin := range field.Via {
 			row(origin.File, origin.Line, "    from "+origin.Name)
-			why("        ", origin.Rules, origin.Overrode)
+			if origin.History != nil {
+				why("        ", origin.Rules, origin.Overrode)
+			}
 		}
 	}
 	if explanation.Paused != "" {

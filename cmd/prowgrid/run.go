@@ -106,9 +106,9 @@ func (a *app) suiteJob(name string) (e2e.Job, error) {
 	}
 	job, err := project.Kubetest2Job(name)
 	if err == nil && !e2e.RunsLocally(job.Tester) {
-		return job, fmt.Errorf("%s is not a %s job, so it cannot run on the local cluster.\n"+
+		return e2e.Job{}, fmt.Errorf("%s is not a %s job, so it cannot run on the local cluster.\n"+
 			"`prowgrid run %s --print` gives its exact command, to run with the job's image and cloud account",
 			job.Name, strings.Join(contract.Suites, " or "), name)
 	}
-	return job, err
+	return e2e.Job(job), err
 }

@@ -4,17 +4,18 @@ package vm
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/vmtest"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
@@ -119,8 +120,13 @@ func runChain(t *testing.T, kubeconfig string) {
 	u.startCommand(prowgrid, "-C", u.path("project"), "generate").expect(0)
 
 	controllers := os.Getenv(controllersVariable)
-	u.startCommand("kubectl", "--kubeconfig="+kubeconfig, "apply", "--server-side", "-f", filepath.Join(controllers, "prowjob-crd.yaml")).expect(0)
-	u.startCommand("kubectl", "--kubeconfig="+kubeconfig, "wait", "--for=condition=Established", "crd/prowjobs.prow.k8s.io").expect(0)
+	kubectl := func(args ...string) {
+		u.startCommand(append([]string{"kubectl", "--kubeconfig=" + kubeconfig}, args...)...).expect(0)
+	}
+	kubectl("apply", "--server-side", "-f", filepath.Join(controllers, "prowjob-crd.yaml"))
+	// Waiting for a condition fails at once while the definition has none at all.
+	kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}=ProwJob", "crd/prowjobs.prow.k8s.io")
+	kubectl("wait", "--for=condition=Established", "crd/prowjobs.prow.k8s.io")
 	u.startProw(controllers, kubeconfig)
 
 	run := u.awaitRecordedRun("ci-chain-gce")
@@ -191,19 +197,19 @@ func (u *user) startProw(dir, kubeconfig string) {
 }
 
 func (u *user) startService(program string, args ...string) {
-	var log strings.Builder
-	service := exec.Command(program, args...)
-	service.Env = append([]string{"HOME=" + u.dir}, toTheBucket...)
-	service.Stdout = &log
-	service.Stderr = &log
-	service.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	must(u.t, service.Start())
+	name := filepath.Base(program)
+	log, err := os.Create(u.path(name + ".log"))
+	must(u.t, err)
+	command := exec.Command(program, args...)
+	command.Env = append([]string{"HOME=" + u.dir}, toTheBucket...)
+	service, err := process.Start(name, command, log)
+	must(u.t, err)
 	u.t.Cleanup(func() {
-		_ = service.Process.Kill() // It may have ended already, which its log then explains.
-		_ = service.Wait()
-		if text := log.String(); u.t.Failed() {
-			u.t.Logf("%s ends:\n%s", program, text[max(0, len(text)-2000):])
+		service.Kill()
+		if u.t.Failed() {
+			u.t.Log(service.Explain(errors.New(name)))
 		}
+		log.Close()
 	})
 }
 

@@ -170,6 +170,7 @@ func (s *supervisor) start(name string, cmd *exec.Cmd) (err error) {
 
 // await polls until ready returns nil. If time runs out, it blames the named component.
 func (s *supervisor) await(ctx context.Context, name string, ready func(context.Context) error) error {
+	started := time.Now()
 	var last error
 	for {
 		err := ready(ctx)
@@ -185,7 +186,8 @@ func (s *supervisor) await(ctx context.Context, name string, ready func(context.
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			return process.WithLog(fmt.Errorf("%s was not ready within --up-timeout=%s: %w", name, s.Timeout, last), s.logs[name])
-		case <-time.After(pollPeriod):
+		// On a slow machine, frequent checks would take the CPU from the component that they wait for.
+		case <-time.After(max(pollPeriod, time.Since(started)/50)):
 		}
 	}
 }

@@ -17,7 +17,6 @@ import (
 )
 
 func emulated(t *testing.T) vmtest.Boot {
-	t.Parallel()
 	dir := os.Getenv("PROWGRID_VM_IMAGE")
 	if dir == "" {
 		t.Skip("the emulated VM takes minutes: run `make test-vm`")

@@ -14,11 +14,14 @@ import (
 
 const userDataLimit = 16 << 10
 
+// setTimer runs in the background. This early in the boot systemd-run may block or fail, and the rest of the boot waits for cloud-init.
+const setTimer = "(until systemd-run --on-boot=%ds systemctl poweroff --force; do sleep 1; done) </dev/null >/dev/null 2>&1 &"
+
 type cloudConfig struct {
 	// MergeHow adds these lists to those of the user's own cloud-config, which they would otherwise replace.
 	MergeHow string      `json:"merge_how"`
 	Users    []cloudUser `json:"users"`
-	BootCmd  [][]string  `json:"bootcmd"`
+	BootCmd  []string    `json:"bootcmd"`
 }
 
 type cloudUser struct {
@@ -30,12 +33,10 @@ type cloudUser struct {
 // userData has cloud-init add the user with its key, and set the timer that ends the VM.
 // A key pair would be one more thing to leave behind, and EC2 has no lifetime of its own.
 func userData(request cloud.Request) ([]byte, error) {
-	timer := fmt.Sprintf("--on-boot=%ds", int(request.Lifetime.Seconds()))
 	own, err := yaml.Marshal(cloudConfig{
 		MergeHow: "list(append)+dict(no_replace,recurse_list)+str()",
 		Users:    []cloudUser{{Name: request.User, Sudo: "ALL=(ALL) NOPASSWD:ALL", Keys: []string{request.PublicKey}}},
-		// Timers start only after this stage of cloud-init, so waiting for it would hang the boot.
-		BootCmd: [][]string{{"systemd-run", "--no-block", "--unit=prowgrid-lifetime", timer, "systemctl", "poweroff", "--force"}},
+		BootCmd:  []string{fmt.Sprintf(setTimer, int(request.Lifetime.Seconds()))},
 	})
 	if err != nil {
 		return nil, err

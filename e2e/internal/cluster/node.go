@@ -56,6 +56,8 @@ func (s *supervisor) startKubelet(ctx context.Context) error {
 		// The machine's /var/lib may forbid programs, as on COS, and this folder goes with the cluster.
 		flags["root-dir"] = s.dir.Path("kubelet")
 		flags["cert-dir"] = s.dir.Path("kubelet-pki")
+		// With no namespace of its own, the node has the machine's host name, which its certificate does not.
+		flags["hostname-override"] = nodeName
 	}
 	cmd, err := s.nodeCommand(kubeletDaemon, "kubelet", s.mergeFlags("kubelet", flags, s.KubeletFlags), nil)
 	if err != nil {
@@ -110,6 +112,7 @@ func (s *supervisor) refuseUnknownSettings() error {
 func (s *supervisor) startKubeProxy(ctx context.Context) error {
 	cmd := s.command("kube-proxy",
 		"--kubeconfig="+s.dir.Path("kube-proxy.conf"),
+		"--hostname-override="+nodeName,
 		"--proxy-mode=iptables",
 		"--cluster-cidr="+podRange,
 		// With an address it does not wait for the node to have one.

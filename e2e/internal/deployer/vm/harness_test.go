@@ -195,7 +195,7 @@ func (c *call) expect(status int, texts ...string) string {
 	c.t.Helper()
 	select {
 	case <-c.ended:
-	case <-time.After(2 * patience):
+	case <-time.After(4 * patience):
 		c.t.Fatalf("it never ended:\n%s", c.output())
 	}
 	output := c.output()

@@ -43,7 +43,8 @@ func Emulated(imageDir string) Boot {
 			return nil, errors.Join(err, os.RemoveAll(m.dir))
 		}
 		command := exec.Command("qemu-system-x86_64",
-			"-accel", "tcg,thread=multi", "-machine", "q35", "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt", "-smp", "2", "-m", "3072",
+			"-accel", "tcg,thread=multi", "-machine", "q35", "-smp", "2", "-m", "3072",
+			"-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq",
 			"-nodefaults", "-display", "none", "-no-reboot", "-serial", "file:"+filepath.Join(m.dir, "console"),
 			"-kernel", "vmlinuz", "-initrd", "initrd", "-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off ds=nocloud",
 			"-drive", "file=disk.raw,format=raw,if=virtio,snapshot=on",

@@ -34,6 +34,8 @@ func newBuilder(t *testing.T) *user {
 		u.env = append(u.env, name+"="+strings.TrimSpace(string(value)))
 	}
 	u.flags = append(u.flags, "--up-timeout=15m", "--boot-timeout=15m")
+	// With this on, the API server lists the keys of every resource each minute, which an emulated processor can hardly afford.
+	u.flags = append(u.flags, "--apiserver-flag=feature-gates=SizeBasedListCostEstimate=false")
 	return u
 }
 

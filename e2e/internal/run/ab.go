@@ -22,9 +22,9 @@ const (
 	DefaultPairs = 12
 	// mostLostPairs may break off, and be taken again, before the comparison does.
 	mostLostPairs = 2
-	// One pair of profiles shows the cause of a change this large. A smaller one takes more, to stand out from their noise.
-	largeChange       = 2
-	profiledPairsElse = 3
+	// A function that grew this many times over is a clear cause. A smaller growth takes more profiles, to stand out from their noise.
+	clearGrowth       = 3
+	mostProfiledPairs = 3
 )
 
 // ABOptions say how the two sides differ, and how they are judged. Repeat is not used.
@@ -193,30 +193,25 @@ func (t *trial) timeLeft(taken int, perPair time.Duration) string {
 
 // explain takes further runs with profiles, which would have disturbed the judged ones. The verdict stands if they fail.
 func (t *trial) explain(ctx context.Context, outcome *compare.Outcome) {
-	pairs := profiledPairsElse
-	isLarge := func(m compare.Metric) bool { return m.Ratio != nil && *m.Ratio >= largeChange }
-	if slices.ContainsFunc(outcome.Headlines(compare.Worse), isLarge) {
-		pairs = 1
-	}
-	fmt.Fprintf(t.progress, "B is worse. Taking %d more runs, with profiles, to find out why\n", 2*pairs)
+	fmt.Fprintln(t.progress, "B is worse. Taking more runs, with profiles, to find out why")
 	plans := t.plans
 	for side, p := range plans {
 		plans[side].testerArgs = append(slices.Clone(p.testerArgs), "--profile="+p.busyComponents())
 	}
 	var a, b []compare.Run
-	var err error
-	for pair := 0; pair < pairs && err == nil; pair++ {
-		var runs [2]compare.Run
-		runs, err = t.takePair(ctx, pair, plans, filepath.Join(t.dir, "profiled"))
-		if err == nil {
-			a = append(a, runs[0])
-			b = append(b, runs[1])
+	for pair := range mostProfiledPairs {
+		runs, err := t.takePair(ctx, pair, plans, filepath.Join(t.dir, "profiled"))
+		if err != nil {
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			outcome.Unexplained = append(outcome.Unexplained, "A run with profiles failed: "+reason)
+			return
 		}
-	}
-	outcome.Explain(a, b)
-	if len(a) == 0 {
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		outcome.Unexplained = []string{"No function is named, as the runs with profiles failed: " + reason}
+		a = append(a, runs[0])
+		b = append(b, runs[1])
+		outcome.Explain(a, b)
+		if len(outcome.Why) > 0 && outcome.Why[0].B >= clearGrowth*outcome.Why[0].A {
+			return
+		}
 	}
 }
 

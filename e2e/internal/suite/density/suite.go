@@ -110,7 +110,9 @@ func (r *run) load(ctx context.Context, fail context.CancelCauseFunc) error {
 	if r.goal >= started {
 		observed.Node = r.Nodes[0].Name
 	}
-	r.Session.Observe(ctx, observed)
+	// The last readings and the profiles need ctx, which ends before Run returns.
+	finishObserving := r.Session.Observe(ctx, observed)
+	defer finishObserving()
 	usage := r.beginUsage(ctx)
 	pacing, err := r.startRound(ctx, fail, measured)
 	if pacing.Accepted == r.Total {

@@ -35,6 +35,7 @@ func TestFaults(t *testing.T) {
 		"410 brings a relist, and the gap is missed":  f.expiredWatch,
 		"writes wait for every watch to open":         f.lateWatches,
 		"the drain waits for late events":             f.lateEvents,
+		"slow delivery is a warning":                  f.slowDelivery,
 		"writes do not wait for replies":              f.slowReplies,
 		"a refused create gives the server's message": f.refusedCreate,
 		"a refused watch gives the server's message":  f.refusedWatch,
@@ -94,6 +95,21 @@ func (f faults) swappedEvents(t *testing.T) {
 		return event
 	})
 	run.failsOnly(orderCase).has(map[string]float64{"events_repeated": 0, "events_reordered": 1, "events_missed": 0})
+}
+
+func (f faults) slowDelivery(t *testing.T) {
+	holdFirstEvent := func(n int, event []byte) ([]byte, bool) {
+		if n == 1 {
+			time.Sleep(4 * time.Second)
+		}
+		return event, true
+	}
+	runTester(t, proxy(t, f.cluster, func(w http.ResponseWriter, r *http.Request, next *httputil.ReverseProxy) {
+		if isWatch(r) {
+			editEvents(next, holdFirstEvent)
+		}
+		next.ServeHTTP(w, r)
+	})).passes().says("warning: half the events took over")
 }
 
 func (f faults) lateEvents(t *testing.T) {

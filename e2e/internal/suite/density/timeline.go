@@ -29,8 +29,11 @@ const (
 	measured
 )
 
-// stuckAfter is how long an error may last before the run gives up. A registry gets two more tries in that time.
-const stuckAfter = 35 * time.Second
+const (
+	// stuckAfter is how long an error may last before the run gives up. A registry gets two more tries in that time.
+	stuckAfter = 35 * time.Second
+	stuckPoll  = 5 * time.Second
+)
 
 // timeline is what is known of one pod. Its times are all from this process's monotonic clock:
 // the API's are whole seconds, from several machines.

@@ -216,7 +216,7 @@ func (t *tracker) await(ctx context.Context, in round, goal step) error {
 
 // firstFailure returns when a pod has failed or is stuck, or with nil when ctx ends.
 func (t *tracker) firstFailure(ctx context.Context) error {
-	ticker := time.NewTicker(time.Second)
+	ticker := time.NewTicker(stuckPoll)
 	defer ticker.Stop()
 	for {
 		select {

@@ -22,7 +22,9 @@ import (
 const CleanupCase = "Cleaned up"
 
 const (
-	cleanupPoll = 250 * time.Millisecond
+	// The wait between looks is an eighth of the time so far, within these bounds.
+	quickestPoll = 250 * time.Millisecond
+	slowestPoll  = 3 * time.Second
 	// A server that refuses connections for this long has been torn down, as kubetest2 does on a signal.
 	// One that forbids a request for this long means it.
 	hopelessAfter = 15 * time.Second
@@ -75,7 +77,8 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 	// This loop does the retrying, so that one leftover's errors do not hold up the others.
 	ctx = retry.Within(ctx, 0)
 	deleted := map[leftover]bool{}
-	lastHope := time.Now()
+	began := time.Now()
+	lastHope := began
 	var obstacle error
 	for {
 		left = slices.DeleteFunc(left, func(item leftover) bool {
@@ -104,7 +107,7 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 		if len(left) == 0 {
 			return nil
 		}
-		stopped := measure.Sleep(ctx, cleanupPoll)
+		stopped := measure.Sleep(ctx, min(max(time.Since(began)/8, quickestPoll), slowestPoll))
 		if stopped != nil || time.Since(lastHope) > hopelessAfter {
 			return s.leftError(left, errors.Join(stopped, obstacle))
 		}

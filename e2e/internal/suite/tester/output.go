@@ -42,6 +42,8 @@ func newProgress(out io.Writer) *progress {
 	return p
 }
 
+func (p *progress) onTerminal() bool { return p.width > 0 }
+
 func (p *progress) show(line string) {
 	if line == "" {
 		return
@@ -49,7 +51,7 @@ func (p *progress) show(line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.width > 0:
+	case p.onTerminal():
 		p.erase()
 		// A line that wraps cannot be erased.
 		fmt.Fprintf(p.out, "%.*s", p.width-1, p.stamp(line))

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 )
@@ -46,14 +47,14 @@ type Session struct {
 	cleanups  []func(context.Context) error
 }
 
-// Record changes the result, which reaches the disk within a second. change must not call the session.
+// Record changes the result, which reaches the disk within ten seconds. change must not call the session.
 func (s *Session) Record(change func(*result.Run)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(s.run)
 }
 
-// Track has update called every second, and once more when Run has returned, to put the figures so far
+// Track has update called before each write, and once more when Run has returned, to put the figures so far
 // into the result and give the progress line. It replaces the last such function, and must not call the session.
 func (s *Session) Track(update func(*result.Run) (progress string)) {
 	s.mu.Lock()
@@ -99,7 +100,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 		return false, err
 	}
 
-	stopFlushing := s.flushEverySecond()
+	stopFlushing := s.keepFlushing()
 	runErr := s.load(retry.Counted(interrupted, &s.requests))
 	stopFlushing()
 	// The samples are on disk before clean-up, which a deployer may not wait for.
@@ -191,25 +192,26 @@ func (s *Session) logIn(ctx context.Context, config *rest.Config) error {
 	return s.grant(ctx, owner)
 }
 
-func (s *Session) flushEverySecond() (stop func()) {
-	done := make(chan struct{})
+func (s *Session) keepFlushing() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
 	var flusher sync.WaitGroup
 	flusher.Go(func() {
-		ticker := time.NewTicker(time.Second)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				s.flushOrWarn()
-			}
+		for measure.Sleep(ctx, s.untilNextFlush()) == nil {
+			s.flushOrWarn()
 		}
 	})
 	return func() {
-		close(done)
+		cancel()
 		flusher.Wait()
 	}
+}
+
+// untilNextFlush grows with the run's age: writing every second would be a sixth of the tester's CPU.
+func (s *Session) untilNextFlush() time.Duration {
+	if s.progress.onTerminal() {
+		return time.Second
+	}
+	return min(max(time.Since(s.began)/4, time.Second), logEvery)
 }
 
 // flushOrWarn lets the run go on with a full disk: there may be room by the end.

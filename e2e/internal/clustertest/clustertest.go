@@ -4,20 +4,18 @@
 package clustertest
 
 import (
+	"context"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/held"
 )
 
 // Cluster is up until its test ends.
@@ -113,68 +111,32 @@ func Unavailable(t testing.TB, reason string) {
 	t.Skipf("no local cluster: %s", reason)
 }
 
-// holdScript reports a tester's environment, then holds the cluster until nobody has the pipe open for writing.
-// So the cluster goes even when the test binary is killed. Opening the pipe both ways first keeps the open from blocking.
-const holdScript = `exec 3<>hold 4<hold 3>&-
-env -0 >env.partial && mv env.partial env
-exec cat <&4
-`
-
 func start(t testing.TB, deployerFlags []string) *Cluster {
 	t.Helper()
 	deployer := Deployer(t)
-	dir := t.TempDir()
 	if slices.Contains(deployerFlags, "--watch-load-image") {
 		Bin(t)
 	}
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+	// t.Context would end, and so interrupt the deployer, before the clean-up.
+	up, err := held.Start(context.Background(), deployer, deployerFlags, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
 	}
-	check(os.WriteFile(filepath.Join(dir, "hold.sh"), []byte(`cd "$(dirname "$0")"`+"\n"+holdScript), 0o644))
-	check(syscall.Mkfifo(filepath.Join(dir, "hold"), 0o600))
-	hold, err := os.OpenFile(filepath.Join(dir, "hold"), os.O_RDWR, 0)
-	check(err)
-	log, err := os.Create(filepath.Join(dir, "deployer.log"))
-	check(err)
-	defer log.Close()
-
-	cluster := &Cluster{Artifacts: filepath.Join(dir, "artifacts")}
-	cmd := exec.Command(deployer, append([]string{"--up", "--down", "--artifacts=" + cluster.Artifacts,
-		"--rundir=" + filepath.Join(dir, "run"), "--pre-test-cmd=sh,$CLUSTERTEST_SCRIPT"}, deployerFlags...)...)
-	cmd.Env = append(os.Environ(), "CLUSTERTEST_SCRIPT="+filepath.Join(dir, "hold.sh"),
-		"PATH="+filepath.Dir(deployer)+":"+os.Getenv("PATH"))
-	cmd.Stdout, cmd.Stderr = log, log
-	check(cmd.Start())
-	var exit error
-	ended := make(chan struct{})
-	go func() { exit = cmd.Wait(); close(ended) }()
 	t.Cleanup(func() {
-		hold.Close()
-		if <-ended; exit != nil {
-			said, _ := os.ReadFile(log.Name())
-			t.Errorf("kubetest2-local: %v\n%s", exit, said)
+		if err := up.Stop(); err != nil {
+			t.Error(err)
 		}
 	})
 
-	var env []byte
-	for env == nil {
-		select {
-		case <-ended:
-			t.Fatal("the cluster did not start")
-		case <-time.After(50 * time.Millisecond):
-			env, _ = os.ReadFile(filepath.Join(dir, "env"))
+	cluster := &Cluster{Kubeconfig: up.Env["KUBECONFIG"], Artifacts: up.Artifacts}
+	for name, value := range up.Env {
+		if name == "KUBECONFIG" || name == "PATH" || strings.HasPrefix(name, "PROWGRID_") {
+			cluster.Env = append(cluster.Env, name+"="+value)
 		}
 	}
-	for entry := range strings.SplitSeq(string(env), "\x00") {
-		if name, _, _ := strings.Cut(entry, "="); name == "KUBECONFIG" || name == "PATH" || strings.HasPrefix(name, "PROWGRID_") {
-			cluster.Env = append(cluster.Env, entry)
-		}
-	}
-	cluster.Kubeconfig = cluster.Getenv("KUBECONFIG")
 	cluster.config, err = clientcmd.BuildConfigFromFlags("", cluster.Kubeconfig)
-	check(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	return cluster
 }

@@ -104,11 +104,11 @@ func (s *offlineStage) admitTester(ctx context.Context, spec *corev1.PodSpec, wo
 		setVariable(container, standin.KubeconfigVariable, kubeconfigMount)
 		for _, name := range variables {
 			// The kubelet would expand $(NAME), and halve $$.
-			setVariable(container, name, strings.ReplaceAll(s.cluster.env[name], "$", "$$"))
+			setVariable(container, name, strings.ReplaceAll(s.cluster.Env[name], "$", "$$"))
 		}
 		if plan.stopsEtcd {
 			// The commands name the deployer and the cluster's folder by their paths on this machine.
-			for _, path := range []string{s.cluster.deployer, filepath.Dir(s.cluster.env["KUBECONFIG"])} {
+			for _, path := range []string{s.cluster.deployer, filepath.Dir(s.cluster.Env["KUBECONFIG"])} {
 				mount(spec, container, path, path, readOnly)
 			}
 		}
@@ -118,7 +118,7 @@ func (s *offlineStage) admitTester(ctx context.Context, spec *corev1.PodSpec, wo
 
 // writePodKubeconfig writes the administrator's, with the address that the API has inside the cluster.
 func (c *localCluster) writePodKubeconfig(ctx context.Context, file string) error {
-	config, err := clientcmd.LoadFromFile(c.env["KUBECONFIG"])
+	config, err := clientcmd.LoadFromFile(c.Env["KUBECONFIG"])
 	if err != nil {
 		return err
 	}

@@ -110,7 +110,7 @@ func (s *offlineStage) useCluster(ctx context.Context, flags []string) (err erro
 	for _, tarball := range s.tarballs {
 		flags = append(flags, "--load-image="+tarball)
 	}
-	if s.cluster != nil && s.cluster.alive() && slices.Equal(s.cluster.flags, flags) {
+	if s.cluster != nil && s.cluster.Alive() && slices.Equal(s.cluster.flags, flags) {
 		return nil
 	}
 	s.close()

@@ -12,7 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/smallyaml"
 )
 
 const mostFakeNodes = 5000
@@ -142,7 +143,7 @@ func parseSetting(setting string) (json.RawMessage, error) {
 	if !settingKey.MatchString(key) || text == "" {
 		return nil, errors.New("write a top-level key and its value in YAML, such as maxPods=50 or featureGates={NodeSwap: true}")
 	}
-	value, err := yaml.YAMLToJSONStrict([]byte(text))
+	value, err := smallyaml.ToJSON([]byte(text))
 	if err != nil {
 		return nil, err
 	}
@@ -154,11 +155,11 @@ func readConfig(file, kind string) (json.RawMessage, error) {
 	if file == "" {
 		return nil, nil
 	}
-	text, err := os.ReadFile(file)
+	text, err := smallyaml.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	content, err := yaml.YAMLToJSONStrict(text)
+	content, err := smallyaml.ToJSON(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

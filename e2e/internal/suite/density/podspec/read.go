@@ -7,20 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	yamlnode "go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
-)
 
-// largestFile is a little under the largest object that etcd stores.
-const largestFile = 1 << 20
+	"github.com/prowgrid/prowgrid/e2e/internal/smallyaml"
+)
 
 // Read opens a file that holds one Pod. An error gives the file and the line.
 func Read(file string) (*corev1.Pod, error) {
-	text, err := readBounded(file)
+	text, err := smallyaml.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("--pod-template: %w", err)
 	}
@@ -49,19 +47,6 @@ func Read(file string) (*corev1.Pod, error) {
 	return pod, nil
 }
 
-func readBounded(file string) ([]byte, error) {
-	opened, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	text, err := io.ReadAll(io.LimitReader(opened, largestFile+1))
-	if len(text) > largestFile {
-		return nil, fmt.Errorf("%s is over 1 MiB, which is more than a pod can hold", file)
-	}
-	return text, err
-}
-
 func onlyDocument(text []byte) (*yamlnode.Node, error) {
 	var root *yamlnode.Node
 	decoder := yamlnode.NewDecoder(bytes.NewReader(text))
@@ -72,7 +57,7 @@ func onlyDocument(text []byte) (*yamlnode.Node, error) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, errors.New("the file is empty; it must hold a Pod")
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return root, smallyaml.CheckAliases(root)
 		case err != nil:
 			return nil, err
 		case document.Content[0].Tag == "!!null":
@@ -82,28 +67,7 @@ func onlyDocument(text []byte) (*yamlnode.Node, error) {
 		default:
 			root = document.Content[0]
 		}
-		if root != nil && expandedSize(root, map[*yamlnode.Node]int{}) > largestFile {
-			return nil, errors.New("with its aliases written out it is over 1 MiB, which is more than a pod can hold")
-		}
 	}
-}
-
-// expandedSize is about the node's size in bytes with every alias written out. It stops counting past largestFile.
-func expandedSize(node *yamlnode.Node, known map[*yamlnode.Node]int) int {
-	if node.Alias != nil {
-		node = node.Alias
-	}
-	if size, ok := known[node]; ok {
-		return size
-	}
-	// A node that holds an alias of itself has no end.
-	known[node] = largestFile + 1
-	size := 1 + len(node.Value)
-	for _, child := range node.Content {
-		size = min(size+expandedSize(child, known), largestFile+1)
-	}
-	known[node] = size
-	return size
 }
 
 // decode reads the pod as the API server would: by YAML 1.1, and with no unknown field.

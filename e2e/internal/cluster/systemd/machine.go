@@ -28,6 +28,9 @@ func Prepare(ctx context.Context, iptables, bridge string) error {
 	if err := run(ctx, "modprobe", "--all", "overlay", "br_netfilter"); err != nil {
 		log.Printf("warning: %v", err)
 	}
+	if err := keepMACAddresses(ctx, bridge); err != nil {
+		log.Printf("warning: %v", err)
+	}
 	// COS drops all but SSH. Only the pods' own traffic is let through.
 	for _, rule := range [][]string{{"INPUT", "-i", bridge, "-j", "ACCEPT"}, {"FORWARD", "-i", bridge, "-j", "ACCEPT"}} {
 		if run(ctx, iptables, slices.Concat([]string{"--wait", "--check"}, rule)...) == nil {
@@ -38,6 +41,20 @@ func Prepare(ctx context.Context, iptables, bridge string) error {
 		}
 	}
 	return nil
+}
+
+// keepMACAddresses stops udev from giving a pod's interface another address just after CNI has noted the first.
+// CRI-O checks the two against each other, and refuses the pod.
+func keepMACAddresses(ctx context.Context, bridge string) error {
+	const dir = "/run/systemd/network"
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	rule := fmt.Sprintf("[Match]\nOriginalName=veth* %s\n[Link]\nMACAddressPolicy=none\n", bridge)
+	if err := os.WriteFile(dir+"/10-prowgrid.link", []byte(rule), 0o644); err != nil {
+		return err
+	}
+	return run(ctx, "udevadm", "control", "--reload")
 }
 
 // Clear ends the node's units and pods, and undoes the mounts under the folders, so that another cluster can start.

@@ -16,6 +16,9 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/vmtest"
 )
 
+// An emulated API server can take seconds to accept a pod. At this rate that is still in time.
+const slowRate = "--rate=0.02"
+
 func emulated(t *testing.T) vmtest.Boot {
 	dir := os.Getenv("PROWGRID_VM_IMAGE")
 	if dir == "" {
@@ -59,7 +62,7 @@ func TestEmulatedContainerdOnGCE(t *testing.T) {
 	boot := emulated(t)
 	u := newBuilder(t)
 	u.publishContainerd()
-	output := u.runJob(readJob(t, "ci-node-density-pause-cos-amd64-gce-master"), boot, "--rate=0.2")
+	output := u.runJob(readJob(t, "ci-node-density-pause-cos-amd64-gce-master"), boot, slowRate)
 	u.ranAsInProduction(output, "containerd")
 }
 
@@ -80,7 +83,7 @@ func TestEmulatedCRIOOnEC2(t *testing.T) {
 		must(t, os.Symlink(absolute(filepath.Join(crioDir, name)), u.path("crio", name)))
 	}
 	u.flags = append(u.flags, "--runtime-version=", "--runtime-bin-dir="+u.path("crio"))
-	output := u.runJob(readJob(t, "ci-node-density-pause-ubuntu2604-crio-amd64-ec2-master"), boot, "--rate=0.2")
+	output := u.runJob(readJob(t, "ci-node-density-pause-ubuntu2604-crio-amd64-ec2-master"), boot, slowRate)
 	u.ranAsInProduction(output, "cri-o")
 }
 

@@ -36,8 +36,8 @@ func Emulated(imageDir string) Boot {
 			os.Mkdir(seed, 0o700),
 			os.WriteFile(filepath.Join(seed, "meta-data"), []byte("instance-id: "+filepath.Base(m.dir)+"\n"), 0o600),
 			os.WriteFile(filepath.Join(seed, "user-data"), guest.UserData, 0o600),
-			// An emulated processor takes minutes to make an RSA key.
-			os.WriteFile(filepath.Join(seed, "vendor-data"), []byte("#cloud-config\nssh_genkeytypes: [ed25519]\n"), 0o600),
+			// An emulated processor takes minutes to make an RSA key. The image lacks the locale that cloud-init would set.
+			os.WriteFile(filepath.Join(seed, "vendor-data"), []byte("#cloud-config\nssh_genkeytypes: [ed25519]\nlocale: false\n"), 0o600),
 		)
 		if err != nil {
 			return nil, errors.Join(err, os.RemoveAll(m.dir))

@@ -16,10 +16,10 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 const (
@@ -284,7 +284,7 @@ func printProblems(stderr io.Writer, jobs []artifacts.Job) {
 		}
 	}
 	for _, line := range lines[:min(len(lines), maxProblemLines)] {
-		fmt.Fprintln(stderr, "warning:", compare.Printable(line))
+		fmt.Fprintln(stderr, "warning:", plaintext.Blanked(line))
 	}
 	if more := len(lines) - maxProblemLines; more > 0 {
 		fmt.Fprintf(stderr, "warning: and %d more, which the page marks\n", more)

@@ -15,6 +15,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // Imported is what Import added to a project.
@@ -124,7 +125,7 @@ func (o ImportOptions) internal() importer.Options {
 
 func printableLines(lines []string) []string {
 	for i, line := range lines {
-		lines[i] = diag.Printable(line)
+		lines[i] = plaintext.Blanked(line)
 	}
 	return lines
 }

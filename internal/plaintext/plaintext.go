@@ -14,6 +14,16 @@ func Line(text string) string { return escape(text, "\t") }
 // Lines is Line for text that may have several.
 func Lines(text string) string { return escape(text, "\t\n") }
 
+// Blanked has a space for each character that does not print, so that the others keep their columns.
+func Blanked(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
 func escape(text, kept string) string {
 	var out strings.Builder
 	for _, r := range text {

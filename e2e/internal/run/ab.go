@@ -15,6 +15,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 const (
@@ -173,7 +174,7 @@ func soFar(c compare.Comparison) string {
 	var ratios []string
 	for _, m := range c.Metrics {
 		if m.Headline && m.Ratio != nil {
-			ratios = append(ratios, fmt.Sprintf("%s %.2f", compare.Printable(m.Name), *m.Ratio))
+			ratios = append(ratios, fmt.Sprintf("%s %.2f", plaintext.Blanked(m.Name), *m.Ratio))
 		}
 	}
 	if len(ratios) == 0 {

@@ -11,15 +11,15 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // printDifferences sets the real job beside this run.
 func (p plan) printDifferences(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s\n\tTHE JOB\tHERE\n", compare.Printable(p.job.Name))
+	fmt.Fprintf(table, "%s\n\tTHE JOB\tHERE\n", plaintext.Blanked(p.job.Name))
 	for _, row := range p.differences() {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", compare.Printable(row[0]), compare.Printable(row[1]), compare.Printable(row[2]))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", plaintext.Blanked(row[0]), plaintext.Blanked(row[1]), plaintext.Blanked(row[2]))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -30,7 +30,7 @@ func (p plan) printDifferences(out io.Writer) error {
 
 func (p plan) printRuntimeNote(out io.Writer) {
 	if p.runtimeNote != "" {
-		fmt.Fprintln(out, "warning:", compare.Printable(p.runtimeNote))
+		fmt.Fprintln(out, "warning:", plaintext.Blanked(p.runtimeNote))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // linesOfLog is how much of a log's end a failure quotes.
@@ -146,7 +147,7 @@ func endOfLog(file string) string {
 	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
 	text := file + " ends:"
 	for _, line := range lines[max(0, len(lines)-linesOfLog):] {
-		text += "\n  " + compare.Printable(line)
+		text += "\n  " + plaintext.Blanked(line)
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // The cases of ab's JUnit file.
@@ -42,7 +43,7 @@ func writeJUnit(file string, outcome *compare.Outcome, broke error) error {
 	var ratios []result.Figure
 	if outcome != nil {
 		verdict = result.Case{Name: verdictCase, Output: outcome.Text()}
-		whole := compare.Printable(outcome.Summary()) + "\n\n" + outcome.Text()
+		whole := plaintext.Blanked(outcome.Summary()) + "\n\n" + outcome.Text()
 		if outcome.Verdict == compare.Worse {
 			verdict.Failure = whole
 		} else if !outcome.Conclusive {

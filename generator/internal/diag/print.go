@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
@@ -28,25 +27,25 @@ func Print(w io.Writer, problems []Problem, text func(file string) string) {
 		if p.Warning {
 			severity = "warning: "
 		}
-		fmt.Fprintf(w, "%s: %s%s [%s]\n", p.Pos, severity, Printable(p.Message), p.Check)
+		fmt.Fprintf(w, "%s: %s%s [%s]\n", p.Pos, severity, plaintext.Blanked(p.Message), p.Check)
 		excerpt(p.Pos)
 		switch {
 		case p.Jobs() == 1:
-			fmt.Fprintf(w, "  in %s\n", Printable(p.Job))
+			fmt.Fprintf(w, "  in %s\n", plaintext.Blanked(p.Job))
 		case p.Jobs() > 1:
-			fmt.Fprintf(w, "  in %d jobs, such as %s\n", p.Jobs(), Printable(p.Job))
+			fmt.Fprintf(w, "  in %d jobs, such as %s\n", p.Jobs(), plaintext.Blanked(p.Job))
 		}
 		for _, note := range p.Notes {
-			fmt.Fprintf(w, "  see %s: %s\n", note.Pos, Printable(note.Message))
+			fmt.Fprintf(w, "  see %s: %s\n", note.Pos, plaintext.Blanked(note.Message))
 		}
 		if p.Hint != "" {
-			fmt.Fprintf(w, "  hint: %s\n", Printable(p.Hint))
+			fmt.Fprintf(w, "  hint: %s\n", plaintext.Blanked(p.Hint))
 		}
 	}
 }
 
 func printExcerpt(w io.Writer, source string, pos Pos) {
-	line := []rune(Printable(strings.TrimRight(source, "\r ")))
+	line := []rune(plaintext.Blanked(strings.TrimRight(source, "\r ")))
 	if len(line) == 0 {
 		return
 	}
@@ -57,14 +56,4 @@ func printExcerpt(w io.Writer, source string, pos Pos) {
 		col -= from
 	}
 	fmt.Fprintf(w, "%5d | %s\n      | %s^\n", pos.Line, string(line), strings.Repeat(" ", col))
-}
-
-// Printable keeps a user's control characters from steering the terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

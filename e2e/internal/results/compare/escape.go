@@ -4,24 +4,16 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-)
 
-// Printable keeps a line break, a terminal's escape or a change of writing direction in a name from acting as one.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return ' '
-		}
-		return r
-	}, text)
-}
+	"github.com/prowgrid/prowgrid/internal/plaintext"
+)
 
 // linkStart matches what GitHub would turn into a mention, a reference or a link, whatever backslashes came before it.
 var linkStart = regexp.MustCompile(`(?i)[@#]|\bGH-|:/|\bwww`)
 
 // markdownText escapes whatever could start markup. An underscore inside a word cannot.
 func markdownText(text string) string {
-	runes := []rune(Printable(text))
+	runes := []rune(plaintext.Blanked(text))
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 const runnerJUnit = "junit_runner.xml"
@@ -115,7 +116,7 @@ func load(dir string) (Side, error) {
 	}
 	var reasons strings.Builder
 	for _, left := range side.LeftOut {
-		fmt.Fprintf(&reasons, "\n  left out %s: %s", Printable(left.Path), Printable(left.Reason))
+		fmt.Fprintf(&reasons, "\n  left out %s: %s", plaintext.Blanked(left.Path), plaintext.Blanked(left.Reason))
 	}
 	return side, fmt.Errorf("%s holds no finished run: expected %s at any depth%s", dir, strings.Join(expected, " or "), &reasons)
 }

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -20,10 +21,10 @@ type table [][]string
 func (o *Outcome) Text() string {
 	var out strings.Builder
 	for _, line := range o.preamble() {
-		fmt.Fprintln(&out, Printable(line))
+		fmt.Fprintln(&out, plaintext.Blanked(line))
 	}
 	if len(o.Metrics) == 0 {
-		return out.String() + Printable(o.Summary()) + "\n"
+		return out.String() + plaintext.Blanked(o.Summary()) + "\n"
 	}
 	figures := o.figureTable()
 	for i, m := range o.Metrics {
@@ -38,15 +39,15 @@ func (o *Outcome) Text() string {
 		t.writeText(&out)
 	}
 	for _, command := range o.Commands {
-		fmt.Fprintln(&out, "For more:", Printable(command))
+		fmt.Fprintln(&out, "For more:", plaintext.Blanked(command))
 	}
 	for _, line := range o.Unexplained {
-		fmt.Fprintln(&out, Printable(line))
+		fmt.Fprintln(&out, plaintext.Blanked(line))
 	}
 	if len(causes) > 0 {
 		fmt.Fprintln(&out)
 	}
-	fmt.Fprintln(&out, Printable(o.Summary()))
+	fmt.Fprintln(&out, plaintext.Blanked(o.Summary()))
 	return out.String()
 }
 
@@ -54,7 +55,7 @@ func (t table) writeText(out *strings.Builder) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(columns, "\n"+strings.ToUpper(strings.Join(t[0], "\t")))
 	for _, row := range t[1:] {
-		fmt.Fprintln(columns, strings.Join(escapeAll(row, Printable), "\t"))
+		fmt.Fprintln(columns, strings.Join(escapeAll(row, plaintext.Blanked), "\t"))
 	}
 	_ = columns.Flush() // A Builder does not fail.
 }
@@ -72,7 +73,7 @@ func (o *Outcome) Markdown() string {
 		t.writeMarkdown(&out, "|---|--:|--:|", func(int) bool { return false })
 	}
 	for _, command := range o.Commands {
-		fmt.Fprintf(&out, "\n    %s\n", Printable(command))
+		fmt.Fprintf(&out, "\n    %s\n", plaintext.Blanked(command))
 	}
 	for _, line := range o.Unexplained {
 		fmt.Fprintf(&out, "\n%s\n", markdownText(line))

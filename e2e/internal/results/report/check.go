@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 const (
@@ -93,7 +93,7 @@ func (r *Report) Check() Check {
 func indented(text string) []string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = compare.Printable(line)
+		lines[i] = plaintext.Blanked(line)
 		if i > 0 {
 			lines[i] = "  " + lines[i]
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // GateOptions say what counts as a regression.
@@ -267,7 +268,7 @@ func (r *Report) IdleAcceptances() []string {
 			fault = fmt.Sprintf("since is %q, and no run has that number or date (as 2026-03-20), or a later one", a.Since)
 		}
 		if fault != "" {
-			lines = append(lines, compare.Printable(fmt.Sprintf("the accept entry for %s of %s does nothing: %s", a.Figure, a.Job, fault)))
+			lines = append(lines, plaintext.Blanked(fmt.Sprintf("the accept entry for %s of %s does nothing: %s", a.Figure, a.Job, fault)))
 		}
 	}
 	return lines

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
-	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
 // Input is what a report is made from.
@@ -187,7 +187,7 @@ func (r *Report) Summary() []string {
 	}
 	lines := []string{plural(len(r.jobs), "job") + ": " + strings.Join(counts, ", ")}
 	for _, f := range r.findings {
-		lines = append(lines, compare.Printable(f.Title))
+		lines = append(lines, plaintext.Blanked(f.Title))
 	}
 	return lines
 }
@@ -198,7 +198,7 @@ func (r *Report) Causes() []string {
 	jobs := filter(slices.Concat(r.jobsIn(failing), r.jobsIn(setup), r.jobsIn(unknown)), func(j *job) bool { return len(j.runs) > 0 })
 	var lines []string
 	for _, j := range jobs[:min(len(jobs), most)] {
-		lines = append(lines, compare.Printable(fmt.Sprintf("  %s: %s", j.name, j.why)))
+		lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", j.name, j.why)))
 	}
 	if len(jobs) > most {
 		lines = append(lines, fmt.Sprintf("  and %d more, on the page", len(jobs)-most))

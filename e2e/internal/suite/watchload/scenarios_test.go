@@ -111,6 +111,11 @@ func TestWithoutTheWatchCache(t *testing.T) {
 	})
 }
 
+func TestAnOldServersWatchCacheIsSeen(t *testing.T) {
+	cluster := clustertest.ControlPlane(t, "--kubernetes-version=1.25.3")
+	runTester(t, cluster.Kubeconfig).passes().has(map[string]float64{"apiserver_watch_cache": 1})
+}
+
 // addServerLease makes the lease that a second API server would.
 func addServerLease(t *testing.T, cluster *clustertest.Cluster) {
 	_, err := coordinationv1client.NewForConfigOrDie(cluster.RESTConfig()).Leases(metav1.NamespaceSystem).

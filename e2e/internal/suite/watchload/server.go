@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -52,11 +54,13 @@ func (s reading) memory(name string) result.Figure {
 
 // watchCache is 1 if the server keeps the resource in its watch cache, and 0 if not.
 func (s reading) watchCache(resource string) result.Figure {
+	isOurs := func(label string) bool {
+		// Kubernetes 1.25 gives the Go type: *core.ConfigMap.
+		return label == resource || strings.EqualFold(label+"s", "*core."+resource)
+	}
 	var on float64
-	if s.err == nil {
-		// A server with no cache at all lacks the metric.
-		fills, _ := s.metrics.Sum(cacheMetric, measure.Labels{"resource": resource})
-		on = min(fills, 1)
+	if s.err == nil && slices.ContainsFunc(s.metrics.LabelValues(cacheMetric, "resource"), isOurs) {
+		on = 1
 	}
 	return result.MeasuredUnless(s.err, "apiserver_watch_cache", "", result.Neither, on)
 }

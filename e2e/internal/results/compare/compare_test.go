@@ -143,6 +143,18 @@ func TestSameIsSaidOnlyWhenAChangeIsRuledOut(t *testing.T) {
 	}
 }
 
+func TestADoubtSaysWhenWorseIsRuledOut(t *testing.T) {
+	const notWorse = "not worse, and perhaps better"
+	steady := runsOf("startup_p50_ms", result.Higher, 100, 101, 102, 103, 104, 105)
+	sometimesQuicker := runsOf("startup_p50_ms", result.Higher, 70, 71, 72, 102.5, 103.5, 104.5)
+	if summary := Runs(steady, sometimesQuicker, defaults).Summary(); !strings.Contains(summary, notWorse) {
+		t.Errorf("B is sometimes quicker: %s", summary)
+	}
+	if summary := Runs(sometimesQuicker, steady, defaults).Summary(); strings.Contains(summary, notWorse) {
+		t.Errorf("A is sometimes quicker: %s", summary)
+	}
+}
+
 func TestTheMoreRunsThatItAsksForUsuallySettleIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	more := func(runs []Run, count int) []Run {

@@ -23,7 +23,7 @@ func (c Comparison) Summary() string {
 		sentences = append(sentences, "It is unclear whether B differs from A.")
 	}
 	if unclear := c.Unclear(); len(unclear) > 0 && c.Verdict != Worse {
-		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, Metric.Doubt)))
+		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, c.doubt)))
 	}
 	for _, m := range c.Headlines(TooFew) {
 		sentences = append(sentences,
@@ -52,12 +52,16 @@ func (m Metric) Change() string {
 	return fmt.Sprintf("%s %s → %s (%sp=%s)", m.Name, formatMedian(m.A, nil), formatMedian(m.B, nil), percent, formatP(m.P))
 }
 
-// Doubt reads "startup_p99_ms (about 8 more runs a side would tell)".
-func (m Metric) Doubt() string {
+// doubt reads "startup_p99_ms (about 8 more runs a side would tell)".
+func (c Comparison) doubt(m Metric) string {
+	note := fmt.Sprintf("about %s a side would tell", count(m.MoreRuns, "more run"))
 	if m.MoreRuns >= mostMoreRuns {
-		return fmt.Sprintf("%s (too noisy for even %d more runs a side)", m.Name, mostMoreRuns)
+		note = fmt.Sprintf("too noisy for even %d more runs a side", mostMoreRuns)
 	}
-	return fmt.Sprintf("%s (about %s a side would tell)", m.Name, count(m.MoreRuns, "more run"))
+	if !c.mayBeWorse(m) {
+		note = "not worse, and perhaps better: " + note
+	}
+	return fmt.Sprintf("%s (%s)", m.Name, note)
 }
 
 func (c Comparison) method() string {

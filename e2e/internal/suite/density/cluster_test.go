@@ -86,8 +86,7 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 		o.passes()
 		o.has("pods_measured", 3)
 		for _, name := range []string{"startup_p50_ms", "kubelet_cpu_cores", "runtime_cpu_cores", "runtime_startup_cpu_seconds",
-			"pods_memory_mib",
-			"pod_cpu_millicores"} {
+			"pods_memory_mib", "pod_cpu_millicores", result.CRIFigure("run_podsandbox")} {
 			if o.value(name) <= 0 {
 				t.Errorf("%s is %v", name, o.value(name))
 			}

@@ -115,7 +115,7 @@ func (t *trial) run(ctx context.Context) (*compare.Outcome, error) {
 	}
 	comparison, _ := t.judge()
 	outcome := compare.NewOutcome(t.sides[0], t.sides[1], comparison)
-	if err == nil && outcome.Verdict == compare.Worse && !compare.HaveProfiles(t.sides[1].Counted()) {
+	if err == nil && len(outcome.Headlines(compare.Worse)) > 0 && !compare.HaveProfiles(t.sides[1].Counted()) {
 		t.explain(ctx, outcome)
 	}
 	if ctx.Err() != nil {

@@ -38,6 +38,7 @@ type Comparison struct {
 	// Verdict is over the headline figures.
 	Verdict Verdict `json:"verdict"`
 	// Conclusive is false of TooFew, and of Same unless every headline figure is shown to be the same.
+	// Unless B is worse, a broken check also makes it false.
 	Conclusive bool     `json:"conclusive"`
 	Metrics    []Metric `json:"metrics"`
 	// Threshold is the p that a figure must reach.
@@ -50,7 +51,8 @@ type Comparison struct {
 	Confidence  float64      `json:"confidence"`
 	Differences []Difference `json:"differences"`
 	// Unmeasured are the headline figures that no run could measure.
-	Unmeasured []string `json:"unmeasured"`
+	Unmeasured   []string      `json:"unmeasured"`
+	BrokenChecks []BrokenCheck `json:"brokenChecks"`
 }
 
 // Headlines lists the headline figures that got a verdict.
@@ -97,16 +99,17 @@ func (c *Comparison) judge(a, b []Run, all []*series) {
 		c.Metrics = append(c.Metrics, c.metric(s))
 	}
 	c.Unmeasured = unmeasured(slices.Concat(a, b), all)
+	c.BrokenChecks = brokenChecks(a, b)
 	switch {
-	case len(c.Headlines(Worse)) > 0:
+	case len(c.Headlines(Worse)) > 0, c.breaksEveryPair():
 		c.Verdict = Worse
 		c.Conclusive = true
 	case len(c.Headlines(Better)) > 0:
 		c.Verdict = Better
-		c.Conclusive = true
+		c.Conclusive = len(c.BrokenChecks) == 0
 	case len(c.Headlines(Same)) > 0:
 		c.Verdict = Same
-		c.Conclusive = len(c.Unclear()) == 0 && len(c.Headlines(TooFew)) == 0
+		c.Conclusive = len(c.Unclear())+len(c.Headlines(TooFew))+len(c.Unmeasured)+len(c.BrokenChecks) == 0
 	default:
 		c.Verdict = TooFew
 	}

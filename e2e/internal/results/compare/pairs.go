@@ -57,10 +57,13 @@ func (s Schedule) share(pairs int) float64 {
 
 // settled reports whether more pairs could not change the verdict.
 func (c Comparison) settled() bool {
-	switch c.Verdict {
-	case Worse:
+	lacksPairs := func(m Metric) bool { return m.A != nil && m.B != nil }
+	switch {
+	case c.Verdict == Worse:
 		return true
-	case Better:
+	case slices.ContainsFunc(c.Headlines(TooFew), lacksPairs):
+		return false
+	case c.Verdict == Better:
 		return !slices.ContainsFunc(c.Unclear(), c.mayBeWorse)
 	}
 	return len(c.Unclear()) == 0

@@ -19,29 +19,36 @@ type Run struct {
 	Parameters map[string]string
 
 	// dir holds the result and its profiles.
-	dir      string
-	failed   bool
-	settings map[string]string
-	warnings []string
-	machine  result.Machine
-	phases   []result.Figure
-	profiles []result.Profile
+	dir    string
+	failed bool
+	// failedChecks are the names of its failing cases.
+	failedChecks []string
+	settings     map[string]string
+	warnings     []string
+	machine      result.Machine
+	phases       []result.Figure
+	profiles     []result.Profile
 }
 
 // NewRun takes a result that was read from dir.
 func NewRun(dir string, run *result.Run) Run {
+	var failedChecks []string
+	for _, failure := range run.Failures() {
+		failedChecks = append(failedChecks, failure.Name)
+	}
 	return Run{
-		Tester:     run.Tester,
-		Figures:    run.Figures,
-		Gate:       run.Gate,
-		Parameters: Facts(run),
-		dir:        dir,
-		failed:     !run.Passed,
-		settings:   Settings(run),
-		warnings:   run.Warnings,
-		machine:    *cmp.Or(run.Machine, &result.Machine{}),
-		phases:     startupPhases(run.Pods),
-		profiles:   run.Profiles,
+		Tester:       run.Tester,
+		Figures:      run.Figures,
+		Gate:         run.Gate,
+		Parameters:   Facts(run),
+		dir:          dir,
+		failed:       !run.Passed,
+		failedChecks: failedChecks,
+		settings:     Settings(run),
+		warnings:     run.Warnings,
+		machine:      *cmp.Or(run.Machine, &result.Machine{}),
+		phases:       startupPhases(run.Pods),
+		profiles:     run.Profiles,
 	}
 }
 

@@ -100,19 +100,26 @@ func gather(a, b []Run, figuresOf func(Run) []result.Figure) []*series {
 	return all
 }
 
-// unmeasured names the headline figures that runs list as absent, and that none of them has.
+// unmeasured names the headline figures that no run has a value for.
 func unmeasured(runs []Run, measured []*series) []string {
 	names := []string{}
 	for _, run := range runs {
-		gate := HeadlinesOf(run.Gate)
-		for _, figure := range run.Figures {
-			if figure.Value != nil || !slices.Contains(gate, figure.Name) || slices.Contains(names, figure.Name) {
-				continue
-			}
-			if !slices.ContainsFunc(measured, func(s *series) bool { return s.name == figure.Name }) {
-				names = append(names, figure.Name)
+		for _, name := range run.expected() {
+			isMeasured := slices.ContainsFunc(measured, func(s *series) bool { return s.name == name })
+			if !isMeasured && !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}
 	return names
+}
+
+// expected gives the run's own headline figures. The default ones are of both suites, so only those that it lists count.
+func (r Run) expected() []string {
+	if len(r.Gate) > 0 {
+		return r.Gate
+	}
+	return slices.DeleteFunc(HeadlinesOf(nil), func(name string) bool {
+		return !slices.ContainsFunc(r.Figures, func(f result.Figure) bool { return f.Name == name })
+	})
 }

@@ -15,12 +15,17 @@ func (c Comparison) Summary() string {
 		return "No verdict: these runs measured no headline figure."
 	case c.Verdict == TooFew:
 		return fmt.Sprintf("Too few runs: a verdict needs at least %d a side.", c.RunsNeeded)
+	case c.Verdict == Worse && len(c.Headlines(Worse)) == 0:
+		sentences = append(sentences, "B is worse.")
 	case c.Verdict != Same:
 		sentences = append(sentences, fmt.Sprintf("B is %s: %s.", c.Verdict, join(c.Headlines(c.Verdict), Metric.Change)))
 	case c.Conclusive:
 		sentences = append(sentences, fmt.Sprintf("B is the same as A, to within %.3g%%, in the headline figures.", 100*c.LeastChange))
 	default:
 		sentences = append(sentences, "It is unclear whether B differs from A.")
+	}
+	for _, check := range c.BrokenChecks {
+		sentences = append(sentences, check.String())
 	}
 	if unclear := c.Unclear(); len(unclear) > 0 && c.Verdict != Worse {
 		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, c.doubt)))

@@ -1,0 +1,47 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A BrokenCheck is one of the tester's checks that B failed, and A never did.
+type BrokenCheck struct {
+	Name string `json:"name"`
+	// Failed counts those of B's Runs that failed it.
+	Failed int `json:"failed"`
+	Runs   int `json:"runs"`
+}
+
+func (b BrokenCheck) String() string {
+	return fmt.Sprintf("B failed the check %q in %d of %s, and A in none.", b.Name, b.Failed, count(b.Runs, "run"))
+}
+
+func brokenChecks(a, b []Run) []BrokenCheck {
+	var names []string
+	for _, run := range b {
+		names = append(names, run.failedChecks...)
+	}
+	broken := []BrokenCheck{}
+	for _, name := range distinct(names) {
+		if len(a) > 0 && countFailing(a, name) == 0 {
+			broken = append(broken, BrokenCheck{Name: name, Failed: countFailing(b, name), Runs: len(b)})
+		}
+	}
+	return broken
+}
+
+func countFailing(runs []Run, check string) (failing int) {
+	for _, run := range runs {
+		if slices.Contains(run.failedChecks, check) {
+			failing++
+		}
+	}
+	return failing
+}
+
+// breaksEveryPair is a verdict by itself: over four pairs, like sides would do it one time in 256 at most.
+func (c Comparison) breaksEveryPair() bool {
+	always := func(check BrokenCheck) bool { return check.Failed == check.Runs && check.Runs >= FewestPairs }
+	return c.Paired && slices.ContainsFunc(c.BrokenChecks, always)
+}

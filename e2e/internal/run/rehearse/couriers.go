@@ -51,6 +51,11 @@ var noCloudLookups = []corev1.EnvVar{
 	{Name: "AWS_EC2_METADATA_DISABLED", Value: "true"},
 }
 
+// courierCommand ends at SIGTERM, which a container's first process would ignore, so that it does not use up the pod's grace.
+func courierCommand(script string) []string {
+	return []string{"sh", "-c", "trap exit TERM; " + script + " & wait"}
+}
+
 func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
 	setOutput(spec, emptyDir())
 	for _, container := range containers(spec) {
@@ -62,7 +67,7 @@ func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
 	if len(t.checkouts) > 0 {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: reposVolume, VolumeSource: emptyDir()})
 		awaitRepos := "until [ -e " + reposSent + " ]; do sleep 1; done"
-		receiver := corev1.Container{Name: receiverName, Image: image, Command: []string{"sh", "-c", awaitRepos}}
+		receiver := corev1.Container{Name: receiverName, Image: image, Command: courierCommand(awaitRepos)}
 		spec.InitContainers = slices.Insert(spec.InitContainers, 0, receiver)
 		for _, container := range containers(spec) {
 			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: reposVolume, MountPath: reposMount})
@@ -72,7 +77,7 @@ func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
 		Name:  collectorName,
 		Image: image,
 		// If this program is killed, the pod still ends, a day later.
-		Command:      []string{"sleep", "86400"},
+		Command:      courierCommand("sleep 86400"),
 		VolumeMounts: []corev1.VolumeMount{{Name: outputVolume, MountPath: outputPlaceholder}},
 	})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
+	"github.com/prowgrid/prowgrid/e2e/internal/run"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -33,11 +34,15 @@ type loadPlan struct {
 }
 
 func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
-	plan := loadPlan{wanted: contract.IsSuite(t.Kubetest2.Tester) || t.namesASuite()}
-	if !contract.IsSuite(t.Kubetest2.Tester) {
+	command := t.kubetest2Command()
+	plan := loadPlan{wanted: contract.IsSuite(command.Tester) || t.namesASuite()}
+	if !contract.IsSuite(command.Tester) {
+		if plan.wanted {
+			t.differs("the cluster was not fitted to the job's flags, which are inside a script")
+		}
 		return plan
 	}
-	for _, arg := range t.Kubetest2.DeployerArgs {
+	for _, arg := range command.DeployerArgs {
 		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
 		switch {
 		case !clusterflags.Has(name):
@@ -54,7 +59,7 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 		}
 	}
 	// If the tester refuses its flags, it will again in the pod, where the job's log shows it.
-	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(t.Kubetest2.Tester)], t.Kubetest2.TesterArgs)
+	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(command.Tester)], command.TesterArgs)
 	if err != nil || probed.Needs == nil {
 		return plan
 	}
@@ -68,7 +73,23 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 	return plan
 }
 
-// namesASuite finds load jobs that have no kubetest2 block, such as imported ones.
+// kubetest2Command is the job's kubetest2 block or, as in an imported job, the command among its arguments.
+func (t *take) kubetest2Command() contract.Job {
+	if t.Kubetest2.Tester != "" {
+		return t.Kubetest2
+	}
+	for _, container := range t.ProwJob.Spec.PodSpec.Containers {
+		argv := slices.Concat(container.Command, container.Args)
+		if start := slices.IndexFunc(argv, func(word string) bool { return filepath.Base(word) == "kubetest2" }); start >= 0 {
+			// Its error is for a command that ab could not run. A stand-in takes any.
+			command, _ := run.ParseCommand(argv[start:])
+			return command
+		}
+	}
+	return contract.Job{}
+}
+
+// namesASuite finds a load job whose command is inside a script.
 func (t *take) namesASuite() bool {
 	for _, container := range t.ProwJob.Spec.PodSpec.Containers {
 		command := strings.Join(slices.Concat(container.Command, container.Args), " ")

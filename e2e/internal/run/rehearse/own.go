@@ -144,7 +144,14 @@ func (s *ownStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end endin
 		t.differs("results were copied to this machine, and not uploaded to Prow's bucket")
 	}
 	r := newPodRun(s.core, s.Namespace, t, pod, s.Log)
-	defer func() { err = errors.Join(err, r.remove(ctx, 1)) }()
+	defer func() {
+		grace := int64(1)
+		if ctx.Err() != nil {
+			grace = r.ownGrace()
+			s.say("waiting for the job to clean up, for up to %d s", grace)
+		}
+		err = errors.Join(err, r.remove(ctx, grace))
+	}()
 
 	sent := false
 	var last *corev1.Pod

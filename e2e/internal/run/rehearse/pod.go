@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	typedcore "k8s.io/client-go/kubernetes/typed/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
@@ -45,6 +46,9 @@ type podRun struct {
 	own     []string
 	timeout time.Duration
 
+	// neverMade is true if the request for the pod certainly made none.
+	neverMade bool
+
 	following sync.WaitGroup
 	followed  []string
 }
@@ -67,6 +71,7 @@ func (r *podRun) pods() typedcore.PodInterface { return r.core.Pods(r.namespace)
 // run creates the pod and follows it to its end. onStatus, if set, sees each state on the way.
 func (r *podRun) run(ctx context.Context, onStatus func(*corev1.Pod) error) (ending, error) {
 	if _, err := r.pods().Create(ctx, r.pod, metav1.CreateOptions{}); err != nil {
+		r.neverMade = apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || utilnet.IsConnectionRefused(err)
 		return ending{state: prowapi.ErrorState, reason: "Pod can not be created: " + err.Error()}, nil
 	}
 	logs, stopLogs := context.WithCancel(ctx)
@@ -101,9 +106,20 @@ func (r *podRun) run(ctx context.Context, onStatus func(*corev1.Pod) error) (end
 	return end, err
 }
 
+// ownGrace is the seconds that Prow gives the job to delete what it has made, such as a cloud's machines.
+func (r *podRun) ownGrace() int64 {
+	if grace := r.pod.Spec.TerminationGracePeriodSeconds; grace != nil {
+		return *grace
+	}
+	return corev1.DefaultTerminationGracePeriodSeconds
+}
+
 // remove deletes the pod, even after an interrupt, and waits until it has gone.
 func (r *podRun) remove(ctx context.Context, grace int64) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	if r.neverMade {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Duration(grace)*time.Second+time.Minute)
 	defer cancel()
 	err := wait.PollUntilContextCancel(ctx, pollPeriod, true, func(ctx context.Context) (bool, error) {
 		return apierrors.IsNotFound(r.pods().Delete(ctx, r.pod.Name, *metav1.NewDeleteOptions(grace))), nil

@@ -66,16 +66,21 @@ func TestAnInterruptLeavesNothing(t *testing.T) {
 	run := d.rehearse("overruns")
 	run.cmd.Stdout = log
 	d.check(run.cmd.Start())
-	for giveUp := time.Now().Add(5 * time.Minute); time.Now().Before(giveUp); time.Sleep(100 * time.Millisecond) {
-		if info, err := log.Stat(); err != nil || info.Size() > 0 {
-			break
-		}
-	}
+	d.awaitText("log")
 	d.check(run.cmd.Process.Signal(os.Interrupt))
 	run.exits(1)
 	d.has("log", "started")
 	d.has("_artifacts/logs/overruns/1/prowjob.json", `"state": "aborted"`)
 	d.leftNothing()
+}
+
+// awaitText returns once the file is not empty. If it gives up, the checks that follow fail.
+func (d *desk) awaitText(file string) {
+	for giveUp := time.Now().Add(5 * time.Minute); time.Now().Before(giveUp); time.Sleep(100 * time.Millisecond) {
+		if info, err := os.Stat(filepath.Join(d.dir, file)); err == nil && info.Size() > 0 {
+			return
+		}
+	}
 }
 
 func TestWhatCannotBeClonedIsNamedBeforeAClusterStarts(t *testing.T) {
@@ -138,6 +143,14 @@ func TestJobsRunOnTheUsersOwnCluster(t *testing.T) {
 		exits(1, "the base and the pull", "merged: passed", "no-image: failed", "ErrImageNeverPull")
 	d.has("_artifacts/logs/merged/1/artifacts/kept.txt", "kept")
 	d.has("_artifacts/logs/merged/1/finished.json", `"passed":true`)
+
+	d.shell(`sed -i "s|/DESK|$PWD|" matrix/grid.yaml && chmod 777 .`)
+	interrupted := d.rehearse(there, "cleans-up", "--allow-privileged")
+	d.check(interrupted.cmd.Start())
+	d.awaitText("started")
+	d.check(interrupted.cmd.Process.Signal(os.Interrupt))
+	interrupted.exits(1, "waiting for the job to clean up")
+	d.has("cleaned", "done")
 
 	core, err := newClient(cluster.RESTConfig())
 	d.check(err)

@@ -79,3 +79,20 @@ grids:
     use: [daily]
     job: {spec: {containers: [{args: [echo ran], image: "localhost/team/absent:1", imagePullPolicy: Never}]}}
     periodic: {}
+
+  cleans-up:
+    over: []
+    use: [daily]
+    job:
+      decoration_config: {grace_period: 1h}
+      spec:
+        volumes: [{name: desk, hostPath: {path: /DESK}}]
+        containers:
+          - volumeMounts: [{name: desk, mountPath: /desk}]
+            args:
+              - |
+                pause() { read -r -t "$1" <> <(:); }
+                trap 'trap "" INT TERM; pause 5; echo done >/desk/cleaned; exit' INT TERM
+                echo >/desk/started
+                while :; do pause 0.2; done
+    periodic: {}

@@ -4,6 +4,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -133,6 +134,31 @@ func TestWhatTheSidesShareIsKept(t *testing.T) {
 				t.Errorf("got %s, and %s", got, outcome.Verdict)
 			}
 		})
+	}
+}
+
+func TestSidesThatDifferByASlipAreRefused(t *testing.T) {
+	for b, want := range map[string]string{
+		"--cost=1":           "come to the same flags",
+		"--watch-cache=true": "come to the same flags",
+		"--cost=2 --cost=7":  "has --cost twice",
+		"--kubernetes-bin-dir=base --kubernetes-bin-dir=mine": "has --kubernetes-bin-dir twice",
+		"--deployer-flag=--down":                              "cannot be one side's",
+	} {
+		useFakePrograms(t)
+		_, err := AB(t.Context(), watchJob(), sides("", b), io.Discard)
+		if !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), want) || calls()[0] != "" {
+			t.Errorf("%s: got %v after %q", b, err, calls())
+		}
+	}
+}
+
+func TestAFlagThatBothProgramsHaveCanGoToEither(t *testing.T) {
+	flags := args{"--image=pod", "--deployer-flag=--image=os", "--kubelet-flag=a=1", "--kubelet-flag=b=2"}
+	tester, deployer, err := splitSide(flags, func(name string) bool { return name == "image" })
+	must(t, err)
+	if !slices.Equal(tester, flags[:1]) || !slices.Equal(deployer, args{"--image=os", flags[2], flags[3]}) {
+		t.Errorf("the tester got %q, and the deployer %q", tester, deployer)
 	}
 }
 

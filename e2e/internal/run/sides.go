@@ -29,12 +29,13 @@ func planSides(ctx context.Context, d *driver, pl planner, options ABOptions) (p
 		return found
 	}
 	for side, flags := range options.Sides {
-		if err := checkSideFlags(flags, isTesters); err != nil {
+		testerFlags, deployerFlags, err := splitSide(flags, isTesters)
+		if err != nil {
 			return plans, err
 		}
 		own := options.Options
-		own.TesterArgs = slices.Concat(own.TesterArgs, args(flags).only(isTesters))
-		own.DeployerArgs = slices.Concat(own.DeployerArgs, args(flags).only(func(name string) bool { return !isTesters(name) }))
+		own.TesterArgs = slices.Concat(own.TesterArgs, testerFlags)
+		own.DeployerArgs = slices.Concat(own.DeployerArgs, deployerFlags)
 		plans[side], err = pl.plan(ctx, own)
 		if err != nil {
 			return plans, err
@@ -58,7 +59,24 @@ func planSides(ctx context.Context, d *driver, pl planner, options ABOptions) (p
 	return plans, nil
 }
 
-func checkSideFlags(flags args, isTesters func(name string) bool) error {
+// splitSide gives each of a side's flags to the tester if it has such a flag, and else to the deployer.
+// --deployer-flag=--image=X is for a flag that both have.
+func splitSide(flags args, isTesters func(name string) bool) (tester, deployer args, err error) {
+	for _, flag := range flags {
+		inner, forDeployer := strings.CutPrefix(flag, "--deployer-flag=")
+		if forDeployer || !isTesters(flagName(flag)) {
+			deployer = append(deployer, inner)
+		} else {
+			tester = append(tester, flag)
+		}
+	}
+	if err := checkSideFlags(tester, func(name string) bool { return !slices.Contains(repeatable, name) }); err != nil {
+		return nil, nil, err
+	}
+	return tester, deployer, checkSideFlags(deployer, func(name string) bool { return !clusterflags.Repeats(name) })
+}
+
+func checkSideFlags(flags args, takesOne func(name string) bool) error {
 	if err := oneWordEach(flags); err != nil {
 		return err
 	}
@@ -67,7 +85,7 @@ func checkSideFlags(flags args, isTesters func(name string) bool) error {
 		switch {
 		case slices.Contains(stepFlags, name), slices.Contains([]string{"help", "version", "kubeconfig", "print-role"}, name):
 			return fmt.Errorf("%w: %s cannot be one side's: ab runs the steps and keeps the results itself", ErrFlags, flag)
-		case isTesters(name) && !slices.Contains(repeatable, name) && len(flags)-len(flags.without(name)) > 1:
+		case takesOne(name) && len(flags)-len(flags.without(name)) > 1:
 			return fmt.Errorf("%w: one side has --%s twice; was one meant for the other side?", ErrFlags, name)
 		}
 	}
@@ -88,7 +106,13 @@ func (d *driver) checkSide(ctx context.Context, p plan) error {
 
 // alike reports whether two plans would run the same thing.
 func alike(a, b plan) bool {
-	return a.needs != nil && b.needs != nil && maps.Equal(a.needs.Flags, b.needs.Flags) && sameCluster(a, b)
+	return a.needs != nil && b.needs != nil && maps.Equal(a.needs.Flags, b.needs.Flags) && likeClusters(a.deployerArgs, b.deployerArgs)
+}
+
+// likeClusters compares the cluster's flags by value, so that a default that is written out makes no difference.
+func likeClusters(a, b args) bool {
+	isOther := func(name string) bool { return !clusterflags.Has(name) }
+	return maps.Equal(a.cluster().Values(), b.cluster().Values()) && slices.Equal(settled(a.only(isOther)), settled(b.only(isOther)))
 }
 
 func sameCluster(a, b plan) bool {

@@ -80,6 +80,23 @@ func Has(name string) bool {
 	return Add(pflag.NewFlagSet("", pflag.ContinueOnError)).set.Lookup(name) != nil
 }
 
+// Repeats reports whether a flag, named without dashes, is one of these and may be given several times.
+func Repeats(name string) bool {
+	flag := Add(pflag.NewFlagSet("", pflag.ContinueOnError)).set.Lookup(name)
+	return flag != nil && flag.Value.Type() == "stringArray"
+}
+
+// Values gives every flag's value, whether it was given or is the default.
+func (f *Flags) Values() map[string]string {
+	all := map[string]string{}
+	f.set.VisitAll(func(flag *pflag.Flag) { all[flag.Name] = flag.Value.String() })
+	// Its default is not 0, but the controller's choice.
+	if !f.set.Changed("node-ttl") {
+		delete(all, "node-ttl")
+	}
+	return all
+}
+
 // NamesFile reports whether the value of a flag, named without dashes, is a file.
 func NamesFile(name string) bool { return slices.Contains(fileFlags, name) }
 

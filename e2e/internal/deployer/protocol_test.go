@@ -189,6 +189,12 @@ func TestStepFailures(t *testing.T) {
 	}
 }
 
+func TestDownRunsEvenIfNoArtifactCanBeWritten(t *testing.T) {
+	c := newCall(t)
+	c.main(t.Context(), 1, "--down", "--artifacts=step/is-a-file")
+	c.equal("calls", calls(), "Down")
+}
+
 func TestSkipTestJUnitReportDropsOnlyThatCase(t *testing.T) {
 	c := newCall(t)
 	t.Setenv("FAIL", "Test")

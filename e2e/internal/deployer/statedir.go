@@ -32,7 +32,9 @@ func (r Run) StateDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if inside, err := filepath.Rel(r.Artifacts, dir); err == nil && filepath.IsLocal(inside) {
+	// If the artifacts' folder does not exist yet, the state is not in it.
+	artifacts, _ := filepath.EvalSymlinks(r.Artifacts)
+	if inside, err := filepath.Rel(artifacts, dir); err == nil && filepath.IsLocal(inside) {
 		return "", fmt.Errorf("the cluster's keys would be in the artifacts: set PROWGRID_STATE_DIR to a folder outside %s", r.Artifacts)
 	}
 	return dir, nil

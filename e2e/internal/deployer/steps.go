@@ -27,11 +27,11 @@ type steps struct {
 
 func (s *steps) runAll(ctx context.Context) error {
 	s.started = time.Now()
-	if err := errors.Join(os.MkdirAll(s.run.Dir, 0o755), os.MkdirAll(s.run.Artifacts, 0o755)); err != nil {
-		return err
-	}
-	metadata := map[string]string{"kubetest-version": os.Getenv("KUBETEST2_VERSION"), "deployer-version": s.Version}
-	if err := errors.Join(result.WriteMetadata(s.run.Artifacts, metadata), s.report()); err != nil {
+	if err := s.beginArtifacts(); err != nil {
+		// An earlier call's machine must go, even if nothing can be written here.
+		if s.down && !s.up {
+			return errors.Join(err, s.Deployer.Down(context.WithoutCancel(ctx)))
+		}
 		return err
 	}
 	if s.build {
@@ -48,6 +48,14 @@ func (s *steps) runAll(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+func (s *steps) beginArtifacts() error {
+	if err := errors.Join(os.MkdirAll(s.run.Dir, 0o755), os.MkdirAll(s.run.Artifacts, 0o755)); err != nil {
+		return err
+	}
+	metadata := map[string]string{"kubetest-version": os.Getenv("KUBETEST2_VERSION"), "deployer-version": s.Version}
+	return errors.Join(result.WriteMetadata(s.run.Artifacts, metadata), s.report())
 }
 
 // Collecting logs must leave time for Down: Prow's grace after a signal can be as short as 15 minutes, and a person's is shorter.

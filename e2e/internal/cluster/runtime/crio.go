@@ -40,6 +40,7 @@ cdi_spec_dirs = []
 decryption_keys_path = %[6]q
 irqbalance_config_restore_file = "disable"
 apparmor_profile = "unconfined"
+selinux = false
 drop_infra_ctr = true
 [crio.runtime.runtimes.oci]
 runtime_path = %[7]q

@@ -45,6 +45,7 @@ func TestRefusals(t *testing.T) {
 	defer busy.Close()
 	port := fmt.Sprint(busy.Addr().(*net.TCPAddr).Port)
 	d.write("partial/kube-apiserver", "#!/bin/sh\n")
+	d.check(os.Symlink(".", d.path("link")))
 
 	for args, want := range map[string]string{
 		"--kubernetes-bin-dir=partial":            "kube-controller-manager, kube-scheduler, kubectl not found in " + d.path("partial"),
@@ -57,6 +58,7 @@ func TestRefusals(t *testing.T) {
 		"--scheduler-setting=profiles=[":          "--scheduler-setting=profiles=[: yaml:",
 		"--runtime=crio --runtime-version=1.34.0": "only containerd installs by version",
 		"--artifacts=.":                           "keys would be in the artifacts",
+		"--artifacts=link":                        "keys would be in the artifacts",
 		"--build":                                 "is not a checkout of Kubernetes",
 		hanging + " --kubernetes-version=1.2.3":   "pass one of them",
 	} {

@@ -4,6 +4,8 @@ package vm
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/cloud"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/vmtest"
 )
 
@@ -158,6 +161,21 @@ func TestARefusedDeletionFailsAndCanBeTriedAgain(t *testing.T) {
 	})
 }
 
+// otherAccount is a cloud that has never heard of the VM.
+type otherAccount struct{ cloud.Provider }
+
+func (otherAccount) Delete(context.Context, string) error { return cloud.ErrUnknownVM }
+
+func TestAVMThatTheCloudDoesNotKnowIsGoneOnlyAfterItsLifetime(t *testing.T) {
+	for left, gone := range map[time.Duration]bool{time.Hour: false, -time.Hour: true} {
+		vm := &cloudVM{ID: "i-1", Expires: time.Now().Add(left)}
+		d := &vmDeployer{stderr: io.Discard, provider: otherAccount{}, machine: &record{VM: vm}}
+		if err := d.deleteVM(t.Context()); (err == nil) != gone {
+			t.Errorf("with %s left: %v", left, err)
+		}
+	}
+}
+
 func TestAnEmptyPoolIsNamed(t *testing.T) {
 	u, cloud := stubUser(t, onGCE, vmtest.Faults{BusyPool: 1 << 20})
 	u.start("--up", "--down", "--boskos-acquire-timeout=300ms").expect(1, "none came free within --boskos-acquire-timeout=300ms")
@@ -227,6 +245,8 @@ func TestBadDownloadsCostNoVM(t *testing.T) {
 	archive := u.mirror.AddKubernetes("https://dl.k8s.io/release", "v1.34.3", "amd64", u.path("stubs"))
 	u.start("--up", "--kubernetes-version=1.34.3", "--runtime-version=2.4.2").expect(1, "containerd-static-2.4.2-linux-amd64", "404")
 	u.start("--up", "--kubernetes-version=1.34.3", "--arch=arm64").expect(1, "published for this architecture")
+	u.write("only-runc/runc", "#!/bin/sh\n")
+	u.start("--up", "--kubernetes-version=1.34.3", "--runtime-bin-dir=only-runc").expect(1, "holds no program named containerd")
 	u.mirror.AddText(archive+".sha256", strings.Repeat("a", 64))
 	u.start("--up", "--kubernetes-version=1.34.3").expect(1, "bad checksum", strings.Repeat("a", 64))
 	u.mirror.AddText("https://dl.k8s.io/ci/latest.txt", "<html>Sign in</html>")

@@ -167,6 +167,10 @@ func (d *vmDeployer) deleteVM(ctx context.Context) error {
 	if err == nil {
 		err = d.deleteAll(ctx, ids)
 	}
+	if errors.Is(err, cloud.ErrUnknownVM) && time.Now().After(vm.Expires) {
+		d.say("the VM %s has outlived --max-lifetime, and the cloud no longer knows it", d.machine.Name)
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("the VM %s in %s may still exist, until about %s: %w",
 			d.machine.Name, vm.Place, vm.Expires.UTC().Format(time.RFC3339), err)

@@ -136,8 +136,8 @@ func (d *vmDeployer) runtimePrograms(ctx context.Context, fetcher download.Fetch
 		return fetcher.Runtime(ctx, d.cluster.Runtime, version, arch, parts.CNIPlugins)
 	}
 	programs := d.programsInRuntimeDir()
-	if d.runtimeDir != "" && len(programs) == 0 {
-		return nil, fmt.Errorf("--runtime-bin-dir: %s holds none of %s", d.runtimeDir, strings.Join(d.runtimeProgramNames(), ", "))
+	if daemon := d.runtimeNeeds()[0][0]; d.runtimeDir != "" && programs[daemon] == "" {
+		return nil, fmt.Errorf("--runtime-bin-dir=%s holds no program named %s, which --runtime=%s needs", d.runtimeDir, daemon, d.cluster.Runtime)
 	}
 	return programs, nil
 }

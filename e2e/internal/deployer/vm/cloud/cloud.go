@@ -16,6 +16,9 @@ const (
 // ErrUnconfirmed marks a request for a VM whose outcome is unknown: the VM may exist, or may yet appear.
 var ErrUnconfirmed = errors.New("the request for the VM was not confirmed")
 
+// ErrUnknownVM is a cloud's answer both for a VM that is long gone and for one of another account.
+var ErrUnknownVM = errors.New("these credentials know no such VM")
+
 // A Request describes one VM.
 type Request struct {
 	// Name is unique, and a valid name and label value in every cloud.
@@ -49,6 +52,6 @@ type Provider interface {
 	Find(ctx context.Context, label, value string) (ids []string, err error)
 	// Console gives what the VM has written to its serial port.
 	Console(ctx context.Context, id string) ([]byte, error)
-	// Delete removes the VM and its disk. A VM that is already gone is no error.
+	// Delete removes the VM and its disk. A VM that is known to be gone is no error.
 	Delete(ctx context.Context, id string) error
 }

@@ -187,8 +187,11 @@ func (r *Region) Delete(ctx context.Context, id string) error {
 		}
 		return err
 	})
-	if err == nil || codeOf(err) == unknownInstance {
+	switch {
+	case err == nil:
 		return nil
+	case codeOf(err) == unknownInstance:
+		return fmt.Errorf("%w: use the AWS_PROFILE or the keys that made %s", cloud.ErrUnknownVM, id)
 	}
 	return r.explain(err)
 }

@@ -20,17 +20,22 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/retry"
 )
 
-const (
-	// callTimeout is above the two minutes for which a wait on an operation may be held open.
-	callTimeout       = 150 * time.Second
-	callPatience      = time.Minute
-	operationPatience = 10 * time.Minute
+const operationPatience = 10 * time.Minute
+
+// limits are how long one request may take, and for how long it is repeated.
+type limits struct{ each, all time.Duration }
+
+var (
+	callLimits = limits{each: 25 * time.Second, all: time.Minute}
+	// A wait on an operation may be held open for two minutes.
+	waitLimits = limits{each: 150 * time.Second, all: 4 * time.Minute}
 )
 
 // A Zone is one zone of one project.
 type Zone struct {
 	api           *compute.Service
 	project, name string
+	calls         limits
 }
 
 // Open uses Google's default credentials, or gcloud's variables for a token and an endpoint.
@@ -48,13 +53,13 @@ func Open(ctx context.Context, project, zone string) (*Zone, error) {
 		return nil, fmt.Errorf("no Google Cloud credentials: set GOOGLE_APPLICATION_CREDENTIALS, "+
 			"or run `gcloud auth application-default login` (%w)", err)
 	}
-	return &Zone{api: api, project: project, name: zone}, nil
+	return &Zone{api: api, project: project, name: zone, calls: callLimits}, nil
 }
 
 // Create implements cloud.Provider. A VM's id is its name.
 func (z *Zone) Create(ctx context.Context, request cloud.Request) (string, error) {
 	insert := z.api.Instances.Insert(z.project, z.name, z.describe(request)).RequestId(request.Token)
-	operation, err := call(ctx, insert.Context)
+	operation, err := call(ctx, z.calls, insert.Context)
 	if refused(err) {
 		return "", explain(err)
 	}
@@ -111,7 +116,7 @@ func (z *Zone) describe(request cloud.Request) *compute.Instance {
 
 // Address implements cloud.Provider.
 func (z *Zone) Address(ctx context.Context, id string) (string, error) {
-	instance, err := call(ctx, z.api.Instances.Get(z.project, z.name, id).Context)
+	instance, err := call(ctx, z.calls, z.api.Instances.Get(z.project, z.name, id).Context)
 	if err != nil {
 		return "", explain(err)
 	}
@@ -134,7 +139,7 @@ func (z *Zone) Find(ctx context.Context, label, value string) ([]string, error) 
 	list := z.api.Instances.List(z.project, z.name).Filter(fmt.Sprintf("labels.%s = %q", label, value))
 	var ids []string
 	for {
-		page, err := call(ctx, list.Context)
+		page, err := call(ctx, z.calls, list.Context)
 		if err != nil {
 			return nil, explain(err)
 		}
@@ -150,7 +155,7 @@ func (z *Zone) Find(ctx context.Context, label, value string) ([]string, error) 
 
 // Console implements cloud.Provider.
 func (z *Zone) Console(ctx context.Context, id string) ([]byte, error) {
-	output, err := call(ctx, z.api.Instances.GetSerialPortOutput(z.project, z.name, id).Port(1).Context)
+	output, err := call(ctx, z.calls, z.api.Instances.GetSerialPortOutput(z.project, z.name, id).Port(1).Context)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -160,15 +165,17 @@ func (z *Zone) Console(ctx context.Context, id string) ([]byte, error) {
 // Delete implements cloud.Provider.
 func (z *Zone) Delete(ctx context.Context, id string) error {
 	return retry.For(ctx, operationPatience, func() error {
-		operation, err := call(ctx, z.api.Instances.Delete(z.project, z.name, id).Context)
+		operation, err := call(ctx, z.calls, z.api.Instances.Delete(z.project, z.name, id).Context)
 		reply, _ := errors.AsType[*googleapi.Error](err)
 		switch {
 		case reply != nil && reply.Code == http.StatusNotFound:
 			return nil
 		case reason(reply) == "resourceNotReady": // It is still being made.
 			return explain(err)
-		case err != nil:
+		case refused(err):
 			return retry.Final(explain(err))
+		case err != nil:
+			return explain(err)
 		}
 		operation, err = z.await(ctx, operation)
 		if err != nil {
@@ -182,7 +189,7 @@ func (z *Zone) Delete(ctx context.Context, id string) error {
 func (z *Zone) await(ctx context.Context, operation *compute.Operation) (*compute.Operation, error) {
 	name := operation.Name
 	err := retry.For(ctx, operationPatience, func() (err error) {
-		operation, err = call(ctx, z.api.ZoneOperations.Wait(z.project, z.name, name).Context)
+		operation, err = call(ctx, waitLimits, z.api.ZoneOperations.Wait(z.project, z.name, name).Context)
 		if err == nil && operation.Status != "DONE" {
 			return fmt.Errorf("the operation %s is still %s after %s", name, operation.Status, operationPatience)
 		}
@@ -196,9 +203,11 @@ type apiCall[Reply any] interface {
 }
 
 // call repeats a request until it is answered or refused, since this SDK does not.
-func call[Reply any, Call apiCall[Reply]](ctx context.Context, withContext func(context.Context) Call) (reply *Reply, err error) {
-	err = retry.For(ctx, callPatience, func() (err error) {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func call[Reply any, Call apiCall[Reply]](
+	ctx context.Context, within limits, withContext func(context.Context) Call,
+) (reply *Reply, err error) {
+	err = retry.For(ctx, within.all, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, within.each)
 		defer cancel()
 		reply, err = withContext(ctx).Do()
 		if refused(err) {

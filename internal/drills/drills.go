@@ -63,8 +63,8 @@ func linksDrills(runtime, job string) []drill {
 }
 
 var (
-	smallList = tester("--namespace=default", "--objects=600", "--object-size=128",
-		"--watchers=20", "--rate=5", "--list-rate=3", "--duration=2s")
+	smallList = tester("--namespace=default", "--objects=600", "--object-size=128", "--page-size=60",
+		"--watchers=20", "--rate=5", "--list-rate=3", "--duration=3s")
 	smallOutage = tester("--namespace=default", "--watchers=20", "--objects=20", "--rate=25", "--duration=9s", "--outage-duration=5s")
 )
 
@@ -125,12 +125,13 @@ var otherDrills = []drill{
 		compared:  true,
 	},
 	{
-		name:     "list-latency",
-		job:      watchJob("list"),
-		smaller:  smallList,
-		faulty:   cluster("--watch-cache=false"),
-		fault:    "the watch cache off",
-		figure:   "list_consistent_p50_ms",
+		name:    "list-latency",
+		job:     watchJob("list"),
+		smaller: smallList,
+		faulty:  cluster("--watch-cache=false"),
+		fault:   "the watch cache off",
+		// Without the cache each page is a call to etcd, so paged lists show it best.
+		figure:   "list_paged_p50_ms",
 		alone:    true,
 		compared: true,
 	},

@@ -45,6 +45,18 @@ func TestJobsRunOfflineUnderProwsUtilities(t *testing.T) {
 	d.prowgrid("report", "_artifacts").exits(0, "2 failing", "2 passing", "1 with no result", "imed out")
 }
 
+func TestAJobRunsInTheUsersImageWithARealProgram(t *testing.T) {
+	t.Parallel()
+	clustertest.RequireNode(t)
+	d := newDesk(t)
+	// The image's curl is a copy of echo, so what it prints shows that it ran in the stand-in's place.
+	d.shell(`cp /bin/echo curl && sed -i 's/echo ran/curl the real one/' matrix/grid.yaml`)
+	recipe := image.Recipe{Name: "localhost/team/own:1", Program: "/bin/bash", Helpers: []string{"/bin/sh", filepath.Join(d.dir, "curl")}}
+	d.check(recipe.Write(filepath.Join(d.dir, "own.tar")))
+	d.rehearse("privileged", "--image=own.tar", "--real=curl").exits(0, "privileged: passed", "localhost/team/own:1 stood in for the image")
+	d.has("_artifacts/logs/privileged/1/build-log.txt", "the real one")
+}
+
 func TestChangedTakesOneOfEachKind(t *testing.T) {
 	t.Parallel()
 	clustertest.RequireNode(t)

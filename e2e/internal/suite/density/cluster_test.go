@@ -110,8 +110,8 @@ func TestRealPodsUnderRestrictedPodSecurity(t *testing.T) {
 			t.Error("every client was ready before it could have had an answer")
 		}
 	})
+	// It runs alone: the server counts everyone's GETs, such as that of a new pod's root certificate.
 	t.Run("configmap", func(t *testing.T) {
-		t.Parallel()
 		o := runOn(t, cluster, "--workload=configmap", "--pods-per-node=2", "--configmaps-per-pod=2", "--hold=10s")
 		o.passes()
 		o.has("configmap_gets", 0)

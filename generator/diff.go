@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diff"
+	"github.com/prowgrid/prowgrid/generator/internal/command/diff"
 )
 
 // Difference is what a change to the spec does to the jobs and their cost.

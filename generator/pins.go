@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/pin"
-	"github.com/prowgrid/prowgrid/generator/internal/pinedit"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/command/pinedit"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 )
 
 // Master is the release that follows the main branch. All others are frozen.

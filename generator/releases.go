@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/lock"
+	"github.com/prowgrid/prowgrid/generator/internal/command/release"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
-	"github.com/prowgrid/prowgrid/generator/internal/pin"
-	"github.com/prowgrid/prowgrid/generator/internal/release"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 )
 
 // ReleaseChange is what cutting or retiring a release does to a project.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/output"
-	"github.com/prowgrid/prowgrid/generator/internal/schema"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/schema"
 )
 
 // WriteSchemas writes this release's JSON Schemas into the project, and returns their names.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 )
 
 // VerifyOptions add to what Verify checks.

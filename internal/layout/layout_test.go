@@ -67,7 +67,7 @@ func TestOnePackageImportsProwsConfig(t *testing.T) {
 			importers = append(importers, name)
 		}
 	}
-	if !slices.Equal(importers, []string{"generator/internal/prow"}) {
+	if !slices.Equal(importers, []string{"generator/internal/check/prow"}) {
 		t.Errorf("got %v", importers)
 	}
 }

@@ -6,18 +6,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/check"
-	"github.com/prowgrid/prowgrid/generator/internal/cost"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
-	"github.com/prowgrid/prowgrid/generator/internal/lock"
-	"github.com/prowgrid/prowgrid/generator/internal/pin"
-	"github.com/prowgrid/prowgrid/generator/internal/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/repo"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 )
 
 // Options change how a plan is made.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cell"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/frozen"
-	"github.com/prowgrid/prowgrid/generator/internal/lock"
-	"github.com/prowgrid/prowgrid/generator/internal/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/frozen"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 )
 
 // CheckFrozen refuses a change to a frozen release's jobs, and puts each release branch in the new lock.

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/prowgrid/prowgrid/generator/internal/lock"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 )
 
 // FuzzProject replaces one input of a working project. Whatever it holds, no stage may panic.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
-	"github.com/prowgrid/prowgrid/generator/internal/podcheck"
-	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/check/podcheck"
+	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 )
 
 const allow = "allow"

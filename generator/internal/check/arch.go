@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 )
 
 const arch = "arch"

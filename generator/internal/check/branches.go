@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
-	"github.com/prowgrid/prowgrid/generator/internal/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 const branches = "branches"

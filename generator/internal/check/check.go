@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
-	"github.com/prowgrid/prowgrid/generator/internal/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/repo"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
+	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 // Input is what checks look at.

@@ -3,8 +3,8 @@ package check
 import (
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 )
 
 const flagName = "flag-name"

@@ -1,8 +1,8 @@
 package check
 
 import (
-	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 )
 
 const flagRepeated = "flag-repeated"

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/job"
+	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/generator/internal/testgrid"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
 )
 
 const k8sBlocking = "k8s-blocking"

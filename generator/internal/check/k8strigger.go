@@ -3,7 +3,7 @@ package check
 import (
 	"cmp"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
 

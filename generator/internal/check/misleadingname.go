@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 )
 
 const misleadingName = "misleading-name"

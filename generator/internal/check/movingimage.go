@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/pin"
-	"github.com/prowgrid/prowgrid/generator/internal/pin/provider"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin/provider"
 )
 
 const movingImage = "moving-image"

@@ -1,6 +1,6 @@
 package check
 
-import "github.com/prowgrid/prowgrid/generator/internal/diag"
+import "github.com/prowgrid/prowgrid/generator/internal/document/diag"
 
 const unchecked = "unchecked"
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 )
 
 const (

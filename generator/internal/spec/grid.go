@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 )
 
 // resolveAxes finds the axes that a grid spans, and returns those that are its own.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/shape"
-	"github.com/prowgrid/prowgrid/generator/internal/source"
-	"github.com/prowgrid/prowgrid/generator/internal/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 )
 
 // The project's folders, and the version of its files.

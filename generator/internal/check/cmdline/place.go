@@ -1,0 +1,52 @@
+package cmdline
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+)
+
+// place finds a token in the spec. Where templating or folding has changed its line, it settles for the line or the value.
+func (r *Reader) place(s *script, t token, nodes []*tree.Node) Word {
+	node, line := nodes[0], t.line
+	for _, next := range nodes[1:] {
+		length := strings.Count(strings.TrimSuffix(node.Text, "\n"), "\n") + 1
+		if line <= length {
+			break
+		}
+		node = next
+		line -= length
+	}
+	word := Word{Text: t.text, Dynamic: t.dynamic, Pos: node.Pos, Node: node}
+	if t.line < 1 || t.line > len(s.lines) {
+		return word
+	}
+	written := r.line(word.Pos)
+	wanted := s.lines[t.line-1]
+	if col := int(word.Pos.Col); col >= 1 && col <= len(written) && written[col-1] == '|' {
+		below := diag.Pos{File: word.Pos.File, Line: word.Pos.Line + int32(line)}
+		written = r.line(below)
+		if strings.Contains(written, "{{") || strings.Contains(written, wanted) {
+			below.Col = int32(len(written) - len(strings.TrimLeft(written, " ")) + 1)
+			word.Pos = below
+		}
+	}
+	if start := strings.LastIndex(written, wanted); start >= 0 && t.col >= 1 && t.col <= len(wanted) {
+		word.Pos.Col = int32(utf8.RuneCountInString(written[:start+t.col-1]) + 1)
+	}
+	return word
+}
+
+func (r *Reader) line(pos diag.Pos) string {
+	lines, read := r.lines[pos.File]
+	if !read {
+		lines = strings.Split(r.files.Text(pos.File), "\n")
+		r.lines[pos.File] = lines
+	}
+	if pos.Line < 1 || int(pos.Line) > len(lines) {
+		return ""
+	}
+	return lines[pos.Line-1]
+}

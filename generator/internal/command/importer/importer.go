@@ -1,0 +1,198 @@
+// Package importer turns hand-written Prow jobs into a spec that gives the same jobs.
+//
+// It reads the jobs as Prow does (read.go), finds each one's release and other axes in its branch and name (axes.go, family.go),
+// and writes its texts in terms of those (spelling.go). Each setting then goes to the widest layer that it suits (place.go),
+// and what layers still share goes to templates (templates.go). Last, it builds that spec in memory, waives what the checks
+// find (waive.go), and compares the result with the originals (verify.go).
+package importer
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// Check marks the problems that only import has.
+const Check = "import"
+
+// Options change what is imported, and how.
+type Options struct {
+	// Axes are looked for in jobs' names, besides release, arch, os and version.
+	Axes []Axis
+	// Every and Kubetest2 let those keys stand for schedules and args, which changes start times and the order of flags.
+	Every, Kubetest2 bool
+	// SkipCovered leaves out the jobs that the project's own replace. Repos maps ORG/NAME to a checkout that helps to tell.
+	SkipCovered bool
+	Repos       map[string]string
+}
+
+// Result is a spec that has not been written yet. With errors in Problems, it must not be.
+type Result struct {
+	// Spec holds the new files, by their names in the project.
+	Spec map[string][]byte
+	// Problems point into Inputs: the project, with the originals and Spec laid over it.
+	Problems *diag.List
+	Inputs   source.Files
+	Counts   Counts
+	// Axes lists the shared axes that the spec gains.
+	Axes []Axis
+	// Waived counts, for each check, the jobs that fail it.
+	Waived map[string]int
+	// Declared lists the imported jobs' dashboards that generate will declare.
+	Declared []string
+	// Changes has a line for each field that Every or Kubetest2 changes, and Skipped one for each covered job.
+	Changes, Skipped []string
+}
+
+// Counts says how much was read and made. Characters leave out white space.
+type Counts struct {
+	Files, Jobs, Presets              int
+	Grids, Templates, Pins            int
+	CharactersRead, Characters, Lines int
+}
+
+// Import makes the spec for some job files and folders, to be added to the project in dir. An error is a failure to try.
+func Import(ctx context.Context, dir string, paths []string, options Options) (*Result, error) {
+	r := &Result{Problems: &diag.List{}, Inputs: source.Files{Dir: dir, Overlay: map[string][]byte{}}, Waived: map[string]int{}}
+	sources := readAll(paths, r.Problems)
+	for _, f := range sources {
+		r.Inputs.Overlay[f.path] = f.content
+	}
+	holdsAny := func(f *jobFile) bool { return len(f.jobs)+len(f.presets) > 0 }
+	if r.Problems.Errors() == 0 && !slices.ContainsFunc(sources, holdsAny) {
+		r.Problems.Add(diag.Error(diag.Pos{File: paths[0]}, Check, "there are no jobs to import").
+			Hintf("name Prow job files, or a folder of them"))
+	}
+	project := r.openProject()
+	if r.Problems.Errors() > 0 {
+		return r, nil
+	}
+	if options.SkipCovered {
+		r.skipCovered(sources, project, options.Repos)
+	}
+	sources = filter(sources, holdsAny)
+	r.refuseKnownJobs(sources, project)
+	prepare(sources, options)
+	d, plan, err := r.settle(ctx, sources, project, options.Axes)
+	if err != nil || r.Problems.Errors() > 0 {
+		return r, err
+	}
+	r.compare(d, plan)
+	r.listLostComments(sources)
+	r.count(d)
+	r.Declared = testgrid.Declared(plan.Spec.DashboardGroup.Value, d.ownJobs(plan))
+	return r, nil
+}
+
+// openProject returns a plan with no spec for an empty project.
+func (r *Result) openProject() *build.Plan {
+	files := source.Files{Dir: r.Inputs.Dir}
+	plan := build.Make(files, build.Options{})
+	if names, _ := files.YAML(spec.MatrixDir); len(names) == 0 {
+		return &build.Plan{Files: files, Pins: plan.Pins}
+	}
+	r.addFolded(filter(plan.Problems.Sorted(), func(p diag.Problem) bool { return !p.Warning }))
+	return plan
+}
+
+func (r *Result) refuseKnownJobs(sources []*jobFile, project *build.Plan) {
+	known := map[identity]diag.Pos{}
+	for _, j := range project.Jobs {
+		known[identityOf(j.Kind(), j.Repo.String(), j.Body)] = j.Grid.Pos
+	}
+	for _, f := range sources {
+		for _, j := range f.jobs {
+			if pos, ok := known[j.identity()]; ok {
+				r.Problems.Add(diag.Error(j.pos, Check, "the spec gives a %s named %s already", j.Kind, j.Name).
+					Notef(pos, "it comes from this grid").Hintf("import each job once: remove it from the spec, or leave this file out"))
+			}
+		}
+	}
+}
+
+func prepare(sources []*jobFile, options Options) {
+	var releases []string
+	for _, a := range options.Axes {
+		if a.Name == spec.ReleaseAxis {
+			releases = a.Values
+		}
+	}
+	for _, f := range sources {
+		for _, j := range f.jobs {
+			j.findBranch(releases)
+			if options.Every {
+				j.every = everyOf(j.body)
+			}
+			if options.Kubetest2 {
+				j.kubetest2 = kubetest2Of(j.body)
+			}
+		}
+	}
+}
+
+// settle builds the spec, waiving what the checks find until they find no more: one waiver can let another check speak.
+func (r *Result) settle(ctx context.Context, sources []*jobFile, project *build.Plan, named []Axis) (*design, *build.Plan, error) {
+	for ctx.Err() == nil && r.Problems.Errors() == 0 {
+		d := newDesign(sources, project, named)
+		if err := d.checkNamedAxes(); err != nil {
+			return nil, nil, err
+		}
+		r.Spec = d.files()
+		plan := build.Make(source.Files{Dir: r.Inputs.Dir, Overlay: r.Spec}, build.Options{})
+		if err := plan.Check(); err != nil {
+			return nil, nil, err
+		}
+		if errors, again := r.waive(d, plan); !again {
+			maps.Copy(r.Inputs.Overlay, r.Spec)
+			r.addFolded(errors)
+			return d, plan, nil
+		}
+	}
+	return nil, nil, context.Cause(ctx)
+}
+
+func (r *Result) listLostComments(sources []*jobFile) {
+	for _, f := range sources {
+		if slices.ContainsFunc(f.header, func(c *comment) bool { return generatedNotice.MatchString(c.text) }) {
+			start := diag.Pos{File: f.path}
+			r.Problems.Add(diag.Warning(start, Check, "a comment was not carried over, since it says that the file is generated").
+				Hintf("retire what generates the file, or it will bring these jobs back"))
+		}
+		if len(f.strays) > 0 {
+			lines := strings.Join(distinct(f.strays, func(c *comment) string { return strconv.Itoa(int(c.pos.Line)) }), ", ")
+			r.Problems.Add(diag.Warning(f.strays[0].pos, Check, "comments outside any job were not carried over: those at line %s", lines))
+		}
+	}
+}
+
+func (r *Result) count(d *design) {
+	characters := func(content []byte) int { return utf8.RuneCount(bytes.Join(bytes.Fields(content), nil)) }
+	r.Counts = Counts{Files: len(d.sources), Presets: len(d.presets), Grids: len(d.grids())}
+	for _, f := range d.sources {
+		r.Counts.Jobs += len(f.jobs)
+		r.Counts.CharactersRead += characters(f.content)
+	}
+	for _, t := range d.teams {
+		r.Counts.Templates += len(t.templates) + len(filter(t.families, func(f *family) bool { return !f.defaults.isEmpty() }))
+	}
+	for _, pins := range d.pins {
+		r.Counts.Pins += len(pins)
+	}
+	for _, content := range r.Spec {
+		r.Counts.Characters += characters(content)
+		r.Counts.Lines += strings.Count(string(content), "\n")
+	}
+	for _, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
+		r.Axes = append(r.Axes, Axis{a.name, a.values})
+	}
+}

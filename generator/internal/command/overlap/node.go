@@ -1,0 +1,177 @@
+package overlap
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+)
+
+const nodeSuite = "node e2e"
+
+var (
+	// harmlessEnv is about logging in and building. The last two are read only by clusters.
+	harmlessEnv = strings.Fields(`GOPATH GOTOOLCHAIN KUBE_SSH_USER KUBE_SSH_KEY_PATH IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+		KUBE_MASTER_EXTRA_METADATA KUBE_NODE_EXTRA_METADATA`)
+	// harmlessPresets give credentials or Docker. The last two are common, and defined nowhere.
+	harmlessPresets = strings.Fields(`preset-service-account=true preset-k8s-ssh=true preset-e2e-containerd-ec2=true preset-dind-enabled=true
+		preset-pull-kubernetes-e2e=true preset-pull-kubernetes-e2e-gce=true`)
+)
+
+// readNode reads a job that runs Kubernetes' node e2e suite, as work for each machine that it boots. Any other job gives nil.
+func (r *reader) readNode(j *Written, container *tree.Node, command *cmdline.Command) []*work {
+	w := newWork(j, nodeSuite)
+	env := envOf(w, container)
+	l := launchByKubetest2(w, command)
+	if l == nil {
+		l = launchByKubetest(w, command, env)
+	}
+	if l == nil {
+		l = launchByScript(w, command, env)
+	}
+	if l == nil {
+		return nil
+	}
+	if command.Argv == nil {
+		readScript(w, container, l["images"])
+	}
+	for name, value := range env {
+		if !slices.Contains(harmlessEnv, name) {
+			w.add("env "+name, value)
+		}
+	}
+	for _, preset := range presets(j.Body) {
+		if !slices.Contains(harmlessPresets, preset) {
+			w.set("label "+preset, "set")
+		}
+	}
+	if j.Body.Get("spec", "initContainers") != nil || container.Get("envFrom") != nil || container.Get("workingDir") != nil {
+		w.doubt("pod: it has initContainers, envFrom or workingDir, which may change what runs")
+	}
+
+	c := checkoutOf(j)
+	cloud := readCloud(w, l, c)
+	branch := readKubernetes(w, l, c)
+	w.set("architecture", strings.TrimPrefix(cmp.Or(l.take("target-build-arch"), "amd64"), "linux/"))
+	l.takeTests(w)
+	readSuiteFlags(w, l, branch)
+	machines, err := r.takeMachines(l, c, cloud, command)
+	for name, value := range l {
+		if !slices.Contains(harmlessFlags, name) {
+			w.add("--"+name, value)
+		}
+	}
+	if err != nil {
+		w.doubt("OS: unknown, since %v", err)
+		w.machineUnknown = true
+		return []*work{w}
+	}
+	var each []*work
+	for _, m := range machines {
+		each = append(each, r.onMachine(w, c, m))
+	}
+	return each
+}
+
+func envOf(w *work, container *tree.Node) map[string]string {
+	env := map[string]string{}
+	for _, variable := range container.Get("env").List() {
+		name := variable.Get("name").String()
+		env[name] = variable.Get("value").String()
+		if variable.Get("valueFrom") != nil && !slices.Contains(harmlessEnv, name) {
+			w.doubt("env %s: it is known only when the job runs", name)
+		}
+	}
+	return env
+}
+
+// readCloud goes by the repository whose Makefile or script runs the suite, as the tester does.
+func readCloud(w *work, l launch, c checkout) string {
+	provider := l.take("provider")
+	root := l.take("repo-root")
+	cloned, within := c.locate(root)
+	cloud := "gce"
+	switch {
+	case root != "" && cloned.repo == awsRepo && within == "":
+		cloud = "ec2"
+		// That repository's script reads none of these.
+		for _, ignored := range []string{"label-filter", "instance-metadata", "node-env"} {
+			delete(l, ignored)
+		}
+	case root != "" && (cloned.repo != kubernetesRepo || within != ""):
+		w.doubt("cloud: unknown, since the suite is not run from %s or %s", kubernetesRepo, awsRepo)
+	case provider != "gce":
+		w.doubt("cloud: unknown, since the job does not ask for GCE, and is not run from %s", awsRepo)
+	}
+	w.set("cloud", cloud)
+	return cloud
+}
+
+var ciMarker = regexp.MustCompile(`^ci(?:/fast)?/latest(?:-fast)?(?:-(1\.\d+))?\.txt$`)
+
+// readKubernetes sets which Kubernetes is tested, and gives its branch. A branch's latest CI build counts as the branch.
+func readKubernetes(w *work, l launch, c checkout) string {
+	const key = "Kubernetes"
+	if l["use-binaries-from-package"] == "true" {
+		delete(l, "use-binaries-from-package")
+		marker := cmp.Or(l.take("test-package-dir"), "release") + "/" + cmp.Or(l.take("test-package-marker"), "latest.txt")
+		if l["test-package-url"] == "https://dl.k8s.io" {
+			delete(l, "test-package-url")
+		}
+		branch := marker
+		if groups := ciMarker.FindStringSubmatch(marker); groups != nil {
+			branch = "master"
+			if groups[1] != "" {
+				branch = "release-" + groups[1]
+			}
+		}
+		w.set(key, branch)
+		return branch
+	}
+	cloned, found := c.of(kubernetesRepo)
+	if !found {
+		w.doubt("%s: unknown, since the job does not clone %s", key, kubernetesRepo)
+	}
+	w.set(key, cmp.Or(cloned.branch, "the change under test"))
+	return cmp.Or(cloned.branch, cmp.Or(append(w.branches.named(), "master")...))
+}
+
+var plainShell = regexp.MustCompile(`^(\S*runner\.sh )?(\S*/)?(ba)?sh( -[eux]+)* -[eux]*c[eux]*$`)
+
+// readScript accepts a script that only looks an image up and then runs kubetest2. Any other may run tests of its own.
+func readScript(w *work, container *tree.Node, images string) {
+	words := slices.Concat(container.Get("command").Strings(), container.Get("args").Strings())
+	last := len(words) - 1
+	file, err := syntax.NewParser().Parse(strings.NewReader(words[last]), "")
+	plain := err == nil && plainShell.MatchString(strings.Join(words[:last], " "))
+	if plain {
+		syntax.Walk(file, func(node syntax.Node) bool {
+			plain = plain && isPartOfLookUp(node, images)
+			return plain
+		})
+	}
+	if !plain {
+		w.doubt("command: its script does more than run the suite")
+	}
+}
+
+func isPartOfLookUp(node syntax.Node, images string) bool {
+	switch node := node.(type) {
+	case *syntax.CallExpr:
+		args := node.Args
+		if len(args) > 1 && args[0].Lit() == "exec" {
+			args = args[1:]
+		}
+		return len(args) == 0 || slices.Contains([]string{"set", "aws", "echo", "exit", "kubetest2"}, args[0].Lit())
+	case *syntax.Assign:
+		return node.Name != nil && (strings.Trim(images, "${}") == node.Name.Value || slices.Contains(harmlessEnv, node.Name.Value))
+	case *syntax.IfClause, *syntax.ForClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.FuncDecl:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,190 @@
+package frozen
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+)
+
+// Compare reports how the branch differs from the lock's record, each time at the line of the spec that causes it.
+func (b *Branch) Compare(before *lock.Frozen, grids []*cell.Expansion, problems *diag.List) {
+	c := comparison{release: b.Release, had: map[string]bool{}, problems: problems}
+	for _, old := range before.Jobs {
+		for axis, value := range old.Axes {
+			c.had[axis+"="+value] = true
+		}
+	}
+	gone := maps.Clone(before.Jobs)
+	var kept, changed, added []*snapshot
+	for _, s := range b.jobs {
+		old, known := before.Jobs[s.id]
+		delete(gone, s.id)
+		if !known {
+			added = append(added, s)
+			continue
+		}
+		kept = append(kept, s)
+		if old.Hash != s.hash {
+			changed = append(changed, s)
+		}
+	}
+	// The fields' hashes are of all the old jobs together, so they say nothing once one is gone.
+	if len(changed) > 0 {
+		var paths []string
+		if len(gone) == 0 {
+			paths = differingFields(before.Fields, fieldHashes(kept))
+		}
+		c.reportChanged(changed, paths)
+	}
+	for _, s := range added {
+		c.reportAdded(s, gone)
+	}
+	for id, old := range gone {
+		c.report(removalPos(id, old, grids), nil, id.Name, "this removes a job")
+	}
+}
+
+type comparison struct {
+	release string
+	// had holds each AXIS=VALUE of the old jobs.
+	had      map[string]bool
+	problems *diag.List
+}
+
+// report cites the vars that went into value, which may be nil.
+func (c comparison) report(pos diag.Pos, value *tree.Node, jobName, what string) {
+	problem := diag.Error(pos, diag.CheckFrozen, "release %s is frozen, and %s", c.release, what).
+		Hintf("keep the edit off this release with a where, or run `prowgrid generate --thaw %s`", c.release)
+	c.problems.Add(value.Cite(problem).For(jobName))
+}
+
+func differingFields(before, after map[string]string) []string {
+	var paths []string
+	for path, hash := range after {
+		if before[path] != hash {
+			paths = append(paths, path)
+		}
+	}
+	for path := range before {
+		if _, stays := after[path]; !stays {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func (c comparison) reportChanged(jobs []*snapshot, paths []string) {
+	named := map[*snapshot]bool{}
+	for _, path := range paths {
+		held := false
+		for _, s := range jobs {
+			if value := s.fields[path]; value != nil {
+				c.report(value.Pos, value, s.Name, "this changes "+path)
+				held = true
+				named[s] = true
+			}
+		}
+		if held {
+			continue
+		}
+		for _, s := range jobs {
+			c.report(s.removalOf(path), nil, s.Name, "this removes "+path)
+			named[s] = true
+		}
+	}
+	for _, s := range jobs {
+		if !named[s] {
+			c.report(s.Pos(), nil, s.Name, "a job of this grid changes; `prowgrid diff` shows how")
+		}
+	}
+}
+
+// removalOf finds the null or the deletion that takes a field away.
+// Where the field's own line was deleted, it gives the nearest line that is left.
+func (s *snapshot) removalOf(path string) diag.Pos {
+	for _, applied := range slices.Backward(layer.Layers(s.Slot)) {
+		var found diag.Pos
+		layer.Root.Fields("", applied.Body, func(own string, value *tree.Node) {
+			item, deletes := strings.CutSuffix(lock.Word(own), "."+shape.PatchKey)
+			if (deletes || value.Kind == tree.Null) && removes(item, path) {
+				found = value.Pos
+			}
+		})
+		if found.File != "" {
+			return found
+		}
+	}
+	nearest := s.Pos()
+	longest := 0
+	for _, other := range slices.Sorted(maps.Keys(s.fields)) {
+		if shared := sharedParts(other, path); shared > longest {
+			nearest = s.fields[other].Pos
+			longest = shared
+		}
+	}
+	return nearest
+}
+
+// removes reports whether deleting a layer's key takes away a job's field.
+func removes(key, path string) bool {
+	for _, flags := range []string{"kubetest2.flags.", "kubetest2.testerFlags."} {
+		if flag, isFlag := strings.CutPrefix(key, flags); isFlag && strings.HasSuffix(path, "[--"+flag+"]") {
+			return true
+		}
+	}
+	rest, inside := strings.CutPrefix(path, strings.TrimPrefix(key, "job."))
+	return inside && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// sharedParts counts the keys and items that two paths start with.
+func sharedParts(a, b string) int {
+	count := 0
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] == '.' || a[i] == '[' {
+			count++
+		}
+	}
+	return count
+}
+
+// reportAdded takes a job from gone if the new one has its cell.
+func (c comparison) reportAdded(s *snapshot, gone map[lock.JobID]lock.FrozenJob) {
+	for id, old := range gone {
+		if id.Kind == s.Kind() && old.Grid == s.Grid.Name && maps.Equal(old.Axes, s.Axes()) {
+			delete(gone, id)
+			c.report(s.NamePos(), s.Body.Get("name"), s.Name, "this changes name")
+			return
+		}
+	}
+	c.report(c.additionPos(s), nil, s.Name, "this adds a job")
+}
+
+// additionPos is the line of an axis value that the release has not had, or else of what lets the cell in.
+func (c comparison) additionPos(s *snapshot) diag.Pos {
+	for i, value := range s.Values {
+		axis := s.Grid.Axes[i].Name.Value
+		if !c.had[axis+"="+value.Name.Value] {
+			return value.Name.Pos
+		}
+	}
+	return cmp.Or(s.Layer.Where.Pos, s.Grid.Where.Pos, s.Pos())
+}
+
+func removalPos(id lock.JobID, old lock.FrozenJob, grids []*cell.Expansion) diag.Pos {
+	for _, grid := range grids {
+		if grid.Grid.Name == old.Grid {
+			return grid.WhyAbsent(old.Axes, id.Kind)
+		}
+	}
+	// The whole grid is gone.
+	return diag.Pos{File: lock.File}
+}

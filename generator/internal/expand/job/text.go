@@ -1,0 +1,38 @@
+package job
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
+)
+
+// AppendFile appends jobs in the form of Prow's job files: periodics, then the other kinds by repository.
+func AppendFile(out []byte, jobs []*Job) []byte {
+	for _, kind := range spec.Kinds {
+		byRepo := map[string][]*Job{}
+		for _, j := range jobs {
+			if j.Kind() == kind {
+				byRepo[j.Repo.String()] = append(byRepo[j.Repo.String()], j)
+			}
+		}
+		if len(byRepo) > 0 {
+			out = append(out, "\n"+kind+"s:\n"...)
+		}
+		for _, repo := range slices.Sorted(maps.Keys(byRepo)) {
+			indent := 0
+			if repo != "" {
+				out = append(tree.AppendString(append(out, "  "...), repo), ":\n"...)
+				indent = 2
+			}
+			for i, j := range byRepo[repo] {
+				if i > 0 {
+					out = append(out, '\n')
+				}
+				out = tree.AppendItem(out, j.Body, indent)
+			}
+		}
+	}
+	return out
+}

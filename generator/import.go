@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/command/importer"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -135,10 +135,10 @@ func importSummary(r *importer.Result) string {
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	c := r.Counts
 	say("Imported %s and %s from %s as %s, %s and %s.",
-		diag.Count(c.Jobs, "job"), diag.Count(c.Presets, "preset"), diag.Count(c.Files, "file"),
-		diag.Count(c.Grids, "grid"), diag.Count(c.Templates, "template"), diag.Count(c.Pins, "pin"))
+		english.Count(c.Jobs, "job"), english.Count(c.Presets, "preset"), english.Count(c.Files, "file"),
+		english.Count(c.Grids, "grid"), english.Count(c.Templates, "template"), english.Count(c.Pins, "pin"))
 	if len(r.Skipped) > 0 {
-		say("Left out %s that the spec covers already.", diag.Count(len(r.Skipped), "job"))
+		say("Left out %s that the spec covers already.", english.Count(len(r.Skipped), "job"))
 	}
 	for _, axis := range r.Axes {
 		say("The axis %s has %s.", axis.Name, strings.Join(axis.Values, ", "))
@@ -146,21 +146,21 @@ func importSummary(r *importer.Result) string {
 	if c.Files > 0 {
 		same := "Prow reads the same jobs from both."
 		if len(r.Changes) > 0 {
-			same = fmt.Sprintf("Prow reads the same jobs from both, but for the %s above.", diag.Count(len(r.Changes), "change"))
+			same = fmt.Sprintf("Prow reads the same jobs from both, but for the %s above.", english.Count(len(r.Changes), "change"))
 		}
 		say("The spec has %s, and %d characters for %d (%.0f%%), white space aside. %s",
-			diag.Count(c.Lines, "line"), c.Characters, c.CharactersRead, 100*float64(c.Characters)/float64(c.CharactersRead), same)
+			english.Count(c.Lines, "line"), c.Characters, c.CharactersRead, 100*float64(c.Characters)/float64(c.CharactersRead), same)
 	}
 	var waived []string
 	for _, check := range slices.Sorted(maps.Keys(r.Waived)) {
-		waived = append(waived, fmt.Sprintf("%s (%s)", check, diag.Count(r.Waived[check], "job")))
+		waived = append(waived, fmt.Sprintf("%s (%s)", check, english.Count(r.Waived[check], "job")))
 	}
 	if len(waived) > 0 {
 		say("Waived with allow: %s.", strings.Join(waived, ", "))
 	}
 	if len(r.Declared) > 0 {
 		say("generate will declare %s of these jobs, such as %q. If TestGrid has them already, "+
-			"set a dashboardGroup that they are not named after.", diag.Count(len(r.Declared), "dashboard"), r.Declared[0])
+			"set a dashboardGroup that they are not named after.", english.Count(len(r.Declared), "dashboard"), r.Declared[0])
 	}
 	say("Next, run `prowgrid generate`, and delete the originals: Prow refuses a job that it finds twice.")
 	return strings.Join(lines, "\n")

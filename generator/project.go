@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // Problems are faults in a project's files. As an error, at least one of them is more than a warning.
@@ -37,9 +38,9 @@ func (p *Problems) Error() string {
 		}
 	}
 	if warnings == 0 {
-		return diag.Count(len(p.list), "error")
+		return english.Count(len(p.list), "error")
 	}
-	return diag.Count(len(p.list)-warnings, "error") + " and " + diag.Count(warnings, "warning")
+	return english.Count(len(p.list)-warnings, "error") + " and " + english.Count(warnings, "warning")
 }
 
 // outcome gives collected problems as an error, or as warnings if that is all they are.
@@ -104,7 +105,7 @@ func (p *Project) find(wanted string) (*job.Job, error) {
 		return found[0], nil
 	case len(choices) > 0:
 		return nil, fmt.Errorf("%s matches %s; pick one with %s@GRID or @VALUE:\n  %s",
-			wanted, diag.Count(len(found), "job"), words[0], strings.Join(choices, "\n  "))
+			wanted, english.Count(len(found), "job"), words[0], strings.Join(choices, "\n  "))
 	}
 	if nearest, ok := diag.Nearest(wanted, names); ok {
 		return nil, fmt.Errorf("no job is named %q; did you mean %q?", wanted, nearest)

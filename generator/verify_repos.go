@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
 	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // VerifyOptions add to what Verify checks.
@@ -47,7 +48,7 @@ func openRepos(ctx context.Context, plan *build.Plan, folders map[string]string)
 func repoNotes(repos map[string]*repo.Checkout) []string {
 	var notes []string
 	for _, name := range slices.Sorted(maps.Keys(repos)) {
-		note := fmt.Sprintf("Looked for %s in %s.", diag.Count(repos[name].Asked, "file"), name)
+		note := fmt.Sprintf("Looked for %s in %s.", english.Count(repos[name].Asked, "file"), name)
 		if !repos[name].IsClone {
 			note += fmt.Sprintf(" %s is no git clone, so it stood for every branch.", repos[name].Dir)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // checkEmptied keeps a file that was saved empty by mishap from taking its jobs, and their start times, with it.
@@ -39,7 +40,7 @@ func (p *Plan) checkEmptied() {
 }
 
 func (p *Plan) refuseLoss(file, cause string, jobs int, meant string) {
-	p.Problems.Add(diag.Error(diag.Pos{File: file}, diag.CheckSpec, "%s, and generate would remove %s", cause, diag.Count(jobs, "job")).
+	p.Problems.Add(diag.Error(diag.Pos{File: file}, diag.CheckSpec, "%s, and generate would remove %s", cause, english.Count(jobs, "job")).
 		Hintf("restore the file; or, if that is meant, write `%s` in it", meant))
 }
 

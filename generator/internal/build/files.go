@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -112,7 +113,7 @@ func Summary(jobs []*job.Job) string {
 	var parts []string
 	for _, kind := range spec.Kinds {
 		if counts[kind] > 0 {
-			parts = append(parts, diag.Count(counts[kind], string(kind)))
+			parts = append(parts, english.Count(counts[kind], string(kind)))
 		}
 	}
 	if len(parts) == 0 {

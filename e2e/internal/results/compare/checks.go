@@ -3,6 +3,8 @@ package compare
 import (
 	"fmt"
 	"slices"
+
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // A BrokenCheck is one of the tester's checks that B failed, and A never did.
@@ -14,7 +16,7 @@ type BrokenCheck struct {
 }
 
 func (b BrokenCheck) String() string {
-	return fmt.Sprintf("B failed the check %q in %d of %s, and A in none.", b.Name, b.Failed, count(b.Runs, "run"))
+	return fmt.Sprintf("B failed the check %q in %d of %s, and A in none.", b.Name, b.Failed, english.Count(b.Runs, "run"))
 }
 
 func brokenChecks(a, b []Run) []BrokenCheck {

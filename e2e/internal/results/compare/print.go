@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
@@ -123,7 +124,7 @@ func firstFew[T fmt.Stringer](prefix string, items []T) []string {
 }
 
 func (s Side) describe() string {
-	text := s.Dir + ", " + count(s.Runs, "run")
+	text := s.Dir + ", " + english.Count(s.Runs, "run")
 	if len(s.Flags) > 0 {
 		text += " with " + strings.Join(escapeAll(s.Flags, shellword.Quote), " ")
 	}

@@ -3,6 +3,8 @@ package compare
 import (
 	"fmt"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // Summary is the verdict in a sentence or two.
@@ -59,7 +61,7 @@ func (m Metric) Change() string {
 
 // doubt reads "startup_p99_ms (about 8 more runs a side would tell)".
 func (c Comparison) doubt(m Metric) string {
-	note := fmt.Sprintf("about %s a side would tell", count(m.MoreRuns, "more run"))
+	note := fmt.Sprintf("about %s a side would tell", english.Count(m.MoreRuns, "more run"))
 	if m.MoreRuns >= mostMoreRuns {
 		note = fmt.Sprintf("too noisy for even %d more runs a side", mostMoreRuns)
 	}
@@ -76,11 +78,4 @@ func (c Comparison) method() string {
 	}
 	return fmt.Sprintf("Medians, ± their 95%% interval; %s, with its %.3g%% interval. A change counts from %.3g%% and p ≤ %s.",
 		ratio, 100*c.Confidence, 100*c.LeastChange, formatP(c.Threshold))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -78,7 +79,7 @@ func (r *Report) Check() Check {
 		check.Suite.Cases = append(check.Suite.Cases, c)
 		check.Suite.Figures = append(check.Suite.Figures, j.ratios()...)
 	}
-	total := fmt.Sprintf("Checked %s: %d worse", plural(checked, "job"), check.Worse)
+	total := fmt.Sprintf("Checked %s: %d worse", english.Count(checked, "job"), check.Worse)
 	if unclear > 0 {
 		total += fmt.Sprintf(", %d unclear", unclear)
 	}

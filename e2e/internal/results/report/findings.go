@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const (
@@ -80,7 +81,7 @@ func (r *Report) findFailures(s state) []finding {
 		} else if len(group) > 1 {
 			subject := someOf(group)
 			if s == setup {
-				subject = plural(len(group), "job")
+				subject = english.Count(len(group), "job")
 			}
 			findings = append(findings, r.describeSymptom(s, subject, shared, healthy))
 		} else {
@@ -144,7 +145,7 @@ func describeSpared(p pattern, healthy []*job, s state) string {
 		one, many = "gets past setup", "get past setup"
 	}
 	if spared := count(healthy, p.matches); spared > 0 {
-		return fmt.Sprintf("%s with %s %s.", plural(spared, "other job"), p, agree(spared, one, many))
+		return fmt.Sprintf("%s with %s %s.", english.Count(spared, "other job"), p, english.Agree(spared, one, many))
 	}
 	return fmt.Sprintf("No job with %s %s.", p, one)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -233,7 +234,7 @@ func (g judgedFigure) whatWouldTell() string {
 	case g.Stray:
 		return fmt.Sprintf("the last run gave %s, which the next runs may confirm", result.FormatValue(g.values[len(g.values)-1]))
 	case g.MoreRuns > 0:
-		return fmt.Sprintf("about %d more %s would tell", g.MoreRuns, agree(g.MoreRuns, "run", "runs"))
+		return fmt.Sprintf("about %d more %s would tell", g.MoreRuns, english.Agree(g.MoreRuns, "run", "runs"))
 	}
 	return "that is within its noise, and it would take many more runs to tell"
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // findRegressions gives a card to each set of jobs that got worse at about the same time.
@@ -33,7 +35,7 @@ func (r *Report) findRegressions() []finding {
 		for _, s := range slices.Concat(groups[maxCards:]...) {
 			rest.Jobs = append(rest.Jobs, s.job.index)
 		}
-		rest.Title = fmt.Sprintf("%s %s getting worse", plural(len(rest.Jobs), "other job"), agree(len(rest.Jobs), "is", "are"))
+		rest.Title = fmt.Sprintf("%s %s getting worse", english.Count(len(rest.Jobs), "other job"), english.Agree(len(rest.Jobs), "is", "are"))
 		findings = append(findings, rest)
 	}
 	return findings

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -185,7 +186,7 @@ func (r *Report) Summary() []string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, s.label()))
 		}
 	}
-	lines := []string{plural(len(r.jobs), "job") + ": " + strings.Join(counts, ", ")}
+	lines := []string{english.Count(len(r.jobs), "job") + ": " + strings.Join(counts, ", ")}
 	for _, f := range r.findings {
 		lines = append(lines, plaintext.Blanked(f.Title))
 	}

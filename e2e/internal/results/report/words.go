@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // figureWords has what a figure measures, by its name without the percentile and the unit.
@@ -78,17 +79,6 @@ func clip(text string) string {
 	return text
 }
 
-func plural(count int, word string) string {
-	return fmt.Sprintf("%d %s", count, agree(count, word, word+"s"))
-}
-
-func agree(count int, one, many string) string {
-	if count == 1 {
-		return one
-	}
-	return many
-}
-
 func allOf(count int) string {
 	if count == 2 {
 		return "Both"
@@ -98,7 +88,7 @@ func allOf(count int) string {
 
 // lastRuns reads "the last run", or "the last 3 runs".
 func lastRuns(count int) string {
-	return agree(count, "the last run", fmt.Sprintf("the last %d runs", count))
+	return english.Agree(count, "the last run", fmt.Sprintf("the last %d runs", count))
 }
 
 func unix(t time.Time) int64 {

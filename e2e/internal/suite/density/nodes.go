@@ -17,6 +17,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/podspec"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // fakeNodeLabel marks the nodes of kubetest2-local --fake-nodes. They have no kubelet, so their pods never start.
@@ -54,7 +55,7 @@ func (r *run) chooseNodes(ctx context.Context) error {
 	}
 	r.Total = cmp.Or(r.Pods, r.PodsPerNode*len(r.Nodes))
 	if units := r.Total / r.podsPerUnit(); r.namespaces > units {
-		return fmt.Errorf("--namespaces=%d would leave some empty: %s can fill %d", r.namespaces, workload.Count(r.Total, "pod"), units)
+		return fmt.Errorf("--namespaces=%d would leave some empty: %s can fill %d", r.namespaces, english.Count(r.Total, "pod"), units)
 	}
 	return r.checkRoom()
 }

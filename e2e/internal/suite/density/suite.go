@@ -21,6 +21,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // The cases' names are TestGrid's rows, so they hold no parameter.
@@ -81,7 +82,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err := r.chooseNodes(ctx); err != nil {
 		return err
 	}
-	r.Session.Logf("%s: %s on %s", r.workloadName, workload.Count(r.Total, "pod"), workload.Count(len(r.Nodes), "node"))
+	r.Session.Logf("%s: %s on %s", r.workloadName, english.Count(r.Total, "pod"), english.Count(len(r.Nodes), "node"))
 	r.Session.Track(r.report)
 	if err := r.prepare(ctx); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 type tally struct {
@@ -209,7 +209,7 @@ func (t *tracker) await(ctx context.Context, in round, goal step) error {
 			if len(behind) == 0 {
 				return cause
 			}
-			return fmt.Errorf("%w\nstill waiting for %s:\n%s", cause, workload.Count(len(behind), "pod"), describe(behind))
+			return fmt.Errorf("%w\nstill waiting for %s:\n%s", cause, english.Count(len(behind), "pod"), describe(behind))
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -48,7 +48,7 @@ func (r *Report) sections() []section {
 	add("Budgets changed", allWhole(r.Budgets))
 	add("Settings changed, which decide what is checked", allWhole(r.Settings))
 	for _, g := range groups(append(withRename, r.Changed...)) {
-		all = append(all, section{"Changed in " + diag.Count(len(g.jobs), "job"), g.lines, g.jobs})
+		all = append(all, section{"Changed in " + english.Count(len(g.jobs), "job"), g.lines, g.jobs})
 	}
 	return all
 }
@@ -73,7 +73,7 @@ func (r *Report) specSections() []section {
 	}
 	for _, w := range r.Waivers {
 		line := fmt.Sprintf("+ %s: %s (%s:%d)", w.Check, w.Reason, w.File, w.Line)
-		all = append(all, section{"New waiver in " + diag.Count(len(w.Jobs), "job"), []string{line}, w.Jobs})
+		all = append(all, section{"New waiver in " + english.Count(len(w.Jobs), "job"), []string{line}, w.Jobs})
 	}
 	for _, a := range r.Accepted {
 		line := fmt.Sprintf("+ %s since %s: %s", a.Figure, a.Since, a.Reason)
@@ -92,12 +92,12 @@ func (r *Report) notComparedLine() string {
 func (r *Report) counts() string {
 	var parts []string
 	if len(r.Added)+len(r.Removed)+len(r.Changed) > 0 {
-		added := diag.Count(len(r.Added), "job")
+		added := english.Count(len(r.Added), "job")
 		parts = append(parts, fmt.Sprintf("%s added, %d removed, %d changed", added, len(r.Removed), len(r.Changed)))
 	}
 	count := func(n int, noun string) {
 		if n > 0 {
-			parts = append(parts, diag.Count(n, noun))
+			parts = append(parts, english.Count(n, noun))
 		}
 	}
 	failing := len(slices.DeleteFunc(slices.Clone(r.Problems), func(p Problem) bool { return p.Warning }))

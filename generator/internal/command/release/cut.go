@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/document/yamledit"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 type cut struct {
@@ -182,7 +183,7 @@ func (c *cut) copyPins(files source.Files, pins pin.Set) error {
 		return err
 	}
 	c.put(name, content)
-	note(&c.Done, diag.Pos{File: name}, "copied %s's %s", trunk, diag.Count(len(master.Pins), "pin"))
+	note(&c.Done, diag.Pos{File: name}, "copied %s's %s", trunk, english.Count(len(master.Pins), "pin"))
 	for pinName, state := range forked {
 		pos := master.Pins[pinName].Image.Pos
 		pos.File = name

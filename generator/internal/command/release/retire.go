@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/document/yamledit"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 type retirement struct {
@@ -61,7 +62,7 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 	}
 	if gone := pins[release]; gone != nil {
 		r.put(gone.File, nil)
-		note(&r.Done, diag.Pos{File: gone.File}, "removed, with its %s", diag.Count(len(gone.Pins), "pin"))
+		note(&r.Done, diag.Pos{File: gone.File}, "removed, with its %s", english.Count(len(gone.Pins), "pin"))
 	}
 	files.Overlay = r.Files
 	r.noteMentions(files, s.Files)

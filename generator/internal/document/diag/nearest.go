@@ -49,11 +49,3 @@ func Suggestion(word string, known []string) string {
 	}
 	return "use one of: " + strings.Join(sorted, ", ")
 }
-
-// Count gives "1 job" or "2 jobs".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -11,13 +11,14 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // funcError carries problems out through text/template. With none, its cause has been reported already.
 type funcError struct{ problems []diag.Problem }
 
-func (e *funcError) Error() string { return diag.Count(len(e.problems), "problem") }
+func (e *funcError) Error() string { return english.Count(len(e.problems), "problem") }
 
 func fails(problems ...diag.Problem) error { return &funcError{problems} }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // scope is what one job's templates can read. A var is rendered when first read, so one that the job never reads cannot fail it.
@@ -205,7 +206,7 @@ func (s *scope) notSet(in any, name string) error {
 		return fails(problem.Suggest(name, slices.Collect(maps.Keys(entries))))
 	}
 	if items, isList := in.([]any); isList {
-		return fails(templateError("the list has no item %s", name).Hintf("it has %s, counted from 0", diag.Count(len(items), "item")))
+		return fails(templateError("the list has no item %s", name).Hintf("it has %s, counted from 0", english.Count(len(items), "item")))
 	}
 	switch name {
 	case "Status", "Spec": // fields of a ProwJob, which Prow's own templates read

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const (
@@ -107,7 +108,7 @@ func (w *configMap) Hold(ctx context.Context, run *Run) error {
 			cause = "A node's TTL is 0, with which a kubelet " +
 				"whose configMapAndSecretChangeDetectionStrategy is Cache or Get reads again by design."
 		}
-		breach = fmt.Errorf("%w, for %s in %s\n%s", breach, Count(mounted, "mounted ConfigMap"), run.Settings.Hold, cause)
+		breach = fmt.Errorf("%w, for %s in %s\n%s", breach, english.Count(mounted, "mounted ConfigMap"), run.Settings.Hold, cause)
 	}
 	run.Session.Record(func(out *result.Run) {
 		out.Check(configMapCase, breach, figure, result.Measured("configmaps_mounted", "", result.Neither, float64(mounted)))

@@ -57,14 +57,6 @@ func InParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 	return err
 }
 
-// Count gives "1 pod" or "2 pods".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // FirstLines keeps a message short enough to read.
 func FirstLines(lines []string) string {
 	const most = 10

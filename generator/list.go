@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // Listing is a project's jobs, and the cells left out.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/command/overlap"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/command/pinedit"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // Master is the release that follows the main branch. All others are frozen.

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/frozen"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // CheckFrozen refuses a change to a frozen release's jobs, and puts each release branch in the new lock.

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // FuzzProject replaces one input of a working project. Whatever it holds, no stage may panic.

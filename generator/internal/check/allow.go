@@ -6,8 +6,8 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/podcheck"
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const allow = "allow"

@@ -9,11 +9,11 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Input is what checks look at.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const cron = "cron"

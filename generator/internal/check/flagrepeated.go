@@ -2,7 +2,7 @@ package check
 
 import (
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const flagRepeated = "flag-repeated"

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sCluster = "k8s-cluster"

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sDashboard = "k8s-dashboard"

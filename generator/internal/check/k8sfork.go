@@ -3,7 +3,7 @@ package check
 import (
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sFork = "k8s-fork"

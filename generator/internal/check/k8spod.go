@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sPod = "k8s-pod"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sPreset = "k8s-preset"

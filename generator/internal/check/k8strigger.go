@@ -3,8 +3,8 @@ package check
 import (
 	"cmp"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const k8sTrigger = "k8s-trigger"

@@ -3,8 +3,8 @@ package check
 import (
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // The checks of names that do not fit a label.

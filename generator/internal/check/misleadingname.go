@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const misleadingName = "misleading-name"

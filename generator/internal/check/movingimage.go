@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin/provider"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const movingImage = "moving-image"

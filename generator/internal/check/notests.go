@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/selection/ginkgo"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const noTests = "no-tests"

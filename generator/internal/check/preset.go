@@ -8,11 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 const preset = "preset"

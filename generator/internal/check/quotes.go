@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const quotes = "quotes"

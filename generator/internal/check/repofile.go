@@ -9,7 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const repoFile = "repo-file"

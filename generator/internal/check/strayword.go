@@ -3,7 +3,7 @@ package check
 import (
 	"strconv"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const strayWord = "stray-word"

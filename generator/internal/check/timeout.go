@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const timeout = "timeout"

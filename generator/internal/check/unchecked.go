@@ -1,6 +1,6 @@
 package check
 
-import "github.com/prowgrid/prowgrid/generator/internal/document/diag"
+import "github.com/prowgrid/prowgrid/internal/document/diag"
 
 const unchecked = "unchecked"
 

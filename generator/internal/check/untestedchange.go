@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const untestedChange = "untested-change"

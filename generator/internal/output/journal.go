@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // A write of several files leaves a journal in the project's folder while it lasts, so that the next command can mend a kill.

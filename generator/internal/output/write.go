@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // A staged file has no YAML extension, so that neither Prow nor prowgrid reads one that a kill left behind.

@@ -1,8 +1,8 @@
 package spec
 
 import (
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // FlagTables describe the programs that command lines are checked against.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // resolveAxes finds the axes that a grid spans, and returns those that are its own.

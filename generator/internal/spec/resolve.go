@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Builtins are the names that templating provides, which no axis or var can take.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Where is a selector, or a list of which any may match. Left out, it picks every job.

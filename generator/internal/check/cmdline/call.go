@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // Run is one kubetest2 command line.

@@ -6,9 +6,9 @@ import (
 
 	"sigs.k8s.io/prow/pkg/config"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // Branches is Prow's own matcher of a job's branches.

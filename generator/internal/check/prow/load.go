@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/prow/pkg/config"
 	"sigs.k8s.io/yaml"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Prow compares every pair of a repository's presubmits, so small batches are far quicker than one load.

@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/prow/pkg/pod-utils/decorate"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/podcheck"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // checkPods has Prow make each job's pod, with its presets and its decoration, and reports what an API server would refuse.

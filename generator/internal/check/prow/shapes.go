@@ -13,9 +13,9 @@ import (
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 	"sigs.k8s.io/prow/pkg/config"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // Types are Prow's types as shapes.

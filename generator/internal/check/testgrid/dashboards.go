@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Declared lists the dashboards that the generated file declares: those of the group, or all if there is no group.

@@ -6,9 +6,9 @@ import (
 
 	configpb "github.com/GoogleCloudPlatform/testgrid/pb/config"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // The annotations that TestGrid's configurator reads.

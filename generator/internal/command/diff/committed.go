@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // side is the jobs and presets before a change, or after it.

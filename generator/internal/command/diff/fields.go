@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Field is a value that differs. From is nil for a new one, and To for one that is gone.

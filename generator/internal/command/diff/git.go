@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // commit is a commit of one repository.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const week = 7 * 24 * time.Hour

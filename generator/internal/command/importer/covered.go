@@ -5,7 +5,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/command/overlap"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // skipCovered drops the jobs that the project's own replace, and warns of what else changes without them. Presets stay.

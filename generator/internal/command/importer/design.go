@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // design is the spec that import adds. A job's layers apply in this order:

@@ -3,7 +3,7 @@ package importer
 import (
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // flow is a value as it reads in braces and brackets.

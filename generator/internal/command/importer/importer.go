@@ -17,9 +17,9 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // Check marks the problems that only import has.

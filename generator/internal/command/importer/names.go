@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // nameTemplates puts the team's name before a name that another team, or the project, has taken.

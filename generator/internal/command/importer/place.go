@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unique"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // What makes a value worth having as a template's default.

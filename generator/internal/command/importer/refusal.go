@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const unreadable = "not job configuration that Prow can read: "

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // Jobs are plain maps here, so that the comparison owes nothing to import's own.

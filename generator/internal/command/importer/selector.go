@@ -3,8 +3,8 @@ package importer
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // span is some values of an axis, in the axis's order. Kind and grid count as axes here, as they do in a selector.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // What a template costs, in characters. The bar is high on purpose: each template is one more thing for a reader to look up.

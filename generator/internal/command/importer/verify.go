@@ -10,7 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/command/diff"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 const keepByHand = "keep it in a hand-written file, and import the others"

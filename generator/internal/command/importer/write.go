@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // waiverReason stands for the reason that only the jobs' owners know.

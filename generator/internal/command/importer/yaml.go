@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const widestLine = 140

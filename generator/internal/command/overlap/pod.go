@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // podFields are the fields of a job that decide what its pod does.

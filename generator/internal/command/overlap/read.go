@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const check = "overlap"

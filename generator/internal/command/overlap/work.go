@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // The settings that are looked at by name.

@@ -3,8 +3,8 @@ package cell
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // checkSelectors reports each of the grid's own selectors that matches no cell, judged before exclude and cover.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // WarnOfUnusedValues points out each axis value that is in no job, unless an exclusion gives the reason.

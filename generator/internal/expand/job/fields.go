@@ -1,6 +1,6 @@
 package job
 
-import "github.com/prowgrid/prowgrid/generator/internal/document/tree"
+import "github.com/prowgrid/prowgrid/internal/document/tree"
 
 // The accessors here name Prow's fields, so that a misspelt key does not compile.
 // Each returns the node with its position in the spec, or nil if the field is not set.

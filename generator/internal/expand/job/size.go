@@ -3,7 +3,7 @@ package job
 import (
 	"sync/atomic"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // sizeLimit adds up the size of jobs as they are made, so that a runaway spec stops before memory does.

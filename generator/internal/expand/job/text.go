@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // AppendFile appends jobs in the form of Prow's job files: periodics, then the other kinds by repository.

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Labels tells the items of a list apart: by name, or by flag. An item with neither goes by its place among those that have none.

@@ -3,8 +3,8 @@ package layer
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Strategy says how the value at one place of a layer merges, and leads to the strategies of its parts.

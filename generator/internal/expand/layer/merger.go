@@ -1,11 +1,11 @@
 package layer
 
 import (
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Merger makes the settings of one job after another. Each goroutine needs its own.

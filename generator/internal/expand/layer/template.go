@@ -8,8 +8,8 @@ import (
 	"text/template"
 	"text/template/parse"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // MaxOutput bounds what one template gives. Linux passes no longer argument to a program.

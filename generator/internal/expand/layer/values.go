@@ -3,7 +3,7 @@ package layer
 import (
 	"strconv"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // truth is the text true or false. It works in `if`, and is still text to printf.

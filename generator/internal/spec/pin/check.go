@@ -3,8 +3,8 @@ package pin
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // Check reports pins that can move, and files of releases that the spec does not have.

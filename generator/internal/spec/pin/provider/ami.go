@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // AMI is the images of one owner whose names match a wildcard pattern.

@@ -19,7 +19,7 @@ import (
 	"google.golang.org/api/option"
 	googlehttp "google.golang.org/api/transport/http"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // GCE is an image family of a Google Cloud project.

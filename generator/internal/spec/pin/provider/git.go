@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // Git is the versions that a project has tagged.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/cloudtest"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // Every image and id here is made up.

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // Registry is the tags of a container repository that match a regular expression.

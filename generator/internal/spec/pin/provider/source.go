@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
 // Source says where newer images come from. Exactly one of its fields is set.

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Set gives the value at a path of keys this text, in the quotes that it had. A missing last key is added,

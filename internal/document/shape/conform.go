@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // PatchKey marks a list item that deletes its namesake: {name: X, $patch: delete}.

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 var lookalikes = strings.Fields(`5319e7 1.20 010 0x1F 0o7 0b1 1_000 1:20 .inf -.5 .NaN 0x1p-2 2026-01-02 2026-01-02T03:04:05Z no Off y ~ null NULL << = - -- --- --x ... a:b a: #a !a &a *a @a %a |a >a 'a "a ?a 4h`)

@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // A Document is a file being edited. Once an edit fails, later ones do nothing, and Bytes says why.

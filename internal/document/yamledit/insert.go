@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // A Copy asks for a new member of a list of names or of a map, modelled on one that is there.

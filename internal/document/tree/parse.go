@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/prowgrid/prowgrid/generator/internal/document/diag"
-	"github.com/prowgrid/prowgrid/generator/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // Load reads and parses a file. It returns nil, having said why, if the file cannot be used.

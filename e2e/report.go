@@ -178,7 +178,7 @@ func read(
 		Source: plain(options.Source), Live: source.Remote, AllPullsSearched: source.AllPullsSearched, Prow: options.Prow, Now: time.Now(),
 		Gate: report.GateOptions{Recent: options.Recent, LeastChange: options.LeastChange},
 	}
-	in.CPUProfile = func(run *artifacts.Run, component string) (*profiles.Summary, error) {
+	in.CPUProfile = func(run *artifacts.ProwRun, component string) (*profiles.Summary, error) {
 		return source.CPUProfile(ctx, run, component)
 	}
 	for _, accepted := range options.Accepted {

@@ -38,7 +38,7 @@ func useRealPrograms(t *testing.T) {
 	t.Setenv("PATH", clustertest.Bin(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-func recordedRuns(t *testing.T, out string) []artifacts.Run {
+func recordedRuns(t *testing.T, out string) []artifacts.ProwRun {
 	t.Helper()
 	source, err := artifacts.Open(t.Context(), out)
 	if err != nil {

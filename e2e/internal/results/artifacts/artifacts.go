@@ -31,9 +31,9 @@ type Source struct {
 // A Job is a job's last runs, oldest first.
 type Job struct {
 	Name string
-	Runs []Run
+	Runs []ProwRun
 	// Older are some of the measured runs that came before Runs, for the gate. They have no cases or pods.
-	Older []Run
+	Older []ProwRun
 	// Problem says why the runs could not be listed.
 	Problem string
 

@@ -65,7 +65,7 @@ func readAll(t *testing.T, source string, lastRuns int) []Job {
 	return jobs
 }
 
-func readOne(t *testing.T, changes tree) Run {
+func readOne(t *testing.T, changes tree) ProwRun {
 	t.Helper()
 	return readAll(t, tree{}.addRun("logs/job/1", changes).write(t), 1)[0].Runs[0]
 }
@@ -156,7 +156,7 @@ func TestABadFileMarksItsOwnRunOnly(t *testing.T) {
 		{"artifacts/watch-load.json", `{"version": 99, "tester": "watch-load"}`, "upgrade prowgrid", Passed},
 	} {
 		runs := readAll(t, tree{}.addRun("logs/job/1", tree{test.file: test.content}).addRun("logs/job/2", nil).write(t), 2)[0].Runs
-		slices.SortFunc(runs, func(a, b Run) int { return CompareIDs(a.ID, b.ID) })
+		slices.SortFunc(runs, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) })
 		bad, good := runs[0], runs[1]
 		named := len(bad.Problems) == 1 && strings.HasPrefix(bad.Problems[0], test.file) && strings.Contains(bad.Problems[0], test.problem)
 		if !named || bad.Outcome != test.outcome || bad.Cases == 0 {
@@ -209,7 +209,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestAFailedUpIsToldFromAFailedTest(t *testing.T) {
-	failed := func(step, tester string) Run {
+	failed := func(step, tester string) ProwRun {
 		return readOne(t, tree{
 			finishedFile:                 `{"timestamp": 1, "passed": false}`,
 			"artifacts/junit_01.xml":     tester,

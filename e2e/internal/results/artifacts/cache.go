@@ -42,8 +42,8 @@ type cachedJob struct {
 	// Listed is when all the job's builds were last listed, and Sampled says that older ones have been looked at.
 	Listed  time.Time
 	Sampled bool
-	Runs    []Run
-	Older   []Run
+	Runs    []ProwRun
+	Older   []ProwRun
 }
 
 // ErrDamagedCache comes with an empty Cache that can be used.
@@ -133,17 +133,17 @@ func (c *Cache) Save(ctx context.Context, jobs []Job, needed func(job, run strin
 }
 
 // find gives a run that has been read before, and has not been replaced since.
-func (job cachedJob) find(s store, b build) (Run, bool) {
-	i := slices.IndexFunc(job.Runs, func(run Run) bool { return run.ID == b.id && (b.pointer || run.Key == b.key) })
+func (job cachedJob) find(s store, b build) (ProwRun, bool) {
+	i := slices.IndexFunc(job.Runs, func(run ProwRun) bool { return run.ID == b.id && (b.pointer || run.Key == b.key) })
 	if i < 0 || job.Runs[i].Stamp != s.stamp(job.Runs[i].Key) {
-		return Run{}, false
+		return ProwRun{}, false
 	}
 	return job.Runs[i], true
 }
 
 // before gives the measured runs that precede a build, without what only the page would show.
-func (job cachedJob) before(id string) []Run {
-	var older []Run
+func (job cachedJob) before(id string) []ProwRun {
+	var older []ProwRun
 	for _, run := range slices.Concat(job.Older, job.Runs) {
 		if CompareIDs(run.ID, id) < 0 && len(run.Figures) > 0 {
 			older = append(older, figuresOnly(run))
@@ -152,7 +152,7 @@ func (job cachedJob) before(id string) []Run {
 	return older
 }
 
-func figuresOnly(run Run) Run {
+func figuresOnly(run ProwRun) ProwRun {
 	run.Pods = nil
 	run.Failures = nil
 	run.FailedNames = nil

@@ -108,7 +108,7 @@ func (r *runReader) readResults(names []string) (known map[string]bool) {
 	return known
 }
 
-func (r *Run) addResult(name string, parsed *result.Run) {
+func (r *ProwRun) addResult(name string, parsed *result.Run) {
 	r.ResultFiles = append(r.ResultFiles, name)
 	r.Figures = append(r.Figures, parsed.Figures...)
 	r.Gate = append(r.Gate, parsed.Gate...)
@@ -146,7 +146,7 @@ func (r *runReader) readCases(name string, visit func(testCase)) {
 	r.run.CasesLost = r.run.CasesLost || !sound
 }
 
-func (r *Run) addCase(c testCase, stepFailures *[]Failure) {
+func (r *ProwRun) addCase(c testCase, stepFailures *[]Failure) {
 	failure := Failure{Name: c.name, Message: c.message}
 	switch {
 	case slices.Contains(runnerClasses, c.class):
@@ -173,7 +173,7 @@ func (r *Run) addCase(c testCase, stepFailures *[]Failure) {
 	}
 }
 
-func (r *Run) dropFailure(name string) {
+func (r *ProwRun) dropFailure(name string) {
 	before := len(r.Failures)
 	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool { return f.Name == name })
 	r.FailedNames = slices.DeleteFunc(r.FailedNames, func(failed string) bool { return failed == name })

@@ -86,7 +86,7 @@ func (s *Source) Fetch(ctx context.Context, names []string, options FetchOptions
 		for i := range len(f.Runs) - RunsWithPods {
 			f.Runs[i].Pods = nil
 		}
-		if f.Problem != "" || slices.ContainsFunc(f.Runs, func(run Run) bool { return !run.foreign }) {
+		if f.Problem != "" || slices.ContainsFunc(f.Runs, func(run ProwRun) bool { return !run.foreign }) {
 			jobs = append(jobs, f.Job)
 		}
 	}
@@ -103,7 +103,7 @@ func (s *Source) list(ctx context.Context, f *jobFetch, options FetchOptions) {
 	split := max(0, len(builds)-options.Runs)
 	f.earlier = builds[:split]
 	f.window = builds[split:]
-	f.Runs = make([]Run, len(f.window))
+	f.Runs = make([]ProwRun, len(f.window))
 	for i, b := range f.window {
 		run, found := f.cached.find(s.store, b)
 		if !found {
@@ -122,7 +122,7 @@ func (s *Source) builds(ctx context.Context, f *jobFetch, options FetchOptions) 
 	cached := f.cached
 	needsAll := !s.Remote || len(cached.Runs) == 0 || time.Since(cached.Listed) > relistAfter || (options.Older && !cached.Sampled)
 	if !needsAll {
-		from := slices.MinFunc(cached.Runs, func(a, b Run) int { return CompareIDs(a.ID, b.ID) }).ID
+		from := slices.MinFunc(cached.Runs, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) }).ID
 		builds, err := s.buildsFrom(ctx, f, from)
 		if err != nil {
 			return nil, err
@@ -166,7 +166,7 @@ func (s *Source) readWindows(ctx context.Context, fetches []*jobFetch, options F
 		total += len(f.missing)
 	}
 	reading := newWork(ctx, ReadingRuns, total, options.Progress)
-	models := make([]Run, len(fetches))
+	models := make([]ProwRun, len(fetches))
 	for i, f := range fetches {
 		for _, cached := range f.Runs {
 			if cached.Outcome == Passed && cached.TopLevelOnly {
@@ -208,7 +208,7 @@ func (s *Source) sampleOlder(ctx context.Context, fetches []*jobFetch, options F
 		job   *jobFetch
 		build build
 		read  method
-		run   Run
+		run   ProwRun
 	}
 	var samples []*sample
 	for _, f := range fetches {
@@ -216,12 +216,12 @@ func (s *Source) sampleOlder(ctx context.Context, fetches []*jobFetch, options F
 			continue
 		}
 		f.sampled = true
-		model := slices.IndexFunc(f.Runs, func(run Run) bool { return len(run.ResultFiles) > 0 })
+		model := slices.IndexFunc(f.Runs, func(run ProwRun) bool { return len(run.ResultFiles) > 0 })
 		if model < 0 {
 			continue
 		}
 		for _, b := range spread(f.earlier) {
-			if !slices.ContainsFunc(f.Older, func(run Run) bool { return run.ID == b.id }) {
+			if !slices.ContainsFunc(f.Older, func(run ProwRun) bool { return run.ID == b.id }) {
 				samples = append(samples, &sample{job: f, build: b, read: figuresLike(f.Runs[model])})
 			}
 		}
@@ -239,7 +239,7 @@ func (s *Source) sampleOlder(ctx context.Context, fetches []*jobFetch, options F
 		}
 	}
 	for _, f := range fetches {
-		slices.SortStableFunc(f.Older, func(a, b Run) int { return CompareIDs(a.ID, b.ID) })
+		slices.SortStableFunc(f.Older, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) })
 	}
 	return nil
 }
@@ -257,8 +257,8 @@ func spread(builds []build) []build {
 }
 
 // sortRuns goes by start time if every run has one, and otherwise leaves them in the order of their numbers.
-func sortRuns(runs []Run) {
-	if !slices.ContainsFunc(runs, func(run Run) bool { return run.Started.IsZero() }) {
-		slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+func sortRuns(runs []ProwRun) {
+	if !slices.ContainsFunc(runs, func(run ProwRun) bool { return run.Started.IsZero() }) {
+		slices.SortStableFunc(runs, func(a, b ProwRun) int { return a.Started.Compare(b.Started) })
 	}
 }

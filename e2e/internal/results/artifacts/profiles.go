@@ -10,7 +10,7 @@ import (
 )
 
 // CPUProfile reads a run's profile of one of the components in its CPUProfiles. Profiles are large, so Fetch leaves them.
-func (s *Source) CPUProfile(ctx context.Context, run *Run, component string) (*profiles.Summary, error) {
+func (s *Source) CPUProfile(ctx context.Context, run *ProwRun, component string) (*profiles.Summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	key := path.Join(run.Key, run.CPUProfiles[component])

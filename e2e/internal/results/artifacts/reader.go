@@ -30,18 +30,18 @@ type runReader struct {
 	store store
 	// sizes has the run's files. One that is only expected has size 0, and is struck off if it is not there.
 	sizes map[string]int64
-	run   Run
+	run   ProwRun
 	records
 }
 
 // A method is one of the ways to read a run, which differ in how much they list.
 type method func(r *runReader)
 
-func readRun(ctx context.Context, s store, b build, read method) Run {
+func readRun(ctx context.Context, s store, b build, read method) ProwRun {
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
 	r := runReader{ctx: ctx, store: s, sizes: map[string]int64{}}
-	r.run = Run{ID: b.id, Key: b.key, Address: s.address(b.key), Outcome: Unreadable, Pins: Pins{}}
+	r.run = ProwRun{ID: b.id, Key: b.key, Address: s.address(b.key), Outcome: Unreadable, Pins: Pins{}}
 	if b.pointer {
 		dir, err := follow(ctx, s, b.key)
 		if err != nil {
@@ -69,7 +69,7 @@ func whole(r *runReader) {
 
 // like reads a run that is laid out as another of its job's. A run's logs can take many calls to list,
 // so for one that passed it lists only artifacts/junit*.
-func like(model Run) method {
+func like(model ProwRun) method {
 	if !model.TopLevelOnly {
 		return whole
 	}
@@ -85,7 +85,7 @@ func like(model Run) method {
 }
 
 // figuresLike reads only what the gate needs, from where a later run has it, and lists nothing.
-func figuresLike(later Run) method {
+func figuresLike(later ProwRun) method {
 	return func(r *runReader) {
 		r.expect(startedFile, finishedFile, prowJobFile)
 		r.expect(later.ResultFiles...)

@@ -99,7 +99,7 @@ var outcomeOfState = map[prowapi.ProwJobState]Outcome{
 	prowapi.AbortedState: Aborted,
 }
 
-func (r *Run) addProwJob(job prowapi.ProwJob) {
+func (r *ProwRun) addProwJob(job prowapi.ProwJob) {
 	r.Kind = string(job.Spec.Type)
 	r.URL = job.Status.URL
 	r.Local = job.Spec.Agent == localAgent

@@ -31,8 +31,8 @@ const (
 	Unreadable Outcome = "unreadable"
 )
 
-// A Run is what one build left behind. The cache stores it as JSON: a change of meaning needs a new cacheFormat.
-type Run struct {
+// A ProwRun is what one build left behind. The cache stores it as JSON: a change of meaning needs a new cacheFormat.
+type ProwRun struct {
 	ID string
 	// Address is the run's folder: a path, or a gs:// or s3:// URL.
 	Address string
@@ -123,10 +123,10 @@ type Failure struct {
 }
 
 // FailedInSetup tells a cluster that never came up from a test that failed on one.
-func (r Run) FailedInSetup() bool { return r.Outcome == Failed && r.SetupStage != "" }
+func (r ProwRun) FailedInSetup() bool { return r.Outcome == Failed && r.SetupStage != "" }
 
 // PassedCase reports whether the run has a passing case of this name.
-func (r Run) PassedCase(name string) bool {
+func (r ProwRun) PassedCase(name string) bool {
 	_, found := slices.BinarySearch(r.PassedHashes, HashCase(name))
 	return found
 }

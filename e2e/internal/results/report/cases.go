@@ -42,17 +42,17 @@ type caseCell struct {
 }
 
 // testedRuns are the job's recent runs that got as far as its tests.
-func (j *job) testedRuns() []artifacts.Run {
+func (j *job) testedRuns() []artifacts.ProwRun {
 	if j.state == stale || j.state == paused {
 		return nil
 	}
-	runs := filter(j.settled(), func(run artifacts.Run) bool { return !run.FailedInSetup() && run.Cases > 0 })
+	runs := filter(j.settled(), func(run artifacts.ProwRun) bool { return !run.FailedInSetup() && run.Cases > 0 })
 	return runs[max(0, len(runs)-historyRuns):]
 }
 
 // caseViews ranks the cases by the jobs in which they fail now, and then by their failures. more counts those left out.
 func (r *Report) caseViews() (views []caseView, more int) {
-	tested := make([][]artifacts.Run, len(r.jobs))
+	tested := make([][]artifacts.ProwRun, len(r.jobs))
 	byName := map[string]*caseView{}
 	for _, j := range r.jobs {
 		tested[j.index] = j.testedRuns()
@@ -80,7 +80,7 @@ func (r *Report) caseViews() (views []caseView, more int) {
 }
 
 // caseCells gives the history of each case that failed in one job.
-func caseCells(j *job, runs []artifacts.Run) map[string]caseCell {
+func caseCells(j *job, runs []artifacts.ProwRun) map[string]caseCell {
 	failedIn := map[string]map[int]bool{}
 	for i, run := range runs {
 		for _, name := range run.FailedNames {
@@ -110,7 +110,7 @@ func caseCells(j *job, runs []artifacts.Run) map[string]caseCell {
 	return cells
 }
 
-func (v *caseView) add(cell caseCell, runs []artifacts.Run) {
+func (v *caseView) add(cell caseCell, runs []artifacts.ProwRun) {
 	v.Cells = append(v.Cells, cell)
 	v.failures += strings.Count(cell.History, "f")
 	if cell.Failing {
@@ -129,7 +129,7 @@ func (v *caseView) add(cell caseCell, runs []artifacts.Run) {
 }
 
 // addWhatCellsShare compares only with jobs that run the case: the others say nothing about it.
-func (r *Report) addWhatCellsShare(view *caseView, tested [][]artifacts.Run) {
+func (r *Report) addWhatCellsShare(view *caseView, tested [][]artifacts.ProwRun) {
 	var broken, healthy []*job
 	for _, j := range r.jobs {
 		i := slices.IndexFunc(view.Cells, func(cell caseCell) bool { return cell.Job == j.index })
@@ -138,7 +138,7 @@ func (r *Report) addWhatCellsShare(view *caseView, tested [][]artifacts.Run) {
 			broken = append(broken, j)
 		case i >= 0:
 			healthy = append(healthy, j)
-		case slices.ContainsFunc(tested[j.index], func(run artifacts.Run) bool { return run.PassedCase(view.Name) }):
+		case slices.ContainsFunc(tested[j.index], func(run artifacts.ProwRun) bool { return run.PassedCase(view.Name) }):
 			healthy = append(healthy, j)
 			view.Passing++
 		}

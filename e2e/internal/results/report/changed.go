@@ -60,21 +60,21 @@ func (c changed) lines() []string {
 	return append(lines, c.Notes...)
 }
 
-func (r *Report) whatChanged(all []turn) changed {
-	turns := filter(all, func(t turn) bool { return t.good != nil })
-	c := changed{Ranges: slices.Concat(sharedRanges(turns, commitOf), sharedRanges(turns, buildOf))}
+func (r *Report) whatChanged(all []changePoint) changed {
+	points := filter(all, func(t changePoint) bool { return t.good != nil })
+	c := changed{Ranges: slices.Concat(sharedRanges(points, commitOf), sharedRanges(points, buildOf))}
 	slices.SortStableFunc(c.Ranges, func(a, b codeRange) int { return cmp.Compare(b.jobs, a.jobs) })
 	c.Ranges = c.Ranges[:min(len(c.Ranges), maxRanges)]
-	moves := sharedMoves(turns)
+	moves := sharedMoves(points)
 	c.Moved = moves[:min(len(moves), maxMoves)]
 	if more := len(moves) - len(c.Moved); more > 0 {
 		c.Notes = append(c.Notes, fmt.Sprintf("And %d more.", more))
 	}
-	if len(moves) == 0 && len(all) > 0 && !slices.ContainsFunc(all, func(t turn) bool { return !t.sharesAPin() }) {
+	if len(moves) == 0 && len(all) > 0 && !slices.ContainsFunc(all, func(t changePoint) bool { return !t.sharesAPin() }) {
 		c.Notes = append(c.Notes, "No pin or setting changed then.")
 	}
-	if len(turns) > 0 {
-		explained := r.explanationOf(turns[0])
+	if len(points) > 0 {
+		explained := r.explanationOf(points[0])
 		c.Grew = explained.grew
 		c.Notes = append(c.Notes, explained.notes...)
 	}
@@ -82,7 +82,7 @@ func (r *Report) whatChanged(all []turn) changed {
 }
 
 // sharesAPin reports whether the two runs recorded enough to say that nothing changed.
-func (t turn) sharesAPin() bool {
+func (t changePoint) sharesAPin() bool {
 	if t.good == nil {
 		return false
 	}
@@ -104,7 +104,7 @@ type version struct {
 
 func shortCommit(sha string) string { return sha[:min(len(sha), 9)] }
 
-func commitOf(run *artifacts.Run) version {
+func commitOf(run *artifacts.ProwRun) version {
 	c := run.Commit
 	label := cmp.Or(strings.TrimSpace(c.Repo+" "+c.Branch), "Commit")
 	return version{label: label, text: shortCommit(c.SHA), repo: webAddress(c.Link), commit: c.SHA}
@@ -113,7 +113,7 @@ func commitOf(run *artifacts.Run) version {
 // kubernetesBuild matches a release, v1.37.0, and a build of CI, v1.38.0-alpha.0.412+0f1e2d3c4b5a69.
 var kubernetesBuild = regexp.MustCompile(`^(v\d+\.\d+)\.\d+(?:-(?:alpha|beta|rc)\.\d+)?(?:[.-]\d+\+([0-9a-f]{7,40}))?$`)
 
-func buildOf(run *artifacts.Run) version {
+func buildOf(run *artifacts.ProwRun) version {
 	v := version{label: "Kubernetes", text: run.Kubernetes}
 	if match := kubernetesBuild.FindStringSubmatch(run.Kubernetes); match != nil {
 		v.label += " " + match[1]
@@ -125,9 +125,9 @@ func buildOf(run *artifacts.Run) version {
 
 // sharedRanges gives a range for each line of development. Where jobs turned together, the cause came
 // after the latest of their good runs and before the earliest of their bad ones.
-func sharedRanges(turns []turn, versionOf func(*artifacts.Run) version) []codeRange {
-	byLine := map[string][]turn{}
-	for _, t := range turns {
+func sharedRanges(points []changePoint, versionOf func(*artifacts.ProwRun) version) []codeRange {
+	byLine := map[string][]changePoint{}
+	for _, t := range points {
 		if bad := versionOf(t.bad); bad.text != "" && versionOf(t.good).text != "" {
 			byLine[bad.label] = append(byLine[bad.label], t)
 		}
@@ -136,14 +136,14 @@ func sharedRanges(turns []turn, versionOf func(*artifacts.Run) version) []codeRa
 	labels := slices.SortedFunc(maps.Keys(byLine), func(a, b string) int { return compareNaturally(b, a) })
 	var ranges []codeRange
 	for _, label := range labels {
-		first := slices.MinFunc(byLine[label], func(a, b turn) int { return a.bad.Started.Compare(b.bad.Started) })
-		together := filter(byLine[label], func(t turn) bool { return t.job == first.job || t.good.Started.Before(first.bad.Started) })
-		last := slices.MaxFunc(together, func(a, b turn) int { return a.good.Started.Compare(b.good.Started) })
+		first := slices.MinFunc(byLine[label], func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
+		together := filter(byLine[label], func(t changePoint) bool { return t.job == first.job || t.good.Started.Before(first.bad.Started) })
+		last := slices.MaxFunc(together, func(a, b changePoint) int { return a.good.Started.Compare(b.good.Started) })
 		span := rangeBetween(versionOf(last.good), versionOf(first.bad))
 		span.jobs = len(together)
 		if len(together) > 1 {
 			span.Note = fmt.Sprintf("(what %d jobs share)", len(together))
-		} else if len(turns) > 1 {
+		} else if len(points) > 1 {
 			span.Note = "(in 1 job)"
 		}
 		ranges = append(ranges, span)

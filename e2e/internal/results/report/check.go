@@ -122,7 +122,7 @@ func (r *Report) evidence(j *job) []string {
 		for _, g := range shift.figures {
 			lines = append(lines, fmt.Sprintf("%s %s, since run %s.", g.figure.Name, g.amounts(g.change), g.runs[g.change.At].ID))
 		}
-		lines = append(lines, r.whatChanged([]turn{shift.turn}).lines()...)
+		lines = append(lines, r.whatChanged([]changePoint{shift.changePoint}).lines()...)
 		lines = append(lines, "If that is the new normal, add to the spec:", shift.acceptance())
 	}
 	return lines
@@ -145,5 +145,5 @@ func (r *Report) unreached() error {
 }
 
 func hasReadableRun(job artifacts.Job) bool {
-	return slices.ContainsFunc(job.Runs, func(run artifacts.Run) bool { return len(run.Problems) == 0 || len(run.Figures) > 0 })
+	return slices.ContainsFunc(job.Runs, func(run artifacts.ProwRun) bool { return len(run.Problems) == 0 || len(run.Figures) > 0 })
 }

@@ -19,10 +19,10 @@ const maxFiguresPerJob = 200
 
 // detail is what the page needs only once a job is opened.
 type detail struct {
-	Runs    []runView    `json:"runs"`
-	Figures []figureView `json:"figures"`
-	Pins    []pinView    `json:"pins"`
-	Turns   []turnView   `json:"turns"`
+	Runs    []runView         `json:"runs"`
+	Figures []figureView      `json:"figures"`
+	Pins    []pinView         `json:"pins"`
+	Turns   []changePointView `json:"turns"`
 	// Gate has the gate's word on each figure that it did not find the same or worse.
 	Gate []string `json:"gate,omitempty"`
 }
@@ -51,8 +51,8 @@ type runView struct {
 	Pods  []podView `json:"pods,omitempty"`
 }
 
-// A turnView is a run at which the job began to fail, or at which figures changed.
-type turnView struct {
+// A changePointView is a run at which the job began to fail, or at which figures changed.
+type changePointView struct {
 	State state  `json:"state"`
 	Title string `json:"title"`
 	// Figures are the names of those that changed.
@@ -91,9 +91,9 @@ type pinView struct {
 }
 
 func (r *Report) detail(j *job, figures []figureView) detail {
-	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.turnViews(j), Gate: j.gateNotes()}
+	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.changePointViews(j), Gate: j.gateNotes()}
 	// A run that failed early records little, so each value is compared with the last run that had it.
-	known := artifacts.Run{Pins: artifacts.Pins{}}
+	known := artifacts.ProwRun{Pins: artifacts.Pins{}}
 	for _, run := range j.runs {
 		view := r.runView(run)
 		view.Moved = movedBetween(known, run)
@@ -117,7 +117,7 @@ func (r *Report) detail(j *job, figures []figureView) detail {
 	return d
 }
 
-func (r *Report) runView(run artifacts.Run) runView {
+func (r *Report) runView(run artifacts.ProwRun) runView {
 	view := runView{
 		ID: run.ID, Start: unix(run.Started), Outcome: r.outcome(run), Local: run.Local, Note: run.Cause,
 		URL: r.prowLink(run), Log: r.logLink(run),
@@ -156,7 +156,7 @@ func webAddress(text string) string {
 	return u.String()
 }
 
-func (r *Report) prowLink(run artifacts.Run) string {
+func (r *Report) prowLink(run artifacts.ProwRun) string {
 	if link := webAddress(run.URL); link != "" {
 		return link
 	}
@@ -167,7 +167,7 @@ func (r *Report) prowLink(run artifacts.Run) string {
 }
 
 // logLink is relative, so that a page and its runs can be moved together.
-func (r *Report) logLink(run artifacts.Run) string {
+func (r *Report) logLink(run artifacts.ProwRun) string {
 	if !run.HasLog || !filepath.IsAbs(run.Address) {
 		return ""
 	}

@@ -150,13 +150,13 @@ func describeSpared(p pattern, healthy []*job, s state) string {
 	return fmt.Sprintf("No job with %s %s.", p, one)
 }
 
-func (j *job) lastSettled() artifacts.Run {
+func (j *job) lastSettled() artifacts.ProwRun {
 	settled := j.settled()
 	return settled[len(settled)-1]
 }
 
 // symptomsOf gives each way in which a run failed.
-func symptomsOf(run artifacts.Run) []string {
+func symptomsOf(run artifacts.ProwRun) []string {
 	// Prow's reasons start with their kind: "Pod can not be created: ...".
 	kind, _, _ := strings.Cut(run.Cause, ":")
 	kind = strings.TrimSuffix(kind, ".")
@@ -176,7 +176,7 @@ func symptomsOf(run artifacts.Run) []string {
 }
 
 // failedNames falls back on kubetest2's steps, for a run in which no case failed.
-func failedNames(run artifacts.Run) []string {
+func failedNames(run artifacts.ProwRun) []string {
 	if len(run.FailedNames) > 0 || run.FailedStep == "" {
 		return run.FailedNames
 	}
@@ -211,21 +211,21 @@ func howTheyFail(jobs []*job) string {
 }
 
 func (r *Report) describeFailures(s state, title string, group []*job) finding {
-	var turns []turn
+	var points []changePoint
 	for _, j := range group {
-		turns = append(turns, j.breakage())
+		points = append(points, j.breakage())
 	}
-	return r.describe(s, title, turns)
+	return r.describe(s, title, points)
 }
 
 // describe says when the jobs turned, and what changed then.
-func (r *Report) describe(s state, title string, turns []turn) finding {
+func (r *Report) describe(s state, title string, points []changePoint) finding {
 	f := finding{State: s, Title: title, Where: pattern{}, Lines: []string{}}
-	for _, t := range turns {
+	for _, t := range points {
 		f.Jobs = append(f.Jobs, t.job.index)
 	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return a.bad.Started.Compare(b.bad.Started) })
-	first, last := turns[0], turns[len(turns)-1]
+	slices.SortStableFunc(points, func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
+	first, last := points[0], points[len(points)-1]
 	lead := "Since"
 	if first.good == nil {
 		lead = "Since at least"
@@ -236,11 +236,11 @@ func (r *Report) describe(s state, title string, turns []turn) finding {
 	if !first.bad.Started.IsZero() {
 		f.First = &onset{Lead: lead, Job: first.job.index, Run: first.bad.ID, Start: first.bad.Started.Unix()}
 	}
-	f.Changed = r.whatChanged(turns)
+	f.Changed = r.whatChanged(points)
 	return f
 }
 
-// together reports whether one moment lies within both turns. The first must have gone bad first.
-func together(first, later turn) bool {
+// together reports whether one moment lies within both change points. The first must have gone bad first.
+func together(first, later changePoint) bool {
 	return later.good != nil && later.good.Started.Before(first.bad.Started)
 }

@@ -112,8 +112,8 @@ func TestJobsThatTurnedTogetherNarrowTheRange(t *testing.T) {
 }
 
 func TestEachChangeIsNamedOnce(t *testing.T) {
-	run := func(image, runtime, rate, maxPods, machine string) artifacts.Run {
-		return artifacts.Run{
+	run := func(image, runtime, rate, maxPods, machine string) artifacts.ProwRun {
+		return artifacts.ProwRun{
 			Pins:       artifacts.Pins{"MASTER_IMAGE": image, "NODE_IMAGE": image, "containerd": "v" + runtime},
 			Flags:      map[string]string{"--image": image, "--rate": rate, "--machine-type": machine},
 			Parameters: map[string]string{"rate": rate},
@@ -131,7 +131,7 @@ func TestEachChangeIsNamedOnce(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if moves := movedBetween(run("cos-1", "2.1.4", "5", "110", "e2"), artifacts.Run{}); moves != nil {
+	if moves := movedBetween(run("cos-1", "2.1.4", "5", "110", "e2"), artifacts.ProwRun{}); moves != nil {
 		t.Errorf("a run that recorded nothing: %v", moves)
 	}
 }
@@ -153,7 +153,7 @@ func TestARegressionNamesTheFunctionsThatGrew(t *testing.T) {
 		job.Runs[i].CPUProfiles = map[string]string{"kubelet": fmt.Sprint(i / 16)}
 	}
 	in := input(job)
-	in.CPUProfile = func(run *artifacts.Run, component string) (*profiles.Summary, error) {
+	in.CPUProfile = func(run *artifacts.ProwRun, component string) (*profiles.Summary, error) {
 		relist := map[string]int64{"0": 10, "1": 90}[run.CPUProfiles[component]]
 		content := profiletest.CPU(t, map[string]int64{"k8s.io/kubelet/pleg.relist": relist, "k8s.io/kubelet.sync": 200})
 		return profiles.Summarize(strings.NewReader(string(content)))
@@ -161,7 +161,7 @@ func TestARegressionNamesTheFunctionsThatGrew(t *testing.T) {
 	if got, want := New(in).findings[0].Changed.Grew, "kubelet: pleg.relist, 0.1 → 0.9 s of CPU"; !slices.Equal(got, []string{want}) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	in.CPUProfile = func(*artifacts.Run, string) (*profiles.Summary, error) { return nil, errors.New("gone") }
+	in.CPUProfile = func(*artifacts.ProwRun, string) (*profiles.Summary, error) { return nil, errors.New("gone") }
 	if got := New(in).findings[0].Changed.Notes; !slices.Contains(got, "A profile could not be read: gone") {
 		t.Errorf("got %q", got)
 	}

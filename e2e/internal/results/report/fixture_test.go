@@ -36,7 +36,7 @@ func jobOf(name, letters string, axes map[string]string) artifacts.Job {
 	for i, letter := range letters {
 		started := now.Add(-time.Duration(len(letters)-i) * period)
 		id := strconv.FormatInt(started.UnixMilli()<<20+int64(len(name)*7919*i), 10)
-		run := artifacts.Run{
+		run := artifacts.ProwRun{
 			ID: id, URL: "https://prow.example/view/gs/example/logs/" + name + "/" + id, Started: started,
 			Ended: started.Add(25 * time.Minute),
 			Kind:  "periodic", Axes: axes, Cases: 12, Pins: artifacts.Pins{"image": "os-v1"}, Outcome: artifacts.Passed,
@@ -68,7 +68,7 @@ func jobOf(name, letters string, axes map[string]string) artifacts.Job {
 	return job
 }
 
-func fail(run *artifacts.Run, name, message string) {
+func fail(run *artifacts.ProwRun, name, message string) {
 	run.Outcome = artifacts.Failed
 	run.FailedStep = "Test"
 	run.FailedCases = 1

@@ -34,7 +34,7 @@ type Acceptance struct {
 }
 
 // covers reports whether a run is the accepted one or later.
-func (a Acceptance) covers(run *artifacts.Run) bool {
+func (a Acceptance) covers(run *artifacts.ProwRun) bool {
 	if date, err := time.Parse(time.DateOnly, a.Since); err == nil {
 		return !run.Started.Before(date)
 	}
@@ -46,7 +46,7 @@ func (a Acceptance) covers(run *artifacts.Run) bool {
 type judgedFigure struct {
 	figure result.Figure
 	// runs are those that measured it, since it was last accepted. The Judgement's indexes are into them.
-	runs   []*artifacts.Run
+	runs   []*artifacts.ProwRun
 	values []float64
 	series.Judgement
 	accepted *Acceptance
@@ -56,7 +56,7 @@ type judgedFigure struct {
 }
 
 // headlines gives the figures that the job's newest result is judged on, and those that have dropped out of it.
-func headlines(runs []*artifacts.Run) []result.Figure {
+func headlines(runs []*artifacts.ProwRun) []result.Figure {
 	var gate []string
 	var found []result.Figure
 	for _, run := range slices.Backward(runs) {
@@ -75,9 +75,9 @@ func headlines(runs []*artifacts.Run) []result.Figure {
 }
 
 // history gives every run that passed or failed, the older ones too.
-func (j *job) history() []*artifacts.Run {
-	var runs []*artifacts.Run
-	for _, list := range [][]artifacts.Run{j.older, j.runs} {
+func (j *job) history() []*artifacts.ProwRun {
+	var runs []*artifacts.ProwRun
+	for _, list := range [][]artifacts.ProwRun{j.older, j.runs} {
 		for i, run := range list {
 			if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
 				runs = append(runs, &list[i])
@@ -88,7 +88,7 @@ func (j *job) history() []*artifacts.Run {
 }
 
 // gather takes a figure from each run that can be trusted. One that failed a limit is among them.
-func gather(figure result.Figure, history []*artifacts.Run) judgedFigure {
+func gather(figure result.Figure, history []*artifacts.ProwRun) judgedFigure {
 	g := judgedFigure{figure: figure}
 	for _, run := range history {
 		i := slices.IndexFunc(run.Figures, func(f result.Figure) bool { return f.Name == figure.Name })

@@ -26,9 +26,9 @@ func stockGrid(random *rand.Rand, wholeRuns bool, factors ...func(run int) float
 	}
 	in := input()
 	for n := range stockLoadJobs {
-		job := artifacts.Job{Name: fmt.Sprintf("job-%02d", n), Runs: make([]artifacts.Run, 30)}
+		job := artifacts.Job{Name: fmt.Sprintf("job-%02d", n), Runs: make([]artifacts.ProwRun, 30)}
 		for i := range job.Runs {
-			run := artifacts.Run{ID: fmt.Sprint(i), Started: now.Add(time.Duration(i-30) * day), Outcome: artifacts.Passed}
+			run := artifacts.ProwRun{ID: fmt.Sprint(i), Started: now.Add(time.Duration(i-30) * day), Outcome: artifacts.Passed}
 			slowed := stray()
 			for at, name := range []string{"startup_p50_ms", "startup_p99_ms", "kubelet_cpu_cores", "runtime_cpu_cores"} {
 				if !wholeRuns {
@@ -105,30 +105,30 @@ func TestGate(t *testing.T) {
 
 func TestGatePassesOnlyWhatItHasShown(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
-	measured := func(letters string, change func(i int, run *artifacts.Run)) artifacts.Job {
+	measured := func(letters string, change func(i int, run *artifacts.ProwRun)) artifacts.Job {
 		job := measure(jobOf("job", letters, nil), random, 0, steady)
 		for i := range job.Runs {
 			change(i, &job.Runs[i])
 		}
 		return job
 	}
-	unchanged := func(int, *artifacts.Run) {}
+	unchanged := func(int, *artifacts.ProwRun) {}
 	for want, job := range map[string]artifacts.Job{
 		"a verdict needs 6": measured("ppp", unchanged),
-		"the last 6 runs did not measure (the tester broke off)": measured("ppppppffffff", func(i int, run *artifacts.Run) {
+		"the last 6 runs did not measure (the tester broke off)": measured("ppppppffffff", func(i int, run *artifacts.ProwRun) {
 			run.Partial = i >= 6
 		}),
-		"startup_p50_ms, which the last 2 runs did not measure (no metrics)": measured(passes(20), func(i int, run *artifacts.Run) {
+		"startup_p50_ms, which the last 2 runs did not measure (no metrics)": measured(passes(20), func(i int, run *artifacts.ProwRun) {
 			if i >= 18 {
 				run.Figures[0] = result.Unmeasured("startup_p50_ms", "ms", result.Higher, "no metrics")
 			}
 		}),
 		"the last run did not measure": measured(passes(20)+"u", unchanged),
 		"never recorded an end":        measured(passes(20)+"rrrr", unchanged),
-		"Unclear: startup_p50_ms": measured(passes(20), func(i int, run *artifacts.Run) {
+		"Unclear: startup_p50_ms": measured(passes(20), func(i int, run *artifacts.ProwRun) {
 			*run.Figures[0].Value = []float64{800, 1000, 1300}[i%3]
 		}),
-		"which the next runs may confirm": measured(passes(20), func(i int, run *artifacts.Run) {
+		"which the next runs may confirm": measured(passes(20), func(i int, run *artifacts.ProwRun) {
 			*run.Figures[0].Value *= slowerFrom(19, 2)(i)
 		}),
 	} {

@@ -25,7 +25,7 @@ type explanation struct {
 
 // explainRegressions compares the profiles around each regression that stands, where runs on both sides have them.
 func (r *Report) explainRegressions() {
-	r.explanations = map[*artifacts.Run]explanation{}
+	r.explanations = map[*artifacts.ProwRun]explanation{}
 	if r.in.CPUProfile == nil {
 		return
 	}
@@ -34,20 +34,20 @@ func (r *Report) explainRegressions() {
 			before, after := components(s.before), components(s.after)
 			shared := filter(before, func(component string) bool { return slices.Contains(after, component) })
 			if len(shared) > 0 && len(r.explanations) < maxExplained {
-				r.explanations[s.after[0]] = r.explain(s.turn, shared)
+				r.explanations[s.after[0]] = r.explain(s.changePoint, shared)
 			}
 		}
 	}
 }
 
-func (r *Report) explanationOf(t turn) explanation {
+func (r *Report) explanationOf(t changePoint) explanation {
 	if len(t.before) == 0 {
 		return explanation{}
 	}
 	return r.explanations[t.after[0]]
 }
 
-func components(runs []*artifacts.Run) []string {
+func components(runs []*artifacts.ProwRun) []string {
 	found := map[string]string{}
 	for _, run := range runs {
 		maps.Copy(found, run.CPUProfiles)
@@ -55,14 +55,14 @@ func components(runs []*artifacts.Run) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-func (r *Report) explain(t turn, components []string) explanation {
+func (r *Report) explain(t changePoint, components []string) explanation {
 	type grown struct {
 		component string
 		profiles.Growth
 	}
 	var all []grown
 	var unread error
-	summaries := func(runs []*artifacts.Run, component string) (read []*profiles.Summary) {
+	summaries := func(runs []*artifacts.ProwRun, component string) (read []*profiles.Summary) {
 		for _, run := range runs {
 			if run.CPUProfiles[component] == "" {
 				continue

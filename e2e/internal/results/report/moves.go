@@ -13,10 +13,10 @@ import (
 )
 
 // sharedMoves names each move once, the commonest first.
-func sharedMoves(turns []turn) []move {
+func sharedMoves(points []changePoint) []move {
 	var moves []move
 	jobsWith := map[move]int{}
-	for _, t := range turns {
+	for _, t := range points {
 		for _, m := range movedBetween(*t.good, *t.bad) {
 			if jobsWith[m] == 0 {
 				moves = append(moves, m)
@@ -26,15 +26,15 @@ func sharedMoves(turns []turn) []move {
 	}
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(jobsWith[b], jobsWith[a]) })
 	for i, m := range moves {
-		if jobsWith[m] < len(turns) {
-			moves[i].Note = fmt.Sprintf("(in %d of %d jobs)", jobsWith[m], len(turns))
+		if jobsWith[m] < len(points) {
+			moves[i].Note = fmt.Sprintf("(in %d of %d jobs)", jobsWith[m], len(points))
 		}
 	}
 	return moves
 }
 
 // movedBetween names each change once. A new image shows in a pin, in the flags that carry it, and in the tester's parameters.
-func movedBetween(good, bad artifacts.Run) []move {
+func movedBetween(good, bad artifacts.ProwRun) []move {
 	var moves []move
 	for _, pin := range differing("pin", good.Pins, bad.Pins) {
 		// A pin that only one run recorded is not known to have changed.
@@ -54,7 +54,7 @@ func movedBetween(good, bad artifacts.Run) []move {
 }
 
 // recordedMoves compares what the tester recorded. One that broke off may not have seen the cluster.
-func recordedMoves(good, bad artifacts.Run) []move {
+func recordedMoves(good, bad artifacts.ProwRun) []move {
 	if good.Partial || bad.Partial || good.Parameters == nil || bad.Parameters == nil {
 		return nil
 	}

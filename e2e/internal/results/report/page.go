@@ -158,7 +158,7 @@ func (r *Report) omittedViews() []omittedView {
 
 func (r *Report) jobView(j *job) jobView {
 	view := jobView{Name: j.name, At: r.at(j.axes), State: j.state, Why: j.why,
-		Marked: len(filter(j.runs, func(run artifacts.Run) bool { return len(run.Problems) > 0 }))}
+		Marked: len(filter(j.runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
 	for _, run := range j.runs[max(0, len(j.runs)-historyRuns):] {
 		view.History += r.outcome(run)[:1]
 		view.Last = max(view.Last, unix(run.Started))

@@ -42,22 +42,22 @@ func (r *Report) findRegressions() []finding {
 }
 
 func sameRegression(first, later shift) bool {
-	return together(first.turn, later.turn) || later.bad.Started.Sub(first.bad.Started) < sameEvent
+	return together(first.changePoint, later.changePoint) || later.bad.Started.Sub(first.bad.Started) < sameEvent
 }
 
 func (r *Report) describeRegression(group []shift) finding {
-	var turns []turn
+	var points []changePoint
 	var jobs []*job
 	for _, s := range group {
-		turns = append(turns, s.turn)
+		points = append(points, s.changePoint)
 		jobs = append(jobs, s.job)
 	}
 	if len(group) == 1 {
-		f := r.describe(worse, jobs[0].name+" is getting worse", turns)
+		f := r.describe(worse, jobs[0].name+" is getting worse", points)
 		f.Lines = group[0].descriptions()
 		return f
 	}
-	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), turns)
+	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), points)
 	example := group[0].figures[0]
 	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
 	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })

@@ -29,7 +29,7 @@ type Input struct {
 	AllPullsSearched bool
 	Gate             GateOptions
 	// CPUProfile, if set, fetches a run's profile of a component.
-	CPUProfile func(run *artifacts.Run, component string) (*profiles.Summary, error)
+	CPUProfile func(run *artifacts.ProwRun, component string) (*profiles.Summary, error)
 	// Prow is the address of Prow's pages, for runs that do not give their own.
 	Prow string
 	// PageDir is the folder that the page will be in, for links to logs on disk.
@@ -60,7 +60,7 @@ type Report struct {
 	asOf     time.Time
 	findings []finding
 	// explanations are by a regression's first profiled run.
-	explanations map[*artifacts.Run]explanation
+	explanations map[*artifacts.ProwRun]explanation
 }
 
 type job struct {
@@ -68,9 +68,9 @@ type job struct {
 	// index is its place in the report's jobs.
 	index int
 	axes  map[string]string
-	runs  []artifacts.Run
+	runs  []artifacts.ProwRun
 	// older are some runs from before runs, which only the gate looks at.
-	older []artifacts.Run
+	older []artifacts.ProwRun
 	// problem says why the runs could not be listed, and paused why there are no new ones.
 	problem, paused string
 

@@ -96,7 +96,7 @@ func TestAVerdictNamesWhatItCouldNotJudge(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", runs, got, want)
 		}
 	}
-	lost := artifacts.Run{Outcome: artifacts.Failed, Cases: 3, CasesLost: true}
+	lost := artifacts.ProwRun{Outcome: artifacts.Failed, Cases: 3, CasesLost: true}
 	if got := whyFailed(lost); strings.Contains(got, "No test case failed") {
 		t.Errorf("with JUnit that could not be read: %q", got)
 	}
@@ -174,11 +174,11 @@ func TestOverBudgetOlderRunsLoseTheirMessagesFirst(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	r := New(Input{Prow: "https://prow.example/", PageDir: "/results/page"})
-	inBucket := artifacts.Run{Address: "gs://bucket/logs/a b#/1"}
+	inBucket := artifacts.ProwRun{Address: "gs://bucket/logs/a b#/1"}
 	if got, want := r.prowLink(inBucket), "https://prow.example/view/gs/bucket/logs/a%20b%23/1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	onDisk := artifacts.Run{Address: "/results/logs/a b#/1", HasLog: true}
+	onDisk := artifacts.ProwRun{Address: "/results/logs/a b#/1", HasLog: true}
 	if got, want := r.logLink(onDisk), "./../logs/a%20b%23/1/build-log.txt"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -41,8 +41,8 @@ const (
 	// A pass stops counting after this many aborted runs in a row.
 	mostAborted = 3
 	flakyWindow = 10
-	// A job is stale after missing this many turns, and at least staleFloor.
-	staleTurns = 3
+	// A job is stale after this many of its usual gaps with no run, and at least staleFloor.
+	staleGaps  = 3
 	staleFloor = 2 * day
 	// staleUnscheduled is for a job with too few runs to show how often it should run.
 	staleUnscheduled = 14 * day
@@ -50,14 +50,14 @@ const (
 )
 
 // settled gives the runs that passed or failed. An aborted run says nothing about the job.
-func (j *job) settled() []artifacts.Run {
-	return filter(j.runs, func(run artifacts.Run) bool {
+func (j *job) settled() []artifacts.ProwRun {
+	return filter(j.runs, func(run artifacts.ProwRun) bool {
 		return run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed
 	})
 }
 
 // failingSince gives the index in settled at which the present failures began.
-func failingSince(settled []artifacts.Run) int {
+func failingSince(settled []artifacts.ProwRun) int {
 	i := len(settled)
 	for i > 0 && settled[i-1].Outcome == artifacts.Failed {
 		i--
@@ -110,14 +110,14 @@ func (r *Report) judge(j *job) (state, string) {
 	return passing, note
 }
 
-func streak(settled []artifacts.Run) string {
+func streak(settled []artifacts.ProwRun) string {
 	if length := len(settled) - failingSince(settled); length > 1 {
 		return fmt.Sprintf("%d runs in a row.", length)
 	}
 	return ""
 }
 
-func flakiness(settled []artifacts.Run) string {
+func flakiness(settled []artifacts.ProwRun) string {
 	recent := settled[max(0, len(settled)-flakyWindow):]
 	flips, failures := 0, 0
 	for i, run := range recent {
@@ -135,8 +135,8 @@ func flakiness(settled []artifacts.Run) string {
 }
 
 // unjudged gives the runs since the last that passed or failed, newest first, but for those that are still going.
-func (r *Report) unjudged(j *job) []artifacts.Run {
-	var runs []artifacts.Run
+func (r *Report) unjudged(j *job) []artifacts.ProwRun {
+	var runs []artifacts.ProwRun
 	for _, run := range slices.Backward(j.runs) {
 		if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
 			break
@@ -149,7 +149,7 @@ func (r *Report) unjudged(j *job) []artifacts.Run {
 }
 
 // outdates reports whether these runs leave an earlier pass as no evidence. One abort is routine, and so is a merge conflict.
-func outdates(unjudged []artifacts.Run) bool {
+func outdates(unjudged []artifacts.ProwRun) bool {
 	aborted := 0
 	for _, run := range unjudged {
 		if run.Outcome == artifacts.Unfinished || run.Outcome == artifacts.Unreadable {
@@ -162,7 +162,7 @@ func outdates(unjudged []artifacts.Run) bool {
 	return aborted >= mostAborted
 }
 
-func describeUnjudged(unjudged []artifacts.Run) string {
+func describeUnjudged(unjudged []artifacts.ProwRun) string {
 	if len(unjudged) == 0 {
 		return ""
 	}
@@ -184,7 +184,7 @@ func describeUnjudged(unjudged []artifacts.Run) string {
 
 // idle is the time since a job last started. Only a job on a schedule can be overdue.
 func (r *Report) idle(j *job) (idle time.Duration, overdue bool) {
-	runs := filter(j.runs, func(run artifacts.Run) bool { return !run.Started.IsZero() })
+	runs := filter(j.runs, func(run artifacts.ProwRun) bool { return !run.Started.IsZero() })
 	if kind := j.axes[artifacts.KindAxis]; len(runs) == 0 || runs[len(runs)-1].Local || (kind != "" && kind != "periodic") {
 		return 0, false
 	}
@@ -195,13 +195,13 @@ func (r *Report) idle(j *job) (idle time.Duration, overdue bool) {
 	allowed := staleUnscheduled
 	if len(gaps) > 0 {
 		slices.Sort(gaps)
-		allowed = max(staleFloor, staleTurns*gaps[len(gaps)/2])
+		allowed = max(staleFloor, staleGaps*gaps[len(gaps)/2])
 	}
 	idle = r.asOf.Sub(runs[len(runs)-1].Started)
 	return idle, idle > allowed
 }
 
-func whyFailed(run artifacts.Run) string {
+func whyFailed(run artifacts.ProwRun) string {
 	if run.Cause != "" {
 		return clip(run.Cause)
 	}
@@ -228,7 +228,7 @@ func whyFailed(run artifacts.Run) string {
 	return clip(why)
 }
 
-func (r *Report) isRunning(run artifacts.Run) bool {
+func (r *Report) isRunning(run artifacts.ProwRun) bool {
 	limit := longestRun
 	if run.Deadline > 0 {
 		limit = run.Deadline + startingTime
@@ -237,7 +237,7 @@ func (r *Report) isRunning(run artifacts.Run) bool {
 }
 
 // outcome is the page's word for a run. No two begin with the same letter.
-func (r *Report) outcome(run artifacts.Run) string {
+func (r *Report) outcome(run artifacts.ProwRun) string {
 	switch {
 	case run.FailedInSetup():
 		return "setup"

@@ -10,29 +10,29 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 )
 
-// A turn is where one job changed: between its last good run and its first bad one.
-type turn struct {
+// A changePoint is where one job changed: between its last good run and its first bad one.
+type changePoint struct {
 	job *job
 	// good is nil if every run that was read is bad.
-	good, bad *artifacts.Run
+	good, bad *artifacts.ProwRun
 	// before and after are a few measured runs on each side, if it was a figure that changed.
-	before, after []*artifacts.Run
+	before, after []*artifacts.ProwRun
 }
 
 // breakage is where a failing job's present failures began.
-func (j *job) breakage() turn {
+func (j *job) breakage() changePoint {
 	settled := j.settled()
 	since := failingSince(settled)
-	t := turn{job: j, bad: &settled[since]}
+	t := changePoint{job: j, bad: &settled[since]}
 	if since > 0 {
 		t.good = &settled[since-1]
 	}
 	return t
 }
 
-// A shift is a turn with the figures that moved at it.
+// A shift is a changePoint with the figures that moved at it.
 type shift struct {
-	turn
+	changePoint
 	figures []movedFigure
 }
 
@@ -47,7 +47,7 @@ const profiledRuns = 4
 // addShift files a change under its run.
 func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []shift {
 	moved := movedFigure{g, change}
-	t := turn{job: j, good: g.runs[change.At-1], bad: g.runs[change.At]}
+	t := changePoint{job: j, good: g.runs[change.At-1], bad: g.runs[change.At]}
 	t.before = g.runs[min(change.At, max(change.From, change.At-profiledRuns)):change.At]
 	t.after = g.runs[change.At:min(len(g.runs), change.At+profiledRuns)]
 	if change.Creep {
@@ -71,7 +71,7 @@ func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []s
 		shifts[i].figures = append(shifts[i].figures, moved)
 		return shifts
 	}
-	return append(shifts, shift{turn: t, figures: []movedFigure{moved}})
+	return append(shifts, shift{changePoint: t, figures: []movedFigure{moved}})
 }
 
 // regressions gives the first bad runs of the figures that are worse now.
@@ -114,13 +114,13 @@ func (s shift) descriptions() []string {
 	return lines
 }
 
-// turnViews gives what stands first, and then the past, newest first.
-func (r *Report) turnViews(j *job) []turnView {
+// changePointViews gives what stands first, and then the past, newest first.
+func (r *Report) changePointViews(j *job) []changePointView {
 	const mostPast = 4
-	views := []turnView{}
+	views := []changePointView{}
 	if j.state == failing || j.state == setup {
 		if t := j.breakage(); t.good != nil {
-			views = append(views, r.turnView(t, j.state, "It began to fail"))
+			views = append(views, r.changePointView(t, j.state, "It began to fail"))
 		}
 	}
 	for _, s := range j.regressions() {
@@ -142,15 +142,15 @@ func (r *Report) turnViews(j *job) []turnView {
 	return views
 }
 
-func (r *Report) turnView(t turn, look state, title string) turnView {
-	return turnView{
+func (r *Report) changePointView(t changePoint, look state, title string) changePointView {
+	return changePointView{
 		State: look, Title: title, Figures: []string{}, Lines: []string{},
-		Run: t.bad.ID, Start: unix(t.bad.Started), Changed: r.whatChanged([]turn{t}),
+		Run: t.bad.ID, Start: unix(t.bad.Started), Changed: r.whatChanged([]changePoint{t}),
 	}
 }
 
-func (r *Report) shiftView(s shift, look state, title string) turnView {
-	view := r.turnView(s.turn, look, title)
+func (r *Report) shiftView(s shift, look state, title string) changePointView {
+	view := r.changePointView(s.changePoint, look, title)
 	view.Lines = s.descriptions()
 	for _, g := range s.figures {
 		view.Figures = append(view.Figures, g.figure.Name)

@@ -31,8 +31,8 @@ func TestACheckThatOnlyBFailsIsNeverGreen(t *testing.T) {
 		says               string
 	}{
 		"in every pair":  {0, 6, true, Worse, true, `B is worse. B failed the check "Events came in order" in 6 of 6 runs`},
-		"in some pairs":  {0, 2, true, Same, false, "in 2 of 6 runs, and A in none"},
-		"not in turn":    {0, 6, false, Same, false, "in 6 of 6 runs"},
+		"in some pairs":  {0, 2, true, Unclear, false, "in 2 of 6 runs, and A in none"},
+		"not in turn":    {0, 6, false, Unclear, false, "in 6 of 6 runs"},
 		"A fails it too": {1, 6, true, Same, true, "B is the same as A"},
 	} {
 		a, b := steadyRuns(6, test.failingA), steadyRuns(6, test.failingB)
@@ -51,7 +51,7 @@ func TestAHeadlineThatNoRunMeasuredLeavesItUnclear(t *testing.T) {
 	for i := range runs {
 		runs[i].Gate = []string{"apiserver_cpu_seconds", "misspelt_mb"}
 	}
-	if c := Runs(runs, runs, defaults); c.Conclusive || !strings.Contains(c.Summary(), "No run measured misspelt_mb") {
+	if c := Runs(runs, runs, defaults); c.Verdict != Unclear || !strings.Contains(c.Summary(), "No run measured misspelt_mb") {
 		t.Errorf("conclusive %t: %s", c.Conclusive, c.Summary())
 	}
 }
@@ -64,5 +64,21 @@ func TestItGoesOnWhileAHeadlineLacksAPair(t *testing.T) {
 	}
 	if c, stop := (Schedule{MostPairs: 12, LeastChange: DefaultLeastChange}).Judge(a, b); stop {
 		t.Errorf("it stopped at: %s", c.Summary())
+	}
+}
+
+func TestBetterIsConclusiveOnlyIfNothingMayBeWorse(t *testing.T) {
+	a, b := steadyRuns(6, 0), runsOf("apiserver_cpu_seconds", result.Higher, 50, 51, 52, 53, 54, 55)
+	for i, noisy := range []float64{5, 9, 16, 17, 45, 60} {
+		a[i].Figures = append(a[i].Figures, result.Measured("delivery_p99_ms", "ms", result.Higher, 10+float64(i)))
+		b[i].Figures = append(b[i].Figures, result.Measured("delivery_p99_ms", "ms", result.Higher, noisy))
+		b[i].Tester = a[i].Tester
+	}
+	if c := Runs(a, b, defaults); c.Verdict != Better || c.Conclusive {
+		t.Errorf("%s, conclusive %t: %s", c.Verdict, c.Conclusive, c.Summary())
+	}
+	b[0].failedChecks = []string{"Events came in order"}
+	if c := Runs(a, b, defaults); c.Verdict != Unclear {
+		t.Errorf("with a broken check it is %s", c.Verdict)
 	}
 }

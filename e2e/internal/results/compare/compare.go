@@ -22,14 +22,16 @@ type Verdict string
 const (
 	Better Verdict = "better"
 	Worse  Verdict = "worse"
-	// Same means that no difference was shown. Unless it is also conclusive, people are told "unclear".
-	Same   Verdict = "same"
-	TooFew Verdict = "too-few"
+	// Same means that the least change is ruled out, both ways.
+	Same Verdict = "same"
+	// Unclear means that a change is neither shown nor ruled out.
+	Unclear Verdict = "unclear"
+	TooFew  Verdict = "too-few"
 )
 
 // Options tune a comparison.
 type Options struct {
-	// LeastChange is a fraction; a smaller change is Same, however sure.
+	// LeastChange is a fraction; a smaller change is never Worse or Better, however sure.
 	LeastChange float64
 }
 
@@ -37,8 +39,7 @@ type Options struct {
 type Comparison struct {
 	// Verdict is over the headline figures.
 	Verdict Verdict `json:"verdict"`
-	// Conclusive is false of TooFew, and of Same unless every headline figure is shown to be the same.
-	// Unless B is worse, a broken check also makes it false.
+	// Conclusive is true of Worse and Same, and of Better if no other headline figure may be worse.
 	Conclusive bool     `json:"conclusive"`
 	Metrics    []Metric `json:"metrics"`
 	// Threshold is the p that a figure must reach.
@@ -58,11 +59,6 @@ type Comparison struct {
 // Headlines lists the headline figures that got a verdict.
 func (c Comparison) Headlines(verdict Verdict) []Metric {
 	return slices.DeleteFunc(slices.Clone(c.Metrics), func(m Metric) bool { return !m.Headline || m.Verdict != verdict })
-}
-
-// Unclear lists the headline figures for which a change was neither shown nor ruled out.
-func (c Comparison) Unclear() []Metric {
-	return slices.DeleteFunc(c.Headlines(Same), func(m Metric) bool { return m.Conclusive })
 }
 
 // Runs compares every figure that has a worse direction, by the Mann-Whitney test with Bonferroni's correction.
@@ -100,17 +96,29 @@ func (c *Comparison) judge(a, b []Run, all []*series) {
 	}
 	c.Unmeasured = unmeasured(slices.Concat(a, b), all)
 	c.BrokenChecks = brokenChecks(a, b)
+	c.Verdict = c.overall()
+	c.Conclusive = c.Verdict == Worse || c.Verdict == Same || (c.Verdict == Better && c.rulesOutWorse())
+}
+
+func (c Comparison) overall() Verdict {
+	some := func(verdict Verdict) bool { return len(c.Headlines(verdict)) > 0 }
 	switch {
-	case len(c.Headlines(Worse)) > 0, c.breaksEveryPair():
-		c.Verdict = Worse
-		c.Conclusive = true
-	case len(c.Headlines(Better)) > 0:
-		c.Verdict = Better
-		c.Conclusive = len(c.BrokenChecks) == 0
-	case len(c.Headlines(Same)) > 0:
-		c.Verdict = Same
-		c.Conclusive = len(c.Unclear())+len(c.Headlines(TooFew))+len(c.Unmeasured)+len(c.BrokenChecks) == 0
-	default:
-		c.Verdict = TooFew
+	case some(Worse), c.breaksEveryPair():
+		return Worse
+	case !some(Better) && !some(Same) && !some(Unclear):
+		return TooFew
+	case len(c.BrokenChecks) > 0:
+		return Unclear
+	case some(Better):
+		return Better
+	case some(Unclear), some(TooFew), len(c.Unmeasured) > 0:
+		return Unclear
 	}
+	return Same
+}
+
+// rulesOutWorse is true if every headline figure was judged, and none may be worse.
+func (c Comparison) rulesOutWorse() bool {
+	allJudged := len(c.Headlines(TooFew)) == 0 && len(c.Unmeasured) == 0
+	return allJudged && !slices.ContainsFunc(c.Headlines(Unclear), c.mayBeWorse)
 }

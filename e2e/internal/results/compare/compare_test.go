@@ -35,7 +35,9 @@ func noisy(random *rand.Rand, noise float64, scaled string, scale float64) []Run
 
 const trials = 1000
 
-// With no least change, and any verdict but "same" counted, this is the test's own error rate at any noise.
+func (c Comparison) callsAChange() bool { return c.Verdict == Worse || c.Verdict == Better }
+
+// With no least change, and "better" counted too, this is the test's own error rate at any noise.
 func TestLikeWithLikeRaisesAFalseAlarmInAtMostOneOfTwenty(t *testing.T) {
 	if len(defaultGate) > 8 {
 		t.Fatalf("%d headline figures are too many for six runs a side", len(defaultGate))
@@ -43,7 +45,7 @@ func TestLikeWithLikeRaisesAFalseAlarmInAtMostOneOfTwenty(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	alarms := 0
 	for range trials {
-		if Runs(noisy(random, 0.2, "", 1), noisy(random, 0.2, "", 1), Options{}).Verdict != Same {
+		if Runs(noisy(random, 0.2, "", 1), noisy(random, 0.2, "", 1), Options{}).callsAChange() {
 			alarms++
 		}
 	}
@@ -83,7 +85,7 @@ func TestVerdicts(t *testing.T) {
 		"slower":               {"startup_p99_ms", result.Higher, low, high, Worse, Worse},
 		"faster":               {"startup_p99_ms", result.Higher, high, low, Better, Better},
 		"sure but small":       {"startup_p99_ms", result.Higher, low, []float64{106, 107, 108, 109, 110, 111}, Same, Same},
-		"large but unsure":     {"startup_p99_ms", result.Higher, low, []float64{90, 91, 200, 201, 202, 203}, Same, Same},
+		"large but unsure":     {"startup_p99_ms", result.Higher, low, []float64{90, 91, 200, 201, 202, 203}, Unclear, Unclear},
 		"lower is worse":       {"achieved_rate", result.Lower, high, low, Worse, TooFew},
 		"all alike":            {"events_missed", result.Higher, zero, zero, Same, Same},
 		"up from zero":         {"events_missed", result.Higher, zero, low, Worse, Worse},
@@ -122,7 +124,7 @@ func TestSameIsSaidOnlyWhenAChangeIsRuledOut(t *testing.T) {
 	steady := []float64{100, 101, 102, 103, 104, 105}
 	for name, test := range map[string]struct {
 		a, b []float64
-		want string
+		want Verdict
 	}{
 		"close":               {steady, []float64{102, 103, 104, 105, 106, 107}, "same"},
 		"all zero":            {make([]float64, 6), make([]float64, 6), "same"},
@@ -133,7 +135,7 @@ func TestSameIsSaidOnlyWhenAChangeIsRuledOut(t *testing.T) {
 		b := runsOf("events_missed", result.Higher, test.b...)
 		for _, c := range []Comparison{Runs(a, b, defaults), Runs(b, a, defaults)} {
 			isUnclear := test.want == "unclear"
-			if c.Verdict != Same || c.Conclusive == isUnclear || c.Metrics[0].Word() != test.want {
+			if c.Verdict != test.want || c.Conclusive == isUnclear || c.Metrics[0].Verdict != test.want {
 				t.Errorf("%s: got %+v", name, c)
 			}
 			if strings.Contains(c.Summary(), "a side would tell") != isUnclear {

@@ -20,30 +20,22 @@ type Metric struct {
 	Tester   string           `json:"tester"`
 	Headline bool             `json:"headline"`
 	Worse    result.Direction `json:"worseIf"`
-	// A and B are the medians. Ratio is B over A, or for pairs the geometric mean of that in each pair.
+	// A and B are medians, and Ratio is B over A. For pairs with no zero they are geometric means, whose ratio is the one tested.
 	A             *float64    `json:"a"`
 	B             *float64    `json:"b"`
 	Ratio         *float64    `json:"ratio"`
 	RatioInterval *[2]float64 `json:"ratioInterval"`
-	// The intervals hold each median with 95% confidence, which takes six runs.
+	// The intervals hold A and B with 95% confidence.
 	AInterval *[2]float64 `json:"aInterval"`
 	BInterval *[2]float64 `json:"bInterval"`
 	ARuns     int         `json:"aRuns"`
 	BRuns     int         `json:"bRuns"`
 	P         float64     `json:"p"`
 	Verdict   Verdict     `json:"verdict"`
-	// Conclusive is true of Better and Worse, and of Same if RatioInterval rules out the least change.
+	// Conclusive is true of Better, Worse and Same.
 	Conclusive bool `json:"conclusive"`
 	// MoreRuns is about how many more runs of each side would settle an unclear figure.
 	MoreRuns int `json:"moreRuns,omitempty"`
-}
-
-// Word is the verdict as people are shown it.
-func (m Metric) Word() string {
-	if m.Verdict == Same && !m.Conclusive {
-		return "unclear"
-	}
-	return string(m.Verdict)
 }
 
 func (c *Comparison) metric(s *series) Metric {
@@ -60,29 +52,30 @@ func (c *Comparison) metric(s *series) Metric {
 	if c.Paired {
 		test = c.testPairs
 	}
-	from, to, enoughRuns := test(&m, s)
-	if !enoughRuns {
+	if enoughRuns := test(&m, s); !enoughRuns {
 		return m
 	}
+	from, to := *m.A, *m.B
 	// The change is measured from the smaller value, so that swapping the sides only swaps better and worse.
 	matters := to != from && math.Abs(to-from) >= c.LeastChange*min(math.Abs(from), math.Abs(to))
+	shown := matters && m.P <= c.Threshold
 	switch {
-	case m.P > c.Threshold || !matters:
+	case !shown && c.rulesOutChange(m.RatioInterval):
 		m.Verdict = Same
+	case !shown:
+		m.Verdict = Unclear
+		m.MoreRuns = c.moreRuns(m)
 	case (to > from) == (s.worse == result.Higher):
 		m.Verdict = Worse
 	default:
 		m.Verdict = Better
 	}
-	m.Conclusive = m.Verdict != Same || c.rulesOutChange(m.RatioInterval)
-	if !m.Conclusive {
-		m.MoreRuns = c.moreRuns(m)
-	}
+	m.Conclusive = m.Verdict != Unclear
 	return m
 }
 
-// testUnpaired sets p and the ratio's interval, and gives the two values between which the change is measured.
-func (c *Comparison) testUnpaired(m *Metric, s *series) (from, to float64, enoughRuns bool) {
+// testUnpaired sets p and the ratio's interval.
+func (c *Comparison) testUnpaired(m *Metric, s *series) (enoughRuns bool) {
 	m.P = stats.RankSumP(s.sides[0], s.sides[1])
 	interval, ok := stats.RatioInterval(s.sides[0], s.sides[1], c.Confidence)
 	if m.Ratio != nil {
@@ -92,26 +85,31 @@ func (c *Comparison) testUnpaired(m *Metric, s *series) (from, to float64, enoug
 	if ok {
 		m.RatioInterval = finiteInterval(interval)
 	}
-	return *m.A, *m.B, stats.LeastRankSumP(m.ARuns, m.BRuns) <= c.Threshold
+	return stats.LeastRankSumP(m.ARuns, m.BRuns) <= c.Threshold
 }
 
-// testPairs is as testUnpaired.
-func (c *Comparison) testPairs(m *Metric, s *series) (from, to float64, enoughRuns bool) {
+// testPairs also sets A and B anew, from the runs that were paired, so that the columns agree.
+func (c *Comparison) testPairs(m *Metric, s *series) (enoughRuns bool) {
 	a, b := s.pairs()
+	if len(a) == 0 {
+		return false
+	}
+	center := geometricMean
+	if min(slices.Min(a), slices.Min(b)) <= 0 {
+		center = median
+	}
+	m.A, m.AInterval = center(a)
+	m.B, m.BInterval = center(b)
+	m.Ratio = finite(*m.B / *m.A)
 	if len(a) < FewestPairs {
-		return 0, 0, false
+		return false
 	}
 	pairs := stats.NewPairs(a, b)
 	m.P = pairs.P()
-	ratio, interval, ok := pairs.Ratio(c.Confidence)
-	if !ok {
-		return *m.A, *m.B, true
+	if interval, ok := pairs.RatioInterval(c.Confidence); ok {
+		m.RatioInterval = finiteInterval(interval)
 	}
-	m.RatioInterval = finiteInterval(interval)
-	if m.Ratio != nil {
-		m.Ratio = finite(ratio)
-	}
-	return 1, ratio, true
+	return true
 }
 
 func (c *Comparison) rulesOutChange(interval *[2]float64) bool {
@@ -149,6 +147,22 @@ func median(values []float64) (center *float64, interval *[2]float64) {
 	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
 	summary := benchmath.AssumeNothing.Summary(sample, confidence)
 	return finite(summary.Center), finiteInterval([2]float64{summary.Lo, summary.Hi})
+}
+
+// geometricMean takes values above zero.
+func geometricMean(values []float64) (center *float64, interval *[2]float64) {
+	// Measured from the first value, equal values come back exactly.
+	first := values[0]
+	logs := make([]float64, len(values))
+	for i, value := range values {
+		logs[i] = math.Log(value / first)
+	}
+	center = new(first * math.Exp(moremath.Mean(logs)))
+	if len(values) < FewestPairs {
+		return center, nil
+	}
+	margin := stats.Margin(moremath.StdDev(logs)/math.Sqrt(float64(len(logs))), len(logs)-1, confidence)
+	return center, finiteInterval([2]float64{*center / math.Exp(margin), *center * math.Exp(margin)})
 }
 
 func finite(v float64) *float64 {

@@ -64,9 +64,9 @@ func (c Comparison) settled() bool {
 	case slices.ContainsFunc(c.Headlines(TooFew), lacksPairs):
 		return false
 	case c.Verdict == Better:
-		return !slices.ContainsFunc(c.Unclear(), c.mayBeWorse)
+		return !slices.ContainsFunc(c.Headlines(Unclear), c.mayBeWorse)
 	}
-	return len(c.Unclear()) == 0
+	return len(c.Headlines(Unclear)) == 0
 }
 
 func (c Comparison) mayBeWorse(m Metric) bool {

@@ -52,7 +52,7 @@ func TestStoppingEarlyKeepsFalseAlarmsAtOneInTwenty(t *testing.T) {
 		alarms := 0
 		for range trials {
 			// With no least change, this is the rule's own error rate.
-			if c, _ := simulate(random, Schedule{MostPairs: 12}, measure, 1); c.Verdict != Same {
+			if c, _ := simulate(random, Schedule{MostPairs: 12}, measure, 1); c.callsAChange() {
 				alarms++
 			}
 		}
@@ -109,6 +109,29 @@ func TestTheLooksShareAllOfAlpha(t *testing.T) {
 		}
 		if math.Abs(spent-1) > 1e-9 {
 			t.Errorf("%d pairs spend %v", most, spent)
+		}
+	}
+}
+
+func TestARowsRatioIsThatOfItsOwnColumns(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 200 {
+		var sides [2][]Run
+		for range 1 + random.IntN(8) {
+			for side := range sides {
+				value := []float64{0, math.NaN(), noise(random, 1)}[min(2, random.IntN(20))]
+				sides[side] = append(sides[side], runsOf("startup_p99_ms", result.Higher, value)...)
+			}
+		}
+		c, _ := Schedule{MostPairs: 12}.Judge(sides[0], sides[1])
+		for _, m := range c.Metrics {
+			if m.Ratio == nil {
+				continue
+			}
+			outside := m.RatioInterval != nil && (*m.Ratio < m.RatioInterval[0] || *m.Ratio > m.RatioInterval[1])
+			if outside || math.Abs(*m.Ratio**m.A-*m.B) > 1e-9 {
+				t.Fatalf("A is %v and B %v, beside a ratio of %v in %v", *m.A, *m.B, *m.Ratio, m.RatioInterval)
+			}
 		}
 	}
 }

@@ -138,7 +138,7 @@ func (o *Outcome) figureTable() table {
 	severalTesters := len(o.A.testers()) > 1 || len(o.B.testers()) > 1
 	rows := table{{"figure", "A", "B", "B/A", "interval", "p", "verdict"}}
 	for _, m := range o.Metrics {
-		row := []string{m.Name, formatMedian(m.A, m.AInterval), formatMedian(m.B, m.BInterval), "-", "-", "-", m.Word()}
+		row := []string{m.Name, formatCenter(m.A, m.AInterval), formatCenter(m.B, m.BInterval), "-", "-", "-", string(m.Verdict)}
 		if severalTesters {
 			row[0] = m.Tester + "/" + m.Name
 		}
@@ -188,13 +188,13 @@ func asSteps(causes []Cause) []Step {
 
 func formatP(p float64) string { return fmt.Sprintf("%.2g", p) }
 
-func formatMedian(median *float64, interval *[2]float64) string {
-	if median == nil {
+func formatCenter(center *float64, interval *[2]float64) string {
+	if center == nil {
 		return "absent"
 	}
-	text := result.FormatValue(*median)
-	if interval == nil || *median == 0 {
+	text := result.FormatValue(*center)
+	if interval == nil || *center == 0 {
 		return text
 	}
-	return fmt.Sprintf("%s ±%.0f%%", text, 100*max(*median-interval[0], interval[1]-*median)/math.Abs(*median))
+	return fmt.Sprintf("%s ±%.0f%%", text, 100*max(*center-interval[0], interval[1]-*center)/math.Abs(*center))
 }

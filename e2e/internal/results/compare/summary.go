@@ -19,9 +19,9 @@ func (c Comparison) Summary() string {
 		return fmt.Sprintf("Too few runs: a verdict needs at least %d a side.", c.RunsNeeded)
 	case c.Verdict == Worse && len(c.Headlines(Worse)) == 0:
 		sentences = append(sentences, "B is worse.")
-	case c.Verdict != Same:
+	case c.Verdict == Worse, c.Verdict == Better:
 		sentences = append(sentences, fmt.Sprintf("B is %s: %s.", c.Verdict, join(c.Headlines(c.Verdict), Metric.Change)))
-	case c.Conclusive:
+	case c.Verdict == Same:
 		sentences = append(sentences, fmt.Sprintf("B is the same as A, to within %.3g%%, in the headline figures.", 100*c.LeastChange))
 	default:
 		sentences = append(sentences, "It is unclear whether B differs from A.")
@@ -29,7 +29,7 @@ func (c Comparison) Summary() string {
 	for _, check := range c.BrokenChecks {
 		sentences = append(sentences, check.String())
 	}
-	if unclear := c.Unclear(); len(unclear) > 0 && c.Verdict != Worse {
+	if unclear := c.Headlines(Unclear); len(unclear) > 0 && c.Verdict != Worse {
 		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, c.doubt)))
 	}
 	for _, m := range c.Headlines(TooFew) {
@@ -56,7 +56,7 @@ func (m Metric) Change() string {
 	if m.Ratio != nil {
 		percent = fmt.Sprintf("%+.0f%%, ", 100*(*m.Ratio-1))
 	}
-	return fmt.Sprintf("%s %s → %s (%sp=%s)", m.Name, formatMedian(m.A, nil), formatMedian(m.B, nil), percent, formatP(m.P))
+	return fmt.Sprintf("%s %s → %s (%sp=%s)", m.Name, formatCenter(m.A, nil), formatCenter(m.B, nil), percent, formatP(m.P))
 }
 
 // doubt reads "startup_p99_ms (about 8 more runs a side would tell)".
@@ -72,10 +72,10 @@ func (c Comparison) doubt(m Metric) string {
 }
 
 func (c Comparison) method() string {
-	ratio := "B/A"
+	centers := "Medians"
 	if c.Paired {
-		ratio = "the pairs' mean B/A"
+		centers = "Geometric means"
 	}
-	return fmt.Sprintf("Medians, ± their 95%% interval; %s, with its %.3g%% interval. A change counts from %.3g%% and p ≤ %s.",
-		ratio, 100*c.Confidence, 100*c.LeastChange, formatP(c.Threshold))
+	return fmt.Sprintf("%s, ± their 95%% interval; B/A, with its %.3g%% interval. A change counts from %.3g%% and p ≤ %s.",
+		centers, 100*c.Confidence, 100*c.LeastChange, formatP(c.Threshold))
 }

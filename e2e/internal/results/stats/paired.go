@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	moremath "github.com/aclements/go-moremath/stats"
 )
@@ -57,11 +58,34 @@ func (p Pairs) P() float64 {
 	return min(1, 2*p.degrees.CDF(-math.Abs(p.mean)/p.standardError))
 }
 
-// Ratio is the geometric mean of B over A, with its interval. There is none if only some values are zero.
-func (p Pairs) Ratio(confidence float64) (ratio float64, interval [2]float64, ok bool) {
+// RatioInterval holds the geometric mean of B over A. There is none if only some values are zero.
+func (p Pairs) RatioInterval(confidence float64) (interval [2]float64, ok bool) {
 	if p.shifted {
-		return 0, interval, false
+		return interval, false
 	}
-	margin := p.standardError * moremath.InvCDF(p.degrees)((1+confidence)/2)
-	return math.Exp(p.mean), [2]float64{math.Exp(p.mean - margin), math.Exp(p.mean + margin)}, true
+	margin := Margin(p.standardError, int(p.degrees.V), confidence)
+	return [2]float64{math.Exp(p.mean - margin), math.Exp(p.mean + margin)}, true
+}
+
+// Margin is half the width of Student's interval around a mean.
+func Margin(standardError float64, degrees int, confidence float64) float64 {
+	return standardError * criticalT(degrees, confidence)
+}
+
+type tLevel struct {
+	degrees    int
+	confidence float64
+}
+
+// criticalValues saves a search by halving for each figure at each look.
+var criticalValues sync.Map
+
+func criticalT(degrees int, confidence float64) float64 {
+	level := tLevel{degrees, confidence}
+	value, known := criticalValues.Load(level)
+	if !known {
+		value = moremath.InvCDF(moremath.TDist{V: float64(degrees)})((1 + confidence) / 2)
+		criticalValues.Store(level, value)
+	}
+	return value.(float64)
 }

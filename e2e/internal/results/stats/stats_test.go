@@ -97,7 +97,7 @@ func TestIntervalsHoldTheTrueRatio(t *testing.T) {
 			return interval
 		},
 		"paired": func(a, b []float64) [2]float64 {
-			_, interval, _ := NewPairs(a, b).Ratio(0.95)
+			interval, _ := NewPairs(a, b).RatioInterval(0.95)
 			return interval
 		},
 	} {

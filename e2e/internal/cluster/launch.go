@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -63,6 +64,10 @@ func Launch(dir Dir, spec *Spec, apiPort, schedulerPort *os.File) (supervisor pr
 	}
 	supervisor = process.Identify(cmd.Process.Pid)
 	go func() { _ = cmd.Wait() }() // It reports through its folder.
+	// Inside its sandbox, the supervisor cannot learn this.
+	if err := os.WriteFile(dir.Path(pidFile), []byte(strconv.Itoa(supervisor.PID)), 0o600); err != nil {
+		return process.ID{}, nil, errors.Join(err, lifeline.Close())
+	}
 	return supervisor, lifeline, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -80,6 +81,10 @@ func (s *supervisor) describe(ctx context.Context) (err error) {
 		s.noteSetting("kubelet", "node-ttl", fmt.Sprint(*s.NodeTTL))
 	}
 	description := suite.Cluster{Settings: s.settings, SchedulerURL: loopbackURL(s.SchedulerPort)}
+	description.Process, err = s.firstProcess()
+	if err != nil {
+		return err
+	}
 	if s.hasNode() {
 		node := s.runtimeNode()
 		description.CgroupDriver = node.CgroupDriver()
@@ -89,4 +94,19 @@ func (s *supervisor) describe(ctx context.Context) (err error) {
 		}
 	}
 	return description.Write(s.dir.Description())
+}
+
+// pidFile holds the id that the process which Launch started has on the host.
+const pidFile = "pid"
+
+// firstProcess is the ancestor of all the cluster's processes. Under systemd, the whole machine is the cluster's.
+func (s *supervisor) firstProcess() (int, error) {
+	if s.Systemd {
+		return 1, nil
+	}
+	pid, err := os.ReadFile(s.dir.Path(pidFile))
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(string(pid))
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"os"
+	"path/filepath"
 
 	"github.com/prowgrid/prowgrid/internal/contract"
 )
@@ -16,16 +17,25 @@ type Cluster struct {
 	Settings map[string]map[string]string `json:"settings,omitempty"`
 	// SchedulerURL reaches the scheduler's own server, which takes the kubeconfig's client certificate.
 	SchedulerURL string `json:"schedulerURL,omitempty"`
+	// Process is the one from which all of the cluster's descend. It is 1 where the cluster has the machine to itself.
+	Process int `json:"process,omitempty"`
 }
+
+// DescriptionFile is the name under which a deployer keeps the description, beside the kubeconfig.
+const DescriptionFile = "cluster.json"
 
 // Write stores the description for testers.
 func (c Cluster) Write(file string) error { return writeJSON(file, c) }
 
-// DescribedCluster gives the deployer's description, or nil under a deployer that gives none.
-func DescribedCluster() (*Cluster, error) {
-	file := os.Getenv(contract.ClusterFileVariable)
-	if file == "" {
+// DescribedCluster gives the deployer's description of a kubeconfig's cluster, or nil if there is none.
+func DescribedCluster(kubeconfig string) (*Cluster, error) {
+	if file := os.Getenv(contract.ClusterFileVariable); file != "" && kubeconfig == os.Getenv("KUBECONFIG") {
+		return readJSON[Cluster](file)
+	}
+	// The cluster may have been left up. A file of that name may also be anyone's.
+	beside, _ := readJSON[Cluster](filepath.Join(filepath.Dir(kubeconfig), DescriptionFile))
+	if beside == nil || beside.Process == 0 {
 		return nil, nil
 	}
-	return readJSON[Cluster](file)
+	return beside, nil
 }

@@ -62,6 +62,7 @@ func (r *Run) End(err error) {
 
 // Write replaces the run's JUnit and JSON in dir.
 func (r *Run) Write(dir string) error {
+	r.conceal()
 	data, err := json.MarshalIndent(r, "", " ")
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", FileName(r.Tester), err)
@@ -107,6 +108,7 @@ func Parse(data []byte) (*Run, error) {
 	if err := json.Unmarshal(data, &run); err != nil {
 		return nil, fmt.Errorf("damaged: %w", err)
 	}
+	run.conceal()
 	return &run, nil
 }
 

@@ -3,8 +3,10 @@ package result
 import "strings"
 
 // Machine is how hard the tester's machine was pressed during the load. Under kubetest2-local and
-// kubetest2-vm that is the cluster's machine too. Each value is a share of the time, and nil if the kernel does not tell.
+// kubetest2-vm that is the cluster's machine too. Each share of the time is nil if the kernel does not tell.
 type Machine struct {
+	// Cores is 0 if it was not recorded.
+	Cores int `json:"cores,omitempty"`
 	// The pressures are the time for which some task was stalled, as /proc/pressure counts it.
 	CPUPressure    *float64 `json:"cpuPressure,omitempty"`
 	MemoryPressure *float64 `json:"memoryPressure,omitempty"`
@@ -15,8 +17,10 @@ type Machine struct {
 
 // Usage is one component's CPU and memory over the load.
 type Usage struct {
-	Component string        `json:"component"`
-	Samples   []UsageSample `json:"samples"`
+	Component string `json:"component"`
+	// Node is set for a kubelet, and for the runtime and the pods beside it.
+	Node    string        `json:"node,omitempty"`
+	Samples []UsageSample `json:"samples"`
 }
 
 // UsageSample is a reading at some seconds into the load. The first has no cores, which are the mean since the one before.
@@ -28,7 +32,7 @@ type UsageSample struct {
 
 // SetUsage adds a component's usage, or replaces it.
 func (r *Run) SetUsage(u Usage) {
-	r.Usage = upsert(r.Usage, u, func(old Usage) bool { return old.Component == u.Component })
+	r.Usage = upsert(r.Usage, u, func(old Usage) bool { return old.Component == u.Component && old.Node == u.Node })
 }
 
 // The kinds of profile.

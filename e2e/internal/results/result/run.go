@@ -25,6 +25,8 @@ type Run struct {
 	// Finished is false while the run goes on, and stays false if it was killed, interrupted, timed out or broke off.
 	Finished bool `json:"finished"`
 	Passed   bool `json:"passed"`
+	// Refused says why the load was never applied: the cluster has no room for it. No check failed, and none was made.
+	Refused string `json:"refused,omitempty"`
 	// Parameters has every flag that shapes the run, by name, defaults included.
 	Parameters map[string]string `json:"parameters"`
 	Cluster    Cluster           `json:"cluster"`

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/podspec"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
@@ -57,7 +58,11 @@ func (r *run) chooseNodes(ctx context.Context) error {
 	if units := r.Total / r.podsPerUnit(); r.namespaces > units {
 		return fmt.Errorf("--namespaces=%d would leave some empty: %s can fill %d", r.namespaces, english.Count(r.Total, "pod"), units)
 	}
-	return r.checkRoom()
+	if err := r.checkRoom(); err != nil {
+		r.Session.Record(func(out *result.Run) { out.Refused = err.Error() })
+		return err
+	}
+	return nil
 }
 
 // usableNodes waits a while if there is none, but some node may yet become so.

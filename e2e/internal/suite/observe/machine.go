@@ -16,9 +16,14 @@ type machineReading struct {
 	// stalled is by resource: cpu, memory or io.
 	stalled map[string]time.Duration
 	cpu     *procfs.CPUStat
+	cores   int
+	// own is the CPU of the tester and its cluster, unless ownErr says why that is not known.
+	own    time.Duration
+	ownErr error
 }
 
-func readMachine(dir string) machineReading {
+// readMachine takes the first processes of the tester and of its cluster.
+func readMachine(dir string, roots ...int) machineReading {
 	reading := machineReading{at: time.Now(), stalled: map[string]time.Duration{}}
 	proc, err := procfs.NewFS(dir)
 	if err != nil {
@@ -31,7 +36,9 @@ func readMachine(dir string) machineReading {
 	}
 	if stat, err := proc.Stat(); err == nil {
 		reading.cpu = &stat.CPUTotal
+		reading.cores = len(stat.CPU)
 	}
+	reading.own, reading.ownErr = treeCPU(proc, roots)
 	return reading
 }
 
@@ -44,7 +51,12 @@ func (r machineReading) since(before machineReading) *result.Machine {
 		}
 		return share((last - first).Seconds(), r.at.Sub(before.at).Seconds())
 	}
-	machine := &result.Machine{CPUPressure: pressure("cpu"), MemoryPressure: pressure("memory"), IOPressure: pressure("io")}
+	machine := &result.Machine{
+		Cores:          r.cores,
+		CPUPressure:    pressure("cpu"),
+		MemoryPressure: pressure("memory"),
+		IOPressure:     pressure("io"),
+	}
 	if before.cpu != nil && r.cpu != nil {
 		machine.Steal = share(r.cpu.Steal-before.cpu.Steal, allTime(r.cpu)-allTime(before.cpu))
 	}

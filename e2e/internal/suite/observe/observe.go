@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -47,7 +48,7 @@ type Observer struct {
 
 // New makes an observer that profiles the given components into the artifacts.
 // Its requests are not the run's: they are tried once, and not counted.
-func New(session Session, config *rest.Config, profiled Components, artifacts string) (*Observer, error) {
+func New(session Session, config *rest.Config, described *suite.Cluster, profiled Components, artifacts string) (*Observer, error) {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -55,10 +56,6 @@ func New(session Session, config *rest.Config, profiled Components, artifacts st
 	apiURL, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
-	}
-	described, err := suite.DescribedCluster()
-	if err != nil {
-		session.Warnf("the deployer's description of the cluster is not used: %v", err)
 	}
 	return &Observer{
 		session:   session,
@@ -95,13 +92,24 @@ func (o *Observer) Start(ctx context.Context, load Load) (finish func()) {
 			followers.Go(func() { o.profile(ctx, s, load.Length, loading.Done()) })
 		}
 	}
-	before := readMachine(procDir)
+	before := o.readMachine()
 	return sync.OnceFunc(func() {
-		machine := readMachine(procDir).since(before)
-		o.session.Record(func(r *result.Run) { r.Machine = machine })
+		after := o.readMachine()
+		o.session.Record(func(r *result.Run) {
+			r.Machine = after.since(before)
+			r.SetFigures(after.foreignSince(before))
+		})
 		endLoad()
 		followers.Wait()
 	})
+}
+
+func (o *Observer) readMachine() machineReading {
+	var cluster int
+	if o.described != nil {
+		cluster = o.described.Process
+	}
+	return readMachine(procDir, os.Getpid(), cluster)
 }
 
 // A server is a component's HTTP endpoint.

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -19,7 +20,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
-	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 type session struct {
@@ -63,15 +63,18 @@ func foreignCluster(t *testing.T) *httptest.Server {
 }
 
 func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
-	t.Setenv(contract.ClusterFileVariable, "")
 	var s session
 	dir := t.TempDir()
-	observer, err := New(&s, &rest.Config{Host: foreignCluster(t).URL}, Components{APIServer, Kubelet, Scheduler}, dir)
+	observer, err := New(&s, &rest.Config{Host: foreignCluster(t).URL}, nil, Components{APIServer, Kubelet, Scheduler}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	observer.Start(t.Context(), Load{Node: "n1"})()
 
+	// Private settings are left out as the result is written.
+	if err := s.run.Write(t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
 	wantSettings := map[string]map[string]string{
 		APIServer: {"--watch-cache": "false"},
 		Kubelet:   {"maxPods": "110", "cgroupDriver": "systemd"},
@@ -79,7 +82,7 @@ func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
 	if diff := cmp.Diff(result.Cluster{CgroupDriver: "systemd", Settings: wantSettings}, s.run.Cluster); diff != "" {
 		t.Error(diff)
 	}
-	if seconds, _ := s.run.Value("cri_run_podsandbox_seconds"); seconds != 4 || len(s.run.Figures) != 1 {
+	if seconds, _ := s.run.Value("cri_run_podsandbox_seconds"); seconds != 4 || len(s.run.Figures) != 2 {
 		t.Errorf("got the figures %+v", s.run.Figures)
 	}
 	if len(s.run.Usage) != 1 || s.run.Usage[0].Samples[1].CPUCores == nil || s.run.Usage[0].Samples[1].MemoryMiB != 2 {
@@ -131,5 +134,38 @@ func TestAnUnknownComponentIsRefused(t *testing.T) {
 	var components Components
 	if err := components.Set("apiserver,kublet"); err == nil || !strings.Contains(err.Error(), "kublet") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
+	const tester, cluster = 10, 20
+	type process struct{ pid, parent, ticks, reaped int }
+	read := func(machineTicks int, at time.Time, processes ...process) machineReading {
+		dir := t.TempDir()
+		files := map[string]string{"stat": fmt.Sprintf("cpu  %d 0 0 0 0 0 0 0 0 0\n", machineTicks)}
+		for _, p := range processes {
+			files[fmt.Sprint(p.pid, "/stat")] = fmt.Sprintf("%d (a) S %d 0 0 0 0 0 0 0 0 0 %d 0 %d 0%s\n",
+				p.pid, p.parent, p.ticks, p.reaped, strings.Repeat(" 0", 35))
+		}
+		for name, content := range files {
+			path := filepath.Join(dir, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		reading := readMachine(dir, tester, cluster)
+		reading.at = at
+		return reading
+	}
+	start := time.Now()
+	before := read(1000, start, process{tester, 1, 0, 0}, process{cluster, 1, 0, 0}, process{21, cluster, 100, 0})
+	// Process 21 has ended after 300 more, 23 is a new grandchild, and 30 is a stranger.
+	after := read(3000, start.Add(10*time.Second), process{tester, 1, 100, 0}, process{cluster, 1, 0, 400},
+		process{22, cluster, 0, 0}, process{23, 22, 100, 0}, process{30, 1, 1500, 0})
+	if got := after.foreignSince(before); got.Value == nil || *got.Value != 1.5 {
+		t.Errorf("got %+v", got)
+	}
+	if got := read(3000, start.Add(time.Second), process{tester, 1, 0, 0}).foreignSince(before); got.Value != nil {
+		t.Errorf("with the cluster out of sight, got %v", *got.Value)
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,24 +26,10 @@ func (o *Observer) recordSettings(ctx context.Context, node string) {
 	if node != "" {
 		settings[Kubelet] = o.kubeletConfig(ctx, node)
 	}
-	maps.DeleteFunc(settings, func(_ string, values map[string]string) bool {
-		maps.DeleteFunc(values, isPrivate)
-		return len(values) == 0
-	})
 	o.session.Record(func(r *result.Run) {
 		r.Cluster.Settings = settings
 		r.Cluster.CgroupDriver = settings[Kubelet]["cgroupDriver"]
 	})
-}
-
-var (
-	pathOrAddress = regexp.MustCompile(`(^|")/|://|\d+\.\d+\.\d+\.\d+`)
-	privateName   = regexp.MustCompile(`(?i)token|password|header|address|providerID|cluster-name`)
-)
-
-// isPrivate is true of what differs between like clusters, or must not be in public artifacts.
-func isPrivate(name, value string) bool {
-	return privateName.MatchString(name) || pathOrAddress.MatchString(value)
 }
 
 // staticPodFlags finds a control plane that runs as pods, as those of kubeadm and kube-up do.

@@ -111,6 +111,9 @@ func printTable(out io.Writer, run *result.Run, artifacts string) {
 	if run.Passed {
 		verdict = "passed"
 	}
+	if run.Unjudged() {
+		verdict = "NOT JUDGED"
+	}
 	fmt.Fprintf(out, "\n%s %s in %.1fs; results are in %s\n", run.Tester, verdict, run.Seconds, artifacts)
 }
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
@@ -118,6 +119,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 			s.judgeFlags(r)
 		}
 		r.End(cmp.Or(runErr, context.Cause(interrupted)))
+		s.nameMachine(r)
 		s.nameFlowControl(r)
 	})
 	err = s.flush()
@@ -158,8 +160,12 @@ func (s *Session) connect(ctx context.Context) error {
 	}
 	config.UserAgent = "prowgrid-" + s.suite.Name + "/" + s.run.TesterVersion
 	config.WarningHandler = serverWarnings{s}
+	described, err := suite.DescribedCluster(cmp.Or(s.opts.kubeconfig, os.Getenv("KUBECONFIG")))
+	if err != nil {
+		s.Warnf("the deployer's description of the cluster is not used: %v", err)
+	}
 	// The observer is the kubeconfig's own user, so that it takes no share of what flow control gives to that of --as.
-	s.observer, err = observe.New(s, config, s.opts.profile, s.opts.artifacts)
+	s.observer, err = observe.New(s, config, described, s.opts.profile, s.opts.artifacts)
 	if err != nil {
 		return fmt.Errorf("using the kubeconfig: %w", err)
 	}

@@ -6,8 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -20,6 +25,9 @@ const (
 )
 
 var errEmpty = errors.New("empty")
+
+// colourCode is a terminal's colour, once the writer of the XML has replaced its escape byte.
+var colourCode = regexp.MustCompile(`\x{FFFD}\[[0-9;]*m`)
 
 // A testCase is what the report needs of a <testcase>.
 type testCase struct {
@@ -37,7 +45,8 @@ type property struct {
 // readJUnit calls visit for each whole case, so that a cut file still gives what came before the cut.
 // TestGrid's reader would hold the whole file in memory, and takes a cut file for a whole one.
 func readJUnit(r io.Reader, visit func(testCase)) error {
-	decoder := newXMLDecoder(r)
+	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	decoder.CharsetReader = inCharset
 	var (
 		current   *testCase
 		depth     int
@@ -88,6 +97,18 @@ func readJUnit(r io.Reader, visit func(testCase)) error {
 			}
 		}
 	}
+}
+
+func inCharset(name string, content io.Reader) (io.Reader, error) {
+	// The declaration could be read, so the byte order mark has already been followed.
+	if strings.HasPrefix(strings.ToLower(name), "utf-16") {
+		return content, nil
+	}
+	charset, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	return charset.NewDecoder().Reader(content), nil
 }
 
 func (c *testCase) add(element xml.StartElement) {

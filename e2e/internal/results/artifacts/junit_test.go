@@ -40,17 +40,18 @@ func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
 	}
 }
 
-func TestBytesThatXMLForbidsLoseNoCase(t *testing.T) {
-	for _, odd := range []string{"\x1b[31m", "&#x1b;[0m", "&#27;", "&#0;", "&#xD800;", "\x00", "\xff", "\xe2\x82", "\uFFFE"} {
-		// The padding moves the byte across the reader's buffers.
-		for padding := 4020; padding < 4060; padding++ {
-			content := `<testsuite><testcase name="a"><system-out>` + strings.Repeat("x", padding) + odd + `</system-out></testcase>` +
-				`<testcase name="b"><failure message="red` + odd + `&#x41;&amp;"/></testcase></testsuite>`
-			var got []testCase
-			err := readJUnit(strings.NewReader(content), func(c testCase) { got = append(got, c) })
-			if err != nil || len(got) != 2 || strings.ReplaceAll(got[1].message, "\uFFFD", "") != "redA&" {
-				t.Fatalf("%q: got %+v, %v", odd, got, err)
-			}
+func TestWhatIsNotXMLIsRefusedWithItsCause(t *testing.T) {
+	const first = `<testsuite><testcase name="a"/>` + "\n"
+	for content, want := range map[string]string{
+		first + "<testcase>\x1b[31m</testcase></testsuite>":    "line 2: illegal character code U+001B",
+		first + "<testcase>&#27;</testcase></testsuite>":       "line 2: illegal character code U+001B",
+		first + "<testcase>caf\xe9</testcase></testsuite>":     "line 2: invalid UTF-8",
+		`<?xml version="1.0" encoding="klingon"?><testsuite/>`: `charset "klingon"`,
+	} {
+		cases := 0
+		err := readJUnit(strings.NewReader(content), func(testCase) { cases++ })
+		if err == nil || !strings.Contains(err.Error(), want) || (cases == 1) != strings.HasPrefix(content, first) {
+			t.Errorf("%q: %d cases and %v, want %q", content, cases, err, want)
 		}
 	}
 }

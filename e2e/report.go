@@ -53,16 +53,7 @@ type ReportOptions struct {
 	// Check turns the gate on, and JUnit names a file for its cases.
 	Check bool
 	JUnit string
-	// Recent is how many of a job's last runs stand for the present.
-	Recent      int
-	LeastChange float64
-	// Accepted are the spec's.
-	Accepted []Acceptance
-}
-
-// An Acceptance makes a figure's level the new normal, since a run's number or a date.
-type Acceptance struct {
-	Job, Figure, Since, Reason string
+	Gate  report.GateOptions
 }
 
 // A Cell is a job of the spec, or else a combination that it leaves out, with the Reason.
@@ -176,13 +167,10 @@ func read(
 ) (report.Input, error) {
 	in := report.Input{
 		Source: plain(options.Source), Live: source.Remote, AllPullsSearched: source.AllPullsSearched, Prow: options.Prow, Now: time.Now(),
-		Gate: report.GateOptions{Recent: options.Recent, LeastChange: options.LeastChange},
+		Gate: options.Gate,
 	}
 	in.CPUProfile = func(run *artifacts.ProwRun, component string) (*profiles.Summary, error) {
 		return source.CPUProfile(ctx, run, component)
-	}
-	for _, accepted := range options.Accepted {
-		in.Gate.Accepted = append(in.Gate.Accepted, report.Acceptance(accepted))
 	}
 	var err error
 	in.PageDir, err = filepath.Abs(filepath.Dir(options.Out))

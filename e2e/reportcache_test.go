@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts/buckettest"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // loadRun is the files of one passing run of a load job.
@@ -33,7 +35,8 @@ func buildDir(job, build int) string {
 
 func reportOptions(tb testing.TB, source, cache string) ReportOptions {
 	out := filepath.Join(tb.TempDir(), "report.html")
-	return ReportOptions{Source: source, Cache: cache, Out: out, Runs: 30, Recent: 6, LeastChange: 0.1, Check: true}
+	gate := report.GateOptions{Recent: 6, LeastChange: 0.1}
+	return ReportOptions{Source: source, Cache: cache, Out: out, Runs: 30, Gate: gate, Check: true}
 }
 
 func mustReport(tb testing.TB, options ReportOptions) (regressed bool, said string) {
@@ -155,7 +158,7 @@ func TestARegressionDoesNotTurnGreenByGrowingOld(t *testing.T) {
 	if regressed, said := mustReport(t, cached); !regressed {
 		t.Errorf("once only the cache has the old level:\n%s", said)
 	}
-	cached.Accepted = []Acceptance{{Job: "job", Figure: "startup_p99_ms", Since: "20", Reason: "worth it"}}
+	cached.Gate.Accepted = []contract.Acceptance{{Job: "job", Figure: "startup_p99_ms", Since: "20", Reason: "worth it"}}
 	if regressed, said := mustReport(t, cached); regressed || strings.Contains(said, "warning") {
 		t.Errorf("once accepted:\n%s", said)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
@@ -97,14 +98,11 @@ func listed(j *job.Job) ListedJob {
 	return ListedJob{Name: j.Name, Grid: j.Grid.Name, Kind: string(j.Kind()), Axes: j.Axes(), Repo: j.Repo.String(), Schedule: schedule}
 }
 
-// Acceptance is a regression that the spec takes as the new normal, from the run Since on.
-type Acceptance struct{ Job, Figure, Since, Reason string }
-
 // Accepted lists the spec's accepted regressions, in written order.
-func (p *Project) Accepted() []Acceptance {
-	var all []Acceptance
+func (p *Project) Accepted() []contract.Acceptance {
+	var all []contract.Acceptance
 	for _, a := range p.plan.Spec.Accept {
-		all = append(all, Acceptance{Job: a.Job.Value, Figure: a.Figure.Value, Since: a.Since.Value, Reason: a.Reason.Value})
+		all = append(all, contract.Acceptance{Job: a.Job.Value, Figure: a.Figure.Value, Since: a.Since.Value, Reason: a.Reason.Value})
 	}
 	return all
 }

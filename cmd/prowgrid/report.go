@@ -33,11 +33,11 @@ and the gate follows its accept entries.`,
 	flags.StringVar(&options.Cache, "cache", "", "keep finished runs in this `folder` or bucket's path, and read only new ones next time")
 	flags.BoolVar(&options.Check, "check", false, "exit 1 if a job's figures are worse than they were")
 	flags.StringVar(&options.JUnit, "junit", "", "with --check, write a test case for each job to this `file`")
-	flags.IntVar(&options.Recent, "recent", 6, "take a job's last `N` runs as the present, in the matrix and in the gate's ratios")
+	flags.IntVar(&options.Gate.Recent, "recent", 6, "take a job's last `N` runs as the present, in the matrix and in the gate's ratios")
 	leastChange := leastChangeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		options.Source = args[0]
-		options.LeastChange, err = leastChange()
+		options.Gate.LeastChange, err = leastChange()
 		if err != nil {
 			return err
 		}
@@ -85,9 +85,7 @@ func (a *app) addSpec(options *e2e.ReportOptions) {
 	for _, cell := range listing.Omitted {
 		options.Cells = append(options.Cells, e2e.Cell{Reason: cell.Reason, Grid: cell.Grid, Axes: cell.Axes})
 	}
-	for _, entry := range project.Accepted() {
-		options.Accepted = append(options.Accepted, e2e.Acceptance(entry))
-	}
+	options.Gate.Accepted = project.Accepted()
 }
 
 func checkReportOptions(options e2e.ReportOptions) error {
@@ -96,8 +94,8 @@ func checkReportOptions(options e2e.ReportOptions) error {
 	switch {
 	case options.Runs < 1:
 		return usagef("--runs must be at least 1, not %d", options.Runs)
-	case options.Recent < 1:
-		return usagef("--recent must be at least 1, not %d", options.Recent)
+	case options.Gate.Recent < 1:
+		return usagef("--recent must be at least 1, not %d", options.Gate.Recent)
 	case options.Out == "":
 		return usagef("--out needs a file's name")
 	case isBucket && scheme != "gs" && scheme != "s3":

@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
@@ -23,23 +24,20 @@ type GateOptions struct {
 	// Recent is how many of a job's last runs stand for the present. It is never more than half of them.
 	Recent      int
 	LeastChange float64
-	Accepted    []Acceptance
+	Accepted    []contract.Acceptance
 }
 
-// An Acceptance makes a figure's level from one run on the new normal.
-type Acceptance struct {
-	Job, Figure string
-	// Since is a run's number, or a date.
-	Since, Reason string
-}
-
-// covers reports whether a run is the accepted one or later.
-func (a Acceptance) covers(run *artifacts.ProwRun) bool {
+// firstAccepted gives the index of the run that an acceptance names, or else of the first after it, or -1.
+func firstAccepted(runs []*artifacts.ProwRun, a contract.Acceptance) int {
 	if date, err := time.Parse(time.DateOnly, a.Since); err == nil {
-		return !run.Started.Before(date)
+		return slices.IndexFunc(runs, func(run *artifacts.ProwRun) bool { return !run.Started.Before(date) })
 	}
+	exact := slices.IndexFunc(runs, func(run *artifacts.ProwRun) bool { return run.ID == a.Since })
 	isNumber := a.Since != "" && strings.Trim(a.Since, "0123456789") == ""
-	return run.ID == a.Since || (isNumber && artifacts.CompareIDs(run.ID, a.Since) > 0)
+	if exact >= 0 || !isNumber {
+		return exact
+	}
+	return slices.IndexFunc(runs, func(run *artifacts.ProwRun) bool { return artifacts.CompareIDs(run.ID, a.Since) > 0 })
 }
 
 // A judgedFigure is one headline figure of one job.
@@ -49,7 +47,7 @@ type judgedFigure struct {
 	runs   []*artifacts.ProwRun
 	values []float64
 	series.Judgement
-	accepted *Acceptance
+	accepted *contract.Acceptance
 	// missing counts the latest runs that passed or failed without measuring it, and absent is the last one's reason.
 	missing int
 	absent  string
@@ -110,8 +108,8 @@ func gather(figure result.Figure, history []*artifacts.ProwRun) judgedFigure {
 }
 
 // accept forgets the runs before the accepted one. An acceptance of a run that has not happened accepts nothing.
-func (g *judgedFigure) accept(a Acceptance) {
-	if first := slices.IndexFunc(g.runs, a.covers); first > 0 {
+func (g *judgedFigure) accept(a contract.Acceptance) {
+	if first := firstAccepted(g.runs, a); first > 0 {
 		g.runs = g.runs[first:]
 		g.values = g.values[first:]
 		g.accepted = &a
@@ -265,7 +263,7 @@ func (r *Report) IdleAcceptances() []string {
 				names = append(names, g.figure.Name)
 			}
 			fault = "the gate judges " + cmp.Or(strings.Join(names, ", "), "no figure of that job")
-		} else if !slices.ContainsFunc(j.history(), a.covers) {
+		} else if firstAccepted(j.history(), a) < 0 {
 			fault = fmt.Sprintf("since is %q, and no run has that number or date (as 2026-03-20), or a later one", a.Since)
 		}
 		if fault != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // stockLoadJobs is how many periodics of the stock grid have headline figures, give or take a few. Each has four.
@@ -167,7 +168,10 @@ func TestAccept(t *testing.T) {
 		"no run at all":     {"startup_p99_ms", "monday", 1, 1},
 	} {
 		in := input(job)
-		in.Gate.Accepted = []Acceptance{{"job", "startup_p50_ms", first.ID, "why"}, {"job", test.figure, test.since, "why"}}
+		in.Gate.Accepted = []contract.Acceptance{
+			{Job: "job", Figure: "startup_p50_ms", Since: first.ID},
+			{Job: "job", Figure: test.figure, Since: test.since},
+		}
 		r := New(in)
 		if check, idle := r.Check(), r.IdleAcceptances(); check.Worse != test.worse || len(idle) != test.idle {
 			t.Errorf("%s: got %q and %q", name, check.Lines, idle)

@@ -135,7 +135,7 @@ func (t *trial) takePairs(ctx context.Context) error {
 		runs, err := t.takePair(ctx, pair, t.plans, t.dir)
 		failure, broke := errors.AsType[*sideFailure](err)
 		if broke {
-			t.sides[failure.side].LeaveOut(failure.dir, errors.New(failure.reason))
+			t.sides[failure.side].LeaveOut(failure.dir, failure.reason)
 			lost++
 		}
 		switch {
@@ -158,7 +158,7 @@ func (t *trial) takePairs(ctx context.Context) error {
 }
 
 func (t *trial) takePair(ctx context.Context, pair int, plans [2]plan, root string) (runs [2]compare.Run, err error) {
-	for _, side := range t.schedule.Order(pair) {
+	for _, side := range compare.Order(pair) {
 		began := time.Now()
 		runs[side], err = t.runSide(ctx, side, plans[side], sideDir(root, side))
 		if err != nil {

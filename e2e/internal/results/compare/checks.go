@@ -19,6 +19,9 @@ func (b BrokenCheck) String() string {
 	return fmt.Sprintf("B failed the check %q in %d of %s, and A in none.", b.Name, b.Failed, english.Count(b.Runs, "run"))
 }
 
+// Always is true if B failed the check in every run, and there were enough for a verdict.
+func (b BrokenCheck) Always() bool { return b.Failed == b.Runs && b.Runs >= FewestPairs }
+
 func brokenChecks(a, b []Run) []BrokenCheck {
 	var names []string
 	for _, run := range b {
@@ -35,7 +38,7 @@ func brokenChecks(a, b []Run) []BrokenCheck {
 
 func countFailing(runs []Run, check string) (failing int) {
 	for _, run := range runs {
-		if slices.Contains(run.failedChecks, check) {
+		if run.Fails(check) {
 			failing++
 		}
 	}
@@ -44,6 +47,5 @@ func countFailing(runs []Run, check string) (failing int) {
 
 // breaksEveryPair is a verdict by itself: over four pairs, like sides would do it one time in 256 at most.
 func (c Comparison) breaksEveryPair() bool {
-	always := func(check BrokenCheck) bool { return check.Failed == check.Runs && check.Runs >= FewestPairs }
-	return c.Paired && slices.ContainsFunc(c.BrokenChecks, always)
+	return c.Paired && slices.ContainsFunc(c.BrokenChecks, BrokenCheck.Always)
 }

@@ -54,6 +54,8 @@ type Comparison struct {
 	// Unmeasured are the headline figures that no run could measure.
 	Unmeasured   []string      `json:"unmeasured"`
 	BrokenChecks []BrokenCheck `json:"brokenChecks"`
+	// Busy says how the machine was loaded by others, if that kept the runs from being believed.
+	Busy string `json:"busy,omitempty"`
 }
 
 // Headlines lists the headline figures that got a verdict.
@@ -90,6 +92,9 @@ func countHeadlines(all []*series) int {
 // judge fills in a comparison whose rules are set.
 func (c *Comparison) judge(a, b []Run, all []*series) {
 	c.Differences = differences(a, b)
+	for _, run := range slices.Concat(a, b) {
+		c.Busy = cmp.Or(c.Busy, run.busy)
+	}
 	c.Metrics = []Metric{}
 	for _, s := range all {
 		c.Metrics = append(c.Metrics, c.metric(s))
@@ -97,7 +102,7 @@ func (c *Comparison) judge(a, b []Run, all []*series) {
 	c.Unmeasured = unmeasured(slices.Concat(a, b), all)
 	c.BrokenChecks = brokenChecks(a, b)
 	c.Verdict = c.overall()
-	c.Conclusive = c.Verdict == Worse || c.Verdict == Same || (c.Verdict == Better && c.rulesOutWorse())
+	c.Conclusive = c.Verdict == Worse || c.Verdict == Same || (c.Verdict == Better && c.RulesOutWorse())
 }
 
 func (c Comparison) overall() Verdict {
@@ -117,8 +122,11 @@ func (c Comparison) overall() Verdict {
 	return Same
 }
 
-// rulesOutWorse is true if every headline figure was judged, and none may be worse.
-func (c Comparison) rulesOutWorse() bool {
+// RulesOutWorse is true if every headline figure was judged, and neither a figure nor a check may be worse.
+func (c Comparison) RulesOutWorse() bool {
+	if c.Verdict == Worse || c.Verdict == TooFew || len(c.BrokenChecks) > 0 {
+		return false
+	}
 	allJudged := len(c.Headlines(TooFew)) == 0 && len(c.Unmeasured) == 0
 	return allJudged && !slices.ContainsFunc(c.Headlines(Unclear), c.mayBeWorse)
 }

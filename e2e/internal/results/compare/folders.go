@@ -47,8 +47,8 @@ func (s *Side) Add(run Run) {
 }
 
 // LeaveOut names a run that does not count.
-func (s *Side) LeaveOut(path string, reason error) {
-	s.LeftOut = append(s.LeftOut, LeftOut{Path: path, Reason: reason.Error()})
+func (s *Side) LeaveOut(path, reason string) {
+	s.LeftOut = append(s.LeftOut, LeftOut{Path: path, Reason: reason})
 }
 
 // Counted gives the runs that count, in the order in which they were added.
@@ -108,7 +108,7 @@ func load(dir string) (Side, error) {
 	}
 	side.walk(dir, map[string]bool{})
 	if side.Runs > 0 {
-		return side, nil
+		return side.withoutBusyRuns(), nil
 	}
 	var expected []string
 	for _, suite := range contract.Suites {
@@ -119,6 +119,22 @@ func load(dir string) (Side, error) {
 		fmt.Fprintf(&reasons, "\n  left out %s: %s", plaintext.Blanked(left.Path), plaintext.Blanked(left.Reason))
 	}
 	return side, fmt.Errorf("%s holds no finished run: expected %s at any depth%s", dir, strings.Join(expected, " or "), &reasons)
+}
+
+// withoutBusyRuns keeps them all if none was quiet: their counts and sizes can still be judged.
+func (s Side) withoutBusyRuns() Side {
+	quiet := Side{Dir: s.Dir, LeftOut: s.LeftOut}
+	for _, run := range s.runs {
+		if run.busy == "" {
+			quiet.Add(run)
+		} else {
+			quiet.LeaveOut(run.dir, run.busy)
+		}
+	}
+	if quiet.Runs == 0 {
+		return s
+	}
+	return quiet
 }
 
 // walk follows links to folders, but enters each once: a link named "latest" must not count a run twice.
@@ -133,7 +149,7 @@ func (s *Side) walk(dir string, seen map[string]bool) {
 	seen[target] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.LeaveOut(dir, errors.Unwrap(err))
+		s.LeaveOut(dir, errors.Unwrap(err).Error())
 	}
 	var begun, hasResult bool
 	for _, entry := range entries {
@@ -153,7 +169,7 @@ func (s *Side) walk(dir string, seen map[string]bool) {
 		}
 	}
 	if begun && !hasResult {
-		s.LeaveOut(dir, errors.New("the tester left no result"))
+		s.LeaveOut(dir, "the tester left no result")
 	}
 }
 
@@ -167,9 +183,9 @@ func (s *Side) read(dir, suite string) {
 	run, err := artifacts.ReadResult(file)
 	switch {
 	case err != nil:
-		s.LeaveOut(file, err)
+		s.LeaveOut(file, err.Error())
 	case !run.Finished:
-		s.LeaveOut(file, errors.New("the run did not finish"))
+		s.LeaveOut(file, "the run did not finish")
 	default:
 		run.Tester = suite
 		s.Add(NewRun(dir, run))

@@ -59,9 +59,9 @@ Differs in scenario: by-name → by|<label>
 
 FIGURE                   A          B          B/A   INTERVAL      P       VERDICT
 apiserver_cpu_seconds *  10.25 ±2%  16.25 ±2%  1.59  1.55 to 1.62  0.0022  worse
-relists                  0          0          -     -             1       same
 
 * decides the result. Medians, ± their 95% interval; B/A, with its 95% interval. A change counts from 10% and p ≤ 0.05.
+-o markdown, json and csv have 1 more figure.
 No function is named: that takes runs with --profile on both sides.
 B is worse: apiserver_cpu_seconds 10.25 → 16.25 (+59%, p=0.0022).
 `, outcome.Text()); diff != "" {
@@ -123,5 +123,22 @@ func TestFoldersThatCannotBeCompared(t *testing.T) {
 		if _, err := Folders("a", dir, DefaultLeastChange); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", dir, err, want)
 		}
+	}
+}
+
+func TestCSVHasARowForEachRunAndFigure(t *testing.T) {
+	twoSides(t)
+	outcome, err := Folders("a", "b", DefaultLeastChange)
+	must(t, err)
+	outcome.B.runs[0].Figures[0] = result.Unmeasured("=SUM(1,2)", "", result.Higher, "it was not there")
+	rows := strings.Split(strings.TrimSpace(outcome.CSV()), "\n")
+	want := []string{
+		"side,run,passed,figure,value,unit", "A,a/1,true,apiserver_cpu_seconds,10.1,s", `B,b/logs/job/0/artifacts,true,"'=SUM(1,2)",,`,
+	}
+	if len(rows) != 1+2*6*2 {
+		t.Fatalf("got %q", rows)
+	}
+	if diff := cmp.Diff(want, []string{rows[0], rows[4], rows[13]}); diff != "" {
+		t.Error(diff)
 	}
 }

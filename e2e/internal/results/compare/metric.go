@@ -60,6 +60,8 @@ func (c *Comparison) metric(s *series) Metric {
 	matters := to != from && math.Abs(to-from) >= c.LeastChange*min(math.Abs(from), math.Abs(to))
 	shown := matters && m.P <= c.Threshold
 	switch {
+	case c.isDisturbed(m):
+		m.Verdict = Unclear
 	case !shown && c.rulesOutChange(m.RatioInterval):
 		m.Verdict = Same
 	case !shown:
@@ -73,6 +75,9 @@ func (c *Comparison) metric(s *series) Metric {
 	m.Conclusive = m.Verdict != Unclear
 	return m
 }
+
+// isDisturbed is true of a figure that the machine's other load may have moved.
+func (c *Comparison) isDisturbed(m Metric) bool { return c.Busy != "" && result.Timed(m.Name) }
 
 // testUnpaired sets p and the ratio's interval.
 func (c *Comparison) testUnpaired(m *Metric, s *series) (enoughRuns bool) {

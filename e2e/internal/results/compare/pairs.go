@@ -21,7 +21,7 @@ type Schedule struct {
 
 // Order gives the sides of a pair, counted from 0, in the order to run them: AB BA BA AB BA AB AB BA, and so on.
 // This is the Thue-Morse sequence, in which a steady or a curving drift falls on both sides alike.
-func (Schedule) Order(pair int) [2]int {
+func Order(pair int) [2]int {
 	first := bits.OnesCount(uint(pair)) % 2
 	return [2]int{first, 1 - first}
 }
@@ -41,6 +41,11 @@ func (s Schedule) Judge(a, b []Run) (c Comparison, stop bool) {
 	c.judge(a, b, all)
 	isLook := pairs >= FewestPairs && pairs%2 == 0
 	return c, pairs >= s.MostPairs || (isLook && c.settled())
+}
+
+// NextLook is the number of pairs at which it next looks.
+func (s Schedule) NextLook(taken int) int {
+	return min(max(FewestPairs, taken+2-taken%2), s.MostPairs)
 }
 
 // share is the part of Alpha for a look after so many pairs.
@@ -71,7 +76,7 @@ func (c Comparison) settled() bool {
 
 func (c Comparison) mayBeWorse(m Metric) bool {
 	switch {
-	case m.RatioInterval == nil:
+	case m.RatioInterval == nil, c.isDisturbed(m):
 		return true
 	case m.Worse == result.Lower:
 		return m.RatioInterval[0] < 1/(1+c.LeastChange)

@@ -17,7 +17,7 @@ func noise(random *rand.Rand, size float64) float64 { return math.Exp(size * ran
 func simulate(random *rand.Rand, schedule Schedule, measure machine, scale float64) (Comparison, int) {
 	var sides [2][]Run
 	for pair := 0; ; pair++ {
-		for turn, side := range schedule.Order(pair) {
+		for turn, side := range Order(pair) {
 			var run Run
 			for i, name := range defaultGate[:4] {
 				value := measure(random, 2*pair+turn)

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -15,8 +16,8 @@ import (
 // linesOfAKind is how many differences or warnings are printed. The JSON has them all.
 const linesOfAKind = 20
 
-// A table's first row is its heading.
-type table [][]string
+// A Table's first row is its heading.
+type Table [][]string
 
 // Text is the comparison for a terminal.
 func (o *Outcome) Text() string {
@@ -27,17 +28,21 @@ func (o *Outcome) Text() string {
 	if len(o.Metrics) == 0 {
 		return out.String() + plaintext.Blanked(o.Summary()) + "\n"
 	}
-	figures := o.figureTable()
-	for i, m := range o.Metrics {
+	shown := slices.DeleteFunc(slices.Clone(o.Metrics), isDetail)
+	figures := o.figureTable(shown)
+	for i, m := range shown {
 		if m.Headline {
 			figures[i+1][0] += " *"
 		}
 	}
-	figures.writeText(&out)
+	figures.WriteText(&out)
 	fmt.Fprintf(&out, "\n* decides the result. %s\n", o.method())
+	if hidden := len(o.Metrics) - len(shown); hidden > 0 {
+		fmt.Fprintf(&out, "-o markdown, json and csv have %s.\n", english.Count(hidden, "more figure"))
+	}
 	causes := o.causeTables()
 	for _, t := range causes {
-		t.writeText(&out)
+		t.WriteText(&out)
 	}
 	for _, command := range o.Commands {
 		fmt.Fprintln(&out, "For more:", plaintext.Blanked(command))
@@ -52,7 +57,15 @@ func (o *Outcome) Text() string {
 	return out.String()
 }
 
-func (t table) writeText(out *strings.Builder) {
+// isDetail is true of a row that a terminal leaves out. A CRI operation that matters is among the causes.
+func isDetail(m Metric) bool {
+	_, isOperation := result.CRIOperation(m.Name)
+	changed := m.Verdict == Worse || m.Verdict == Better
+	return !m.Headline && (isOperation || !changed)
+}
+
+// WriteText writes an empty line, and then the table in columns.
+func (t Table) WriteText(out *strings.Builder) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(columns, "\n"+strings.ToUpper(strings.Join(t[0], "\t")))
 	for _, row := range t[1:] {
@@ -68,7 +81,7 @@ func (o *Outcome) Markdown() string {
 	for _, line := range o.preamble() {
 		fmt.Fprintf(&out, "- %s\n", markdownText(line))
 	}
-	o.figureTable().writeMarkdown(&out, "|---|--:|--:|--:|--:|--:|---|", func(row int) bool { return o.Metrics[row].Headline })
+	o.figureTable(o.Metrics).writeMarkdown(&out, "|---|--:|--:|--:|--:|--:|---|", func(row int) bool { return o.Metrics[row].Headline })
 	fmt.Fprintf(&out, "\nFigures in bold decide the result. %s\n", o.method())
 	for _, t := range o.causeTables() {
 		t.writeMarkdown(&out, "|---|--:|--:|", func(int) bool { return false })
@@ -82,7 +95,7 @@ func (o *Outcome) Markdown() string {
 	return out.String()
 }
 
-func (t table) writeMarkdown(out *strings.Builder, alignment string, isBold func(row int) bool) {
+func (t Table) writeMarkdown(out *strings.Builder, alignment string, isBold func(row int) bool) {
 	fmt.Fprintf(out, "\n| %s |\n%s\n", strings.Join(t[0], " | "), alignment)
 	for i, row := range t[1:] {
 		cells := escapeAll(row, markdownText)
@@ -134,10 +147,10 @@ func (s Side) describe() string {
 	return text
 }
 
-func (o *Outcome) figureTable() table {
+func (o *Outcome) figureTable(metrics []Metric) Table {
 	severalTesters := len(o.A.testers()) > 1 || len(o.B.testers()) > 1
-	rows := table{{"figure", "A", "B", "B/A", "interval", "p", "verdict"}}
-	for _, m := range o.Metrics {
+	rows := Table{{"figure", "A", "B", "B/A", "interval", "p", "verdict"}}
+	for _, m := range metrics {
 		row := []string{m.Name, formatCenter(m.A, m.AInterval), formatCenter(m.B, m.BInterval), "-", "-", "-", string(m.Verdict)}
 		if severalTesters {
 			row[0] = m.Tester + "/" + m.Name
@@ -157,10 +170,10 @@ func (o *Outcome) figureTable() table {
 }
 
 // causeTables has a table for each kind of cause that was found.
-func (e Explanation) causeTables() []table {
-	var tables []table
+func (e Explanation) causeTables() []Table {
+	var tables []Table
 	add := func(heading, unit string, steps []Step) {
-		t := table{{heading, "A", "B"}}
+		t := Table{{heading, "A", "B"}}
 		for _, step := range steps {
 			t = append(t, []string{step.Name, result.FormatValue(step.A) + " " + unit, result.FormatValue(step.B) + " " + unit})
 		}

@@ -25,16 +25,20 @@ type Run struct {
 	failedChecks []string
 	settings     map[string]string
 	warnings     []string
-	machine      result.Machine
-	phases       []result.Figure
-	profiles     []result.Profile
+	// busy says how the machine was loaded by others, if it was.
+	busy     string
+	machine  result.Machine
+	phases   []result.Figure
+	profiles []result.Profile
 }
 
 // NewRun takes a result that was read from dir.
 func NewRun(dir string, run *result.Run) Run {
 	var failedChecks []string
 	for _, failure := range run.Failures() {
-		failedChecks = append(failedChecks, failure.Name)
+		if failure.Name != result.MachineCase {
+			failedChecks = append(failedChecks, failure.Name)
+		}
 	}
 	return Run{
 		Tester:       run.Tester,
@@ -46,10 +50,23 @@ func NewRun(dir string, run *result.Run) Run {
 		failedChecks: failedChecks,
 		settings:     Settings(run),
 		warnings:     run.Warnings,
+		busy:         run.Busy(),
 		machine:      *cmp.Or(run.Machine, &result.Machine{}),
 		phases:       startupPhases(run.Pods),
 		profiles:     run.Profiles,
 	}
+}
+
+// Fails reports whether the run failed the named check.
+func (r Run) Fails(check string) bool { return slices.Contains(r.failedChecks, check) }
+
+// Value is a figure's value, if the run measured it.
+func (r Run) Value(figure string) (value float64, measured bool) {
+	i := slices.IndexFunc(r.Figures, func(f result.Figure) bool { return f.Name == figure && f.Value != nil })
+	if i < 0 {
+		return 0, false
+	}
+	return *r.Figures[i].Value, true
 }
 
 // Facts are a run's parameters and what it was measured on: a different kernel explains as much as a different flag.

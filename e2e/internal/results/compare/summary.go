@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/english"
@@ -9,6 +10,30 @@ import (
 
 // Summary is the verdict in a sentence or two.
 func (c Comparison) Summary() string {
+	if c.Busy != "" {
+		return c.findings() + " No time or CPU figure is believed, because " + c.Busy + "."
+	}
+	return c.findings()
+}
+
+// MorePairs is about how many more runs of each side would settle an unclear comparison. It is 0 if none would.
+func (c Comparison) MorePairs() int {
+	if c.Conclusive {
+		return 0
+	}
+	more := 0
+	for _, m := range c.Metrics {
+		switch {
+		case m.Headline && m.Verdict == TooFew:
+			more = max(more, c.RunsNeeded-min(m.ARuns, m.BRuns))
+		case m.Headline && m.MoreRuns < mostMoreRuns:
+			more = max(more, m.MoreRuns)
+		}
+	}
+	return more
+}
+
+func (c Comparison) findings() string {
 	var sentences []string
 	switch {
 	case c.Verdict == TooFew && c.Paired && len(c.Metrics) == 0:
@@ -29,7 +54,7 @@ func (c Comparison) Summary() string {
 	for _, check := range c.BrokenChecks {
 		sentences = append(sentences, check.String())
 	}
-	if unclear := c.Headlines(Unclear); len(unclear) > 0 && c.Verdict != Worse {
+	if unclear := slices.DeleteFunc(c.Headlines(Unclear), c.isDisturbed); len(unclear) > 0 && c.Verdict != Worse {
 		sentences = append(sentences, fmt.Sprintf("A change is neither shown nor ruled out in %s.", join(unclear, c.doubt)))
 	}
 	for _, m := range c.Headlines(TooFew) {

@@ -9,19 +9,19 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// A gauge is one measure of how hard a machine was pressed. Its limits are shares of the time.
+// A gauge is one measure of how hard a machine was pressed. It is a share of the time.
 type gauge struct {
 	name string
 	read func(result.Machine) *float64
-	// A run above overloaded is named. Sides whose medians are further apart than unlike draw a warning.
-	overloaded, unlike float64
+	// Sides whose medians are further apart than unlike draw a warning.
+	unlike float64
 }
 
 var gauges = []gauge{
-	{"CPU pressure", func(m result.Machine) *float64 { return m.CPUPressure }, 0.50, 0.15},
-	{"memory pressure", func(m result.Machine) *float64 { return m.MemoryPressure }, 0.10, 0.05},
-	{"I/O pressure", func(m result.Machine) *float64 { return m.IOPressure }, 0.50, 0.15},
-	{"steal time", func(m result.Machine) *float64 { return m.Steal }, 0.10, 0.05},
+	{"CPU pressure", func(m result.Machine) *float64 { return m.CPUPressure }, 0.15},
+	{"memory pressure", func(m result.Machine) *float64 { return m.MemoryPressure }, 0.05},
+	{"I/O pressure", func(m result.Machine) *float64 { return m.IOPressure }, 0.15},
+	{"steal time", func(m result.Machine) *float64 { return m.Steal }, 0.05},
 }
 
 // A Warning is something that may have disturbed the figures.
@@ -47,13 +47,13 @@ func (w Warning) String() string {
 
 var number = regexp.MustCompile(`\d[\d.,]*`)
 
-// warnings repeats what a side's runs warned of, and names those that were overloaded.
+// warnings repeats what a side's runs warned of.
 // Warnings that differ only in their numbers are one, in the words of the first.
 func warnings(side string, runs []Run) []Warning {
 	var found []Warning
 	index := map[string]int{}
 	for _, run := range runs {
-		for _, text := range append(overloads(run.machine), run.warnings...) {
+		for _, text := range run.warnings {
 			kind := number.ReplaceAllString(text, "")
 			if _, known := index[kind]; !known {
 				index[kind] = len(found)
@@ -66,16 +66,6 @@ func warnings(side string, runs []Run) []Warning {
 		}
 	}
 	return found
-}
-
-func overloads(machine result.Machine) []string {
-	var texts []string
-	for _, g := range gauges {
-		if share := g.read(machine); share != nil && *share > g.overloaded {
-			texts = append(texts, fmt.Sprintf("the machine was overloaded, with %s above %.0f%%", g.name, 100*g.overloaded))
-		}
-	}
-	return texts
 }
 
 // unlikePressure is for sides that did not take turns.

@@ -98,9 +98,15 @@ func (o *Outcome) stepsThatGrew(stepsOf func(Run) []result.Figure) []Step {
 	return steps[:min(len(steps), mostCauses)]
 }
 
+const (
+	schedulingPhase = "create to scheduled"
+	startingPhase   = "scheduled to started"
+	readyingPhase   = "started to ready"
+)
+
 // startupPhases are the pods' mean seconds in each phase. Unlike percentiles, means add up to the whole.
 func startupPhases(pods []result.Pod) []result.Figure {
-	names := []string{"create to scheduled", "scheduled to started", "started to ready"}
+	names := []string{schedulingPhase, startingPhase, readyingPhase}
 	seconds := make([][]float64, len(names))
 	for _, pod := range pods {
 		marks := []*float64{new(0.0), pod.ScheduledMs, pod.StartedMs, pod.ReadyMs}
@@ -203,4 +209,41 @@ func readProfile(dir string, profile result.Profile) (*profiles.Summary, error) 
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return summary, nil
+}
+
+// operationWords are what the runtime does in the CRI operations that start a pod.
+var operationWords = map[string]string{
+	"run_podsandbox":   "making sandboxes",
+	"create_container": "creating containers",
+	"start_container":  "starting containers",
+	"pull_image":       "pulling images",
+}
+
+// SlowestStep says where most of the pods' start-up went, as in "making sandboxes". It is "" for a run with no pods.
+func (r Run) SlowestStep() string {
+	phase, found := largest(r.phases)
+	if !found {
+		return ""
+	}
+	startingPods := slices.DeleteFunc(criOperations(r), func(f result.Figure) bool { return operationWords[f.Name] == "" })
+	operation, found := largest(startingPods)
+	switch {
+	case phase.Name == schedulingPhase:
+		return "scheduling"
+	case phase.Name == readyingPhase:
+		return "getting ready"
+	case found:
+		return operationWords[operation.Name]
+	}
+	return "starting on the node"
+}
+
+func largest(figures []result.Figure) (top result.Figure, found bool) {
+	for _, figure := range figures {
+		if figure.Value != nil && (!found || *figure.Value > *top.Value) {
+			top = figure
+			found = true
+		}
+	}
+	return top, found
 }

@@ -77,8 +77,24 @@ func TestWhatMayHaveDisturbedTheRunsIsNamed(t *testing.T) {
 		}
 	})
 	wantLines(t, outcome.Text(), "Differs in kubelet maxPods: 110 → 50 Warning: the sides ran under unlike CPU pressure, 5% and 70%",
-		"Warning: A: the server ended 12 watches (in a/2, a/4)",
-		"Warning: B: the machine was overloaded, with CPU pressure above 50% (in b/0, b/1, b/2 and 3 more)")
+		"Warning: A: the server ended 12 watches (in a/2, a/4)")
+}
+
+func TestRunsOnABusyMachineAreNotBelieved(t *testing.T) {
+	busyIn := func(dirs string) *Outcome {
+		return compareWith(t, func(run *result.Run, dir string, _ bool) {
+			if strings.HasPrefix(dir, dirs) {
+				run.SetFigures(result.Measured(result.ForeignCPUFigure, "cores", result.Neither, 1.5))
+			}
+		})
+	}
+	one := busyIn("b/3")
+	wantLines(t, one.Text(), "B: b, 5 runs", "Left out b/3: the machine was overloaded", "B is worse")
+	all := busyIn("b/")
+	wantLines(t, all.Text(), "No time or CPU figure is believed, because the machine was overloaded")
+	if all.Verdict != Unclear || all.RulesOutWorse() {
+		t.Error(all.Text())
+	}
 }
 
 func TestTextFromResultsStaysText(t *testing.T) {

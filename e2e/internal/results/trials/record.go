@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
@@ -47,6 +48,8 @@ type Record struct {
 	// Runs are in the order in which they were taken.
 	Runs []Run `json:"runs"`
 
+	// Judged counts the Runs that had given an outcome when the call was last resumed.
+	Judged int `json:"judged,omitempty"`
 	// Finished is false while the call goes on, and stays false if it was interrupted or killed.
 	Finished bool `json:"finished"`
 	// Summary is the outcome so far, in a sentence or two that a person can pass on.
@@ -90,10 +93,23 @@ const (
 // Counts is true of a run whose figures are believed.
 func (s Status) Counts() bool { return s == Passed || s == Failed }
 
+// Phrase goes after a run's name, as in "side B did not start".
+func (s Status) Phrase() string {
+	switch s {
+	case Busy:
+		return "is not believed"
+	case Refused:
+		return "was refused"
+	}
+	return strings.ReplaceAll(string(s), "-", " ")
+}
+
 // A Run is one run that ended by itself.
 type Run struct {
 	// Side is an index of Record.Sides.
 	Side int `json:"side"`
+	// Against is the side that it was paired with, or else its own.
+	Against int `json:"against"`
 	// Dir has Prow's records, and is relative to the record's folder. It is empty if the flags were refused.
 	Dir     string    `json:"dir,omitempty"`
 	Started time.Time `json:"started"`

@@ -11,6 +11,8 @@ type Sweep struct {
 	// Answer is nil, and Reason says why, if there is none in the range or the runs cannot tell.
 	Answer *Answer `json:"answer"`
 	Reason string  `json:"reason,omitempty"`
+	// Conclusive is false if the runs cannot tell.
+	Conclusive bool `json:"conclusive"`
 }
 
 // A Step is what one value measured.

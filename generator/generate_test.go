@@ -78,7 +78,7 @@ grids:
     use: base
     periodic: {every: 24h}
     vars: {made: '{{eq .os "flatcar"}}', m: {off: false}, quoted: "false"}
-    job: {cluster: '{{if .swap}}a{{end}}{{if .made}}b{{end}}{{if .m.off}}c{{end}}{{if .quoted}}d{{end}}-{{printf "%s" .swap}}'}`, "ci-g-cos", `cluster: d-false`},
+    job: {cluster: '{{if .swap}}a{{end}}{{if .made}}b{{end}}{{if .m.off}}c{{end}}{{if ne .quoted ""}}d{{end}}-{{printf "%s" .swap}}'}`, "ci-g-cos", `cluster: d-false`},
 		{"a number in a template is as typed", `
 axes: {os: [cos], release: [1.30]}
 grids: {g: {use: base, periodic: {every: 24h}, job: {cluster: '{{if eq .release 1.30}}is{{end}}-{{slug 1.20}}'}}}`, "ci-g-cos", `cluster: is-1-20`},

@@ -76,6 +76,7 @@ func (l *loader) resolveGrid(grid *Grid, words vocabulary) {
 		l.checkPause(pause)
 	}
 	l.resolveKinds(grid, words)
+	l.resolveCanaries(grid, words)
 }
 
 func (l *loader) checkPause(pause *Pause) {
@@ -130,6 +131,10 @@ func (l *loader) resolveKinds(grid *Grid, words vocabulary) {
 		if every := kind.Every.Node; kind.Kind != KindPeriodic && every.Is(tree.Scalar) {
 			l.problems.Add(diag.Error(every.Pos, diag.CheckSpec, "a %s starts on a change, so every reaches nothing", kind.Kind).
 				Hintf("move it under periodic"))
+		}
+		if releases := kind.RunsOn.Node; kind.Kind == KindPeriodic && releases != nil {
+			l.problems.Add(diag.Error(releases.Pos, diag.CheckSpec, "a periodic runs on one branch, so releases reaches nothing").
+				Hintf("put release in the grid's over, for a periodic on each"))
 		}
 	}
 	if len(grid.Kinds) == 0 {

@@ -36,6 +36,9 @@ func (l *loader) resolve() {
 		grid.listKinds()
 		grid.Releases = OrderReleases(cmp.Or(grid.Axis(ReleaseAxis), l.Axis(ReleaseAxis)))
 		grid.Trunk = trunk
+		if shared := l.Axis(ReleaseAxis); shared != nil {
+			grid.SharedReleases = shared.Values
+		}
 	}
 	words := l.vocabulary(axes)
 	used := l.usedTemplates(axes)
@@ -86,6 +89,9 @@ func (l *loader) usedTemplates(axes []*Axis) map[string]bool {
 		visit(&grid.Layer)
 		for _, kind := range grid.Kinds {
 			visit(&kind.Layer)
+		}
+		for _, canary := range grid.Canaries {
+			visit(&canary.Layer)
 		}
 	}
 	return used
@@ -168,11 +174,13 @@ func (l *loader) resolveLayer(layer *Layer, words vocabulary) {
 	for _, part := range []tree.Entry{
 		{Key: "vars", Value: layer.Vars.Node}, {Key: "job", Value: layer.Job.Node}, {Key: "kubetest2", Value: layer.Kubetest2.Node},
 		{Key: "dashboards", Value: layer.Dashboards.Node}, {Key: "every", Value: layer.Every.Node}, {Key: "allow", Value: layer.Allow.Node},
+		{Key: "releases", Value: layer.RunsOn.Node}, {Key: "floating", Value: layer.Floating.Node},
 	} {
 		if part.Value != nil {
 			layer.Body = layer.Body.With(part.Key, part.Value)
 		}
 	}
+	l.resolveReleases(layer, words)
 	for _, entry := range layer.Vars.Node.Map() {
 		if slices.Contains(Builtins, entry.Key) {
 			l.problems.Add(diag.Error(entry.Pos, diag.CheckSpec, "{{.%s}} is built in, so no var can have that name", entry.Key).

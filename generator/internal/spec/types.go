@@ -57,29 +57,38 @@ type (
 // Layer is a set of settings that merges into jobs.
 type Layer struct {
 	Pos        diag.Pos
-	Use        shape.OneOrMore[Text]        `json:"use" doc:"Templates that apply just before this layer."`
-	Vars       shape.Merged[map[string]Var] `json:"vars" doc:"Values for templating, as {{.NAME}}."`
-	Job        shape.Merged[ProwJob]        `json:"job" doc:"Prow's own fields, as Prow spells them."`
-	Kubetest2  shape.Merged[Kubetest2]      `json:"kubetest2" doc:"Becomes the container's args."`
-	Dashboards shape.Merged[[]string]       `json:"dashboards" doc:"TestGrid dashboards. They accumulate."`
-	Every      shape.Raw[string]            `json:"every" doc:"How often a periodic runs, such as 8h or 7d."`
-	Allow      shape.Raw[map[string]string] `json:"allow" doc:"Waives checks: the check's name, and the reason."`
-	Rules      []*Rule                      `json:"rules" doc:"Layers that apply only to some jobs."`
+	Use        shape.OneOrMore[Text]              `json:"use" doc:"Templates that apply just before this layer."`
+	Vars       shape.Merged[Vars]                 `json:"vars" doc:"Values for templating, as {{.NAME}}."`
+	Job        shape.Merged[ProwJob]              `json:"job" doc:"Prow's own fields, as Prow spells them."`
+	Kubetest2  shape.Merged[Kubetest2]            `json:"kubetest2" doc:"Becomes the container's args."`
+	Dashboards shape.Merged[[]string]             `json:"dashboards" doc:"TestGrid dashboards. They accumulate."`
+	Every      shape.Raw[string]                  `json:"every" doc:"How often a periodic runs, such as 8h or 7d."`
+	RunsOn     shape.Raw[shape.OneOrMore[string]] `json:"releases" doc:"For one presubmit or postsubmit on several releases' branches: all, a range or a list."`
+	Allow      shape.Raw[map[string]string]       `json:"allow" doc:"Waives checks: the check's name, and the reason."`
+	Floating   shape.Raw[map[string]string]       `json:"floating" doc:"What the job takes from a moving place, and why it cannot be pinned."`
+	Rules      []*Rule                            `json:"rules" doc:"Layers that apply only to some jobs."`
 
 	// Body holds the keys that merge: all but use and rules.
 	Body *tree.Node
 	// Templates are the layers that Use names.
 	Templates []*Layer
+	// OnReleases is RunsOn as a selector. It has no terms if that is unset, or all.
+	OnReleases Selector
 	// Broken is set once a problem has been reported that would make the layer's jobs misleading.
 	Broken bool
 }
 
-// Var is a text, or a list or map of them.
+// Vars are by name.
+type Vars map[string]Var
+
+// Var is a text, a list of texts, or a map of vars.
 type Var struct{}
 
 // Shape implements shape.Custom.
 func (*Var) Shape(b *shape.Builder) *shape.Shape {
-	return shape.Either(shape.For[string](b), shape.For[[]string](b), shape.For[map[string]string](b))
+	either := shape.Either(shape.For[string](b), shape.For[[]string](b), shape.For[map[string]Var](b))
+	either.Name = "spec.Var"
+	return either
 }
 
 // Kubetest2 is a kubetest2 command line.
@@ -164,6 +173,7 @@ type Grid struct {
 	Where      Where                 `json:"where" doc:"Narrows the grid to these cells."`
 	Exclude    []*Exclusion          `json:"exclude" doc:"Cells to leave out, each with its reason."`
 	Pause      []*Pause              `json:"pause" doc:"Jobs not to write for now. They keep their names, start times and cells."`
+	Canaries   []*Canary             `json:"canaries" doc:"Some of the jobs once more, with one more layer. A canary never alerts or blocks."`
 	Cover      Text                  `json:"cover" doc:"all, or pairwise for few cells that hold every pair of values."`
 	Require    []Selector            `json:"require" doc:"Each selector must match a job."`
 	File       Text                  `json:"file" doc:"A template for the jobs' file, such as {{.repo}}/jobs."`
@@ -177,6 +187,8 @@ type Grid struct {
 	Kinds []*KindLayer
 	// Releases orders the values of the grid's release axis, or else of the shared one.
 	Releases Releases
+	// SharedReleases are the values of the shared release axis.
+	SharedReleases []*Value
 	// Trunk is master or main, whose pins the grid takes if it does not span releases.
 	Trunk *Value
 }

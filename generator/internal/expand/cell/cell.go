@@ -60,6 +60,24 @@ func (c Cell) String() string {
 type Slot struct {
 	Cell
 	Layer *spec.KindLayer
+	// Canary is nil for the cell's own job.
+	Canary *spec.Canary
+}
+
+// Axes maps each axis to its value. A canary's name counts as one, which tells it from its original.
+func (s Slot) Axes() map[string]string {
+	axes := s.Cell.Axes()
+	if s.Canary != nil {
+		axes[spec.CanaryKey] = s.Canary.Name.Value
+	}
+	return axes
+}
+
+func (s Slot) String() string {
+	if s.Canary == nil {
+		return s.Cell.String()
+	}
+	return s.Cell.String() + " " + spec.CanaryKey + "=" + s.Canary.Name.Value
 }
 
 // Kind is the kind of the slot's job.
@@ -75,6 +93,9 @@ func (s Slot) Value(key string) string {
 	}
 	if value := s.On(key); value != nil {
 		return value.Name.Value
+	}
+	if key == spec.CanaryKey && s.Canary != nil {
+		return s.Canary.Name.Value
 	}
 	return ""
 }

@@ -50,9 +50,12 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 	for _, r := range e.rows {
 		cell := s.cell(r)
 		e.Cells = append(e.Cells, cell)
+		if len(e.Slots) > room {
+			break
+		}
 		for k, kind := range grid.Kinds {
 			if s.gives(r, k) {
-				e.Slots = append(e.Slots, Slot{cell, kind})
+				e.addSlots(Slot{Cell: cell, Layer: kind})
 			}
 		}
 	}
@@ -67,7 +70,18 @@ func Expand(grid *spec.Grid, locked []map[string]string, room int, problems *dia
 			Hintf("narrow its exclude, or remove the grid"))
 	}
 	e.checkPauses(problems)
+	e.checkCanaries(problems)
 	return e
+}
+
+// addSlots adds a job, and then its canaries.
+func (e *Expansion) addSlots(own Slot) {
+	e.Slots = append(e.Slots, own)
+	for _, canary := range e.Grid.Canaries {
+		if canary.Where.Matches(own.Value) {
+			e.Slots = append(e.Slots, Slot{Cell: own.Cell, Layer: own.Layer, Canary: canary})
+		}
+	}
 }
 
 func (e *Expansion) coverPairs(locked []map[string]string, required []func(row) bool, problems *diag.List) {

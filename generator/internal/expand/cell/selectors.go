@@ -93,12 +93,22 @@ func (s *space) requirements(problems *diag.List) []func(row) bool {
 // checkPauses reports a pause that holds no job, since the job that it was meant for would go on running.
 func (e *Expansion) checkPauses(problems *diag.List) {
 	for _, pause := range e.Grid.Pause {
-		for _, selector := range pause.Where.Selectors {
-			if !slices.ContainsFunc(e.Slots, func(slot Slot) bool { return selector.Matches(slot.Value) }) {
-				problems.Add(diag.Error(selector.Pos, diag.CheckSelector,
-					"the pause matches no job: none in the grid %s has %s", e.Grid.Name, selector).
-					Hintf("`prowgrid list` shows each job's cell: correct the selector, or remove the pause"))
-			}
+		e.checkMatchesAJob("pause", pause.Where, problems)
+	}
+}
+
+func (e *Expansion) checkCanaries(problems *diag.List) {
+	for _, canary := range e.Grid.Canaries {
+		e.checkMatchesAJob("canary", canary.Where, problems)
+	}
+}
+
+func (e *Expansion) checkMatchesAJob(what string, where spec.Where, problems *diag.List) {
+	for _, selector := range where.Selectors {
+		if !slices.ContainsFunc(e.Slots, func(slot Slot) bool { return selector.Matches(slot.Value) }) {
+			problems.Add(diag.Error(selector.Pos, diag.CheckSelector,
+				"the %s matches no job: none in the grid %s has %s", what, e.Grid.Name, selector).
+				Hintf("`prowgrid list` shows each job's cell: correct the selector, or remove the %s", what))
 		}
 	}
 }

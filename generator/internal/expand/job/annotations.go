@@ -26,6 +26,9 @@ func (d *draft) fillAnnotations() {
 	for i, value := range d.Values {
 		fill(AnnotationPrefix+d.Grid.Axes[i].Name.Value, value.Name.Value, value.Name.Pos)
 	}
+	if d.Canary != nil {
+		fill(AnnotationPrefix+spec.CanaryKey, d.Canary.Name.Value, d.Canary.Name.Pos)
+	}
 	if d.annotatePins {
 		for _, used := range sortedPins(d.Job.Pins) {
 			// Two names can give one key, as a/b and a.b do.
@@ -36,12 +39,18 @@ func (d *draft) fillAnnotations() {
 	}
 	d.findDashboards()
 	if len(d.Dashboards) > 0 {
-		fill(DashboardsAnnotation, strings.Join(tree.NewList(d.Pos(), d.Dashboards...).Strings(), ", "), d.Dashboards[0].Pos)
+		fill(DashboardsAnnotation, d.dashboardNames().Text, d.Dashboards[0].Pos)
 	}
 	filled.Entries = append(filled.Entries, own.Map()...)
 	if len(filled.Entries) > 0 {
 		d.Body = d.Body.With("annotations", filled)
 	}
+}
+
+// dashboardNames is the text of the annotation, for a job that has dashboards.
+func (d *draft) dashboardNames() *tree.Node {
+	names := tree.NewList(d.Pos(), d.Dashboards...).Strings()
+	return tree.NewText(strings.Join(names, ", "), d.Dashboards[0].Pos)
 }
 
 func sortedPins(pins []*pin.Pin) []*pin.Pin {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -110,6 +109,7 @@ func (d *draft) complete(shapes Shapes) bool {
 	}
 	d.Job.Pins = d.Settings.Pins
 	d.Allow = d.Rendered.Get("allow")
+	d.Floating = d.Rendered.Get("floating")
 	d.fillFile()
 	d.typeFields(shapes)
 	if d.Name == "" {
@@ -126,6 +126,7 @@ func (d *draft) complete(shapes Shapes) bool {
 		d.dropOwnRef()
 	}
 	d.fillAnnotations()
+	d.quietCanary()
 	if size(d.Body) > MaxJobSize {
 		d.fail(diag.Error(d.Pos(), diag.CheckLimit, "the job is larger than the limit of %d MiB", MaxJobSize>>20))
 	}
@@ -157,12 +158,3 @@ func (d *draft) typeFields(shapes Shapes) {
 
 // written is true of a field that the job sets, even to null. The generator leaves such a field alone.
 func (d *draft) written(keys ...string) bool { return d.Merged.Get("job").Get(keys...) != nil }
-
-func (d *draft) fillBranches() {
-	release := d.On(spec.ReleaseAxis)
-	if release == nil || d.written("branches") || d.Body.Get("skip_branches") != nil {
-		return
-	}
-	pattern := tree.NewText("^"+regexp.QuoteMeta(release.BranchName())+"$", release.Name.Pos)
-	d.Body = d.Body.With("branches", tree.NewList(pattern.Pos, pattern))
-}

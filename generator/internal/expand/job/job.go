@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
@@ -47,6 +48,10 @@ type Job struct {
 	Pins    []*pin.Pin
 	// Allow maps waived checks to reasons.
 	Allow *tree.Node
+	// Floating maps what the job takes from a moving place to the reason.
+	Floating *tree.Node
+	// RunsOn lists the releases on whose branches a job runs that belongs to none.
+	RunsOn []*spec.Value
 }
 
 // Pos is where the job's kind is declared: the place to report what the job lacks.

@@ -55,7 +55,7 @@ func (m *Merger) leavesOf(layer *spec.Layer) []leaf {
 	leaves, known := m.leaves[layer]
 	if !known {
 		for _, entry := range layer.Body.Entries {
-			if entry.Key != "allow" { // two reasons for one waiver do not disagree
+			if entry.Key != "allow" && entry.Key != "floating" { // two reasons for one thing do not disagree
 				leaves = Root.Part(entry.Key).appendLeaves(leaves, entry.Key, entry.Value)
 			}
 		}

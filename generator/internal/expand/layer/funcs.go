@@ -29,8 +29,11 @@ func templateError(format string, args ...any) diag.Problem {
 
 // The functions that only rewritten templates call.
 const (
-	allVarsFunc      = "_allVars"
-	indexOrEmptyFunc = "_indexOrEmpty"
+	allVarsFunc       = "_allVars"
+	indexOrEmptyFunc  = "_indexOrEmpty"
+	testedFunc        = "_tested"
+	testedAndKeptFunc = "_testedAndKept"
+	printedFunc       = "_printed"
 )
 
 var documentedFuncs = strings.Fields(`pin slug quote add sub mul default hash join split replace lower upper
@@ -67,9 +70,12 @@ func (m *Merger) funcs() template.FuncMap {
 		"gt":  func(a, b any) bool { return m.compare(a, b) > 0 },
 		"ge":  func(a, b any) bool { return m.compare(a, b) >= 0 },
 
-		"index":          m.index,
-		indexOrEmptyFunc: m.indexOrEmpty,
-		allVarsFunc:      m.allVars,
+		"index":           m.index,
+		indexOrEmptyFunc:  m.indexOrEmpty,
+		allVarsFunc:       m.allVars,
+		testedFunc:        m.tested,
+		testedAndKeptFunc: m.testedAndKept,
+		printedFunc:       m.printed,
 
 		// Go's own, held to the limit: each can multiply its input.
 		"printf":   printf,
@@ -82,7 +88,12 @@ func (m *Merger) funcs() template.FuncMap {
 }
 
 func onText(f func(string) string) func(value any) (string, error) {
-	return func(value any) (string, error) { return within(f(text(value))) }
+	return func(value any) (string, error) {
+		if _, isMap := value.(map[string]any); isMap {
+			return "", fails(templateError("a map cannot be used as one text").Hintf("pick one of its values with index"))
+		}
+		return within(f(text(value)))
+	}
 }
 
 func withPart[T any](f func(whole, part string) T) func(part, whole any) T {
@@ -142,13 +153,6 @@ func orDefault(fallback, value any) any {
 	return value
 }
 
-func text(value any) string {
-	if s, ok := value.(string); ok {
-		return s
-	}
-	return fmt.Sprint(value)
-}
-
 func within(result string) (string, error) {
 	if len(result) > MaxOutput {
 		return "", tooLong()
@@ -171,7 +175,7 @@ func printf(format string, args ...any) (string, error) {
 }
 
 func equal(a any, others ...any) bool {
-	return slices.ContainsFunc(others, func(b any) bool { return text(a) == text(b) })
+	return slices.ContainsFunc(others, func(b any) bool { return sameValue(a, b) })
 }
 
 // slug makes text fit for a job's name: 1.37 gives 1-37.

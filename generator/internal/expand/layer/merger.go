@@ -44,11 +44,18 @@ func (m *Merger) Settle(slot cell.Slot) Settings {
 	}
 	merged := tree.NewMap(slot.Grid.Pos)
 	var removals []Removal
-	for _, at := range s.steps {
-		if m.removes(at.layer) {
-			removals = append(removals, Root.removals(merged, at.layer.Body)...)
+	apply := func(steps []step) {
+		for _, at := range steps {
+			if m.removes(at.layer) {
+				removals = append(removals, Root.removals(merged, at.layer.Body)...)
+			}
+			merged = Root.Merge(merged, at.layer.Body)
 		}
-		merged = Root.Merge(merged, at.layer.Body)
+	}
+	apply(s.steps[:s.canaryFrom])
+	if slot.Canary != nil {
+		merged = apartFromOriginal(merged, slot.Canary)
+		apply(s.steps[s.canaryFrom:])
 	}
 	body := merged.Without("vars").With("file", tree.NewText(slot.Layer.File.Value, slot.Layer.File.Pos))
 	if repo := slot.Layer.Repo; repo.Value != "" {

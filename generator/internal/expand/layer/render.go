@@ -65,20 +65,12 @@ func (m *Merger) renderText(n *tree.Node) *tree.Node {
 		s.fail(compiled.problem(n))
 		return n
 	}
-	for _, name := range compiled.prints {
-		// Go would write it as [a b].
-		if value := s.vars.Get(name); value.Is(tree.List) || value.Is(tree.Map) {
-			s.fail(diag.Error(n.Pos, diag.CheckTemplate, "{{.%s}} is %s, and a template gives one text", name, value.Kind).
-				Notef(value.Pos, "it is set here").Hintf(`write {{join " " .%s}}, or pick one with index`, name))
-			return n
-		}
-	}
 	// A var is rendered in the middle of the text that reads it.
-	outer := s.via
-	s.via = nil
+	outer, outerPos := s.via, s.at
+	s.via, s.at = nil, n.Pos
 	text, err := m.execute(compiled)
 	via := s.via
-	s.via = outer
+	s.via, s.at = outer, outerPos
 	if err != nil {
 		s.fail(problemsOf(err, n.Pos)...)
 		return n

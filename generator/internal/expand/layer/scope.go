@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/english"
 )
@@ -20,7 +21,8 @@ type scope struct {
 	body     *tree.Node
 	rendered map[string]*renderedVar
 	pins     []*pin.Pin
-	// via collects the origins of the text in hand.
+	// at is where the text in hand is written, and via collects its origins.
+	at       diag.Pos
 	via      []tree.Origin
 	problems []diag.Problem
 	failed   bool
@@ -67,7 +69,7 @@ func (m *Merger) index(value any, keys ...any) (any, error) {
 		}
 		value = next
 	}
-	return value, nil
+	return m.whole(value)
 }
 
 // indexOrEmpty is index for the argument of default, where a missing key gives "".
@@ -79,7 +81,7 @@ func (m *Merger) indexOrEmpty(value any, keys ...any) (any, error) {
 		}
 		value = next
 	}
-	return value, nil
+	return m.whole(value)
 }
 
 func (m *Merger) lookUp(in, key any) (value any, found bool, err error) {
@@ -87,7 +89,11 @@ func (m *Merger) lookUp(in, key any) (value any, found bool, err error) {
 	case names:
 		return m.lookUpName(text(key))
 	case varNames:
-		return m.read(text(key), "vars."+text(key), m.scope.vars.Get(text(key)))
+		return m.lookUpVar(text(key))
+	case table:
+		if part, found := in.part(text(key)); found {
+			return m.open(part)
+		}
 	case map[string]any:
 		value, found = in[text(key)]
 	case []any:
@@ -111,10 +117,10 @@ func (m *Merger) lookUpName(name string) (value any, found bool, err error) {
 		return s.slot.Branch(), true, nil
 	}
 	if onAxis := s.slot.On(name); onAxis != nil {
-		return single(onAxis.Name.Value), true, nil
+		return onAxis.Name.Value, true, nil
 	}
-	if written := s.vars.Get(name); isSet(written) {
-		return m.read(name, "vars."+name, written)
+	if isSet(s.vars.Get(name)) {
+		return m.lookUpVar(name)
 	}
 	// These come last, since a spec's own var or axis may have the name.
 	switch name {
@@ -124,6 +130,33 @@ func (m *Merger) lookUpName(name string) (value any, found bool, err error) {
 		return m.read(name, "repo", s.repo())
 	}
 	return nil, false, nil
+}
+
+func (m *Merger) lookUpVar(name string) (value any, found bool, err error) {
+	entry := m.scope.vars.Entry(name)
+	if entry == nil || !isSet(entry.Value) {
+		return nil, false, nil
+	}
+	return m.open(table{keys: []string{name}, entry: entry})
+}
+
+// open leaves a map, or a text in one, as written, since the next key may want only a part of it, or one that it lacks.
+func (m *Merger) open(t table) (value any, found bool, err error) {
+	isCell := len(t.siblings) > 0 && t.entry.Value.Kind == tree.Scalar
+	if isCell || t.entry.Value.Kind == tree.Map && !shape.IsListEdit(t.entry.Value) {
+		return t, true, nil
+	}
+	return m.read(t.name(), "vars."+t.name(), t.entry.Value)
+}
+
+// whole renders what is left of a table after the last key.
+func (m *Merger) whole(value any) (any, error) {
+	t, isTable := value.(table)
+	if !isTable {
+		return value, nil
+	}
+	value, _, err := m.read(t.name(), "vars."+t.name(), t.entry.Value)
+	return value, err
 }
 
 func isSet(n *tree.Node) bool { return n != nil && n.Kind != tree.Null }
@@ -193,7 +226,7 @@ func (m *Merger) renderVar(origin string, written *tree.Node) renderedVar {
 func (m *Merger) allVars() map[string]any {
 	all := map[string]any{}
 	for _, entry := range m.scope.vars.Map() {
-		if value, found, err := m.lookUp(varNames{}, entry.Key); found && err == nil {
+		if value, err := m.index(varNames{}, entry.Key); err == nil {
 			all[entry.Key] = value
 		}
 	}
@@ -201,6 +234,9 @@ func (m *Merger) allVars() map[string]any {
 }
 
 func (s *scope) notSet(in any, name string) error {
+	if t, isTable := in.(table); isTable {
+		return t.lacks(name, s.at)
+	}
 	problem := templateError("{{.%s}} is not set", name)
 	if entries, isMap := in.(map[string]any); isMap {
 		return fails(problem.Suggest(name, slices.Collect(maps.Keys(entries))))

@@ -24,9 +24,11 @@ type stack struct {
 	steps  []step
 	used   map[*spec.Layer]bool
 	broken bool
+	// canaryFrom is the first of the steps that a canary adds to its original's.
+	canaryFrom int
 }
 
-// newStack orders the layers: the grid's templates, axis values, the grid, the kind, the grid's rules.
+// newStack orders the layers: the grid's templates, axis values, the grid, the kind, the grid's rules, the canary.
 func newStack(slot cell.Slot) *stack {
 	s := &stack{slot: slot, steps: make([]step, 0, 24), used: make(map[*spec.Layer]bool, 8)}
 	grid := step{layer: &slot.Grid.Layer, axis: noAxis}
@@ -37,6 +39,10 @@ func newStack(slot cell.Slot) *stack {
 	s.addOwn(grid)
 	s.add(step{layer: &slot.Layer.Layer, axis: noAxis})
 	s.addRules(grid)
+	s.canaryFrom = len(s.steps)
+	if slot.Canary != nil {
+		s.add(step{layer: &slot.Canary.Layer, axis: noAxis})
+	}
 	return s
 }
 

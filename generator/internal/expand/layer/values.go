@@ -1,25 +1,19 @@
 package layer
 
 import (
-	"strconv"
+	"fmt"
+	"strings"
 
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
-// truth is the text true or false. It works in `if`, and is still text to printf.
-type truth bool
+// A value in a template is a text, or a list or map of values. Each keeps its spelling: no is false in `if`, and prints as no.
 
-func (t truth) String() string { return strconv.FormatBool(bool(t)) }
+// quotedWord is a word for false that was written in quotes, and so may be meant as text.
+type quotedWord string
 
-// single gives a text as text/template takes it.
-func single(text string) any {
-	if text == "true" || text == "false" {
-		return truth(text == "true")
-	}
-	return text
-}
-
-// plain gives a var as text/template takes it. Quotes keep true or false a text, but for those that a template needs.
+// plain gives a var as text/template takes it.
 func plain(value *tree.Node) any {
 	switch {
 	case value.Kind == tree.List:
@@ -34,8 +28,83 @@ func plain(value *tree.Node) any {
 			entries[entry.Key] = plain(entry.Value)
 		}
 		return entries
-	case value.Quoted:
-		return value.Text
+	case value.Quoted && meansFalse(value.Text):
+		return quotedWord(value.Text)
 	}
-	return single(value.Text)
+	return value.Text
+}
+
+func text(value any) string {
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return fmt.Sprint(value)
+}
+
+func meansFalse(word string) bool {
+	value, isSwitch := tree.ParseBool(word)
+	return isSwitch && !value
+}
+
+// tested is what if, and, or and not see of a value. source is the value as the template names it.
+func (m *Merger) tested(source string, value any) (any, error) {
+	if word, isQuoted := value.(quotedWord); isQuoted {
+		return nil, m.ambiguous(source, string(word), "write it without quotes to mean false")
+	}
+	word, isText := value.(string)
+	switch {
+	case isText && word == "0":
+		return nil, m.ambiguous(source, word, "write false to mean false")
+	case isText && meansFalse(word):
+		return false, nil
+	}
+	return value, nil
+}
+
+// testedAndKept is tested for with and or, which also pass the value on, as in {{with .swap}}--swap={{.}}{{end}}.
+func (m *Merger) testedAndKept(source string, value any) (any, error) {
+	word, isText := value.(string)
+	switch {
+	case isText && word == "0":
+		return word, nil
+	case isText && meansFalse(word) && !strings.EqualFold(word, "false"):
+		return nil, m.ambiguous(source, word, "write false to mean false")
+	}
+	return m.tested(source, value)
+}
+
+func (m *Merger) ambiguous(source, word, asSwitch string) error {
+	problem := templateError("%s is %q, which could mean false, or be text", source, word).
+		Hintf(`%s; for text, test {{if ne %s ""}}`, asSwitch, source)
+	return fails(m.scope.citing(problem))
+}
+
+// citing adds where the vars that the template has read so far are set.
+func (s *scope) citing(problem diag.Problem) diag.Problem {
+	return (&tree.Node{Via: s.via}).Cite(problem)
+}
+
+// sameValue also holds for two spellings of one switch, such as no and false.
+func sameValue(a, b any) bool {
+	first, firstIsSwitch := tree.ParseBool(text(a))
+	second, secondIsSwitch := tree.ParseBool(text(b))
+	if firstIsSwitch && secondIsSwitch {
+		return first == second
+	}
+	return text(a) == text(b)
+}
+
+// printed refuses a list or a map, which Go would write into the job as [a b].
+func (m *Merger) printed(source string, value any) (any, error) {
+	var problem diag.Problem
+	switch value.(type) {
+	case []any:
+		problem = templateError("{{%s}} is a list, and a template gives one text", source).
+			Hintf(`write {{join " " %s}}, or pick one with index`, source)
+	case map[string]any:
+		problem = templateError("{{%s}} is a map, and a template gives one text", source).Hintf("pick one of its values with index")
+	default:
+		return value, nil
+	}
+	return nil, fails(m.scope.citing(problem))
 }

@@ -108,13 +108,20 @@ func (d definitions) of(s *shape.Shape, merging bool) schema {
 	case shape.List:
 		return d.list(s, merging)
 	case shape.OneOf:
-		var either schema
-		for _, choice := range s.Choices {
-			either.AnyOf = append(either.AnyOf, d.of(choice, merging))
+		if s.Name != "" {
+			return d.ref(s.Name, func() schema { return d.either(s, merging) })
 		}
-		return either
+		return d.either(s, merging)
 	}
 	return schema{}
+}
+
+func (d definitions) either(s *shape.Shape, merging bool) schema {
+	var either schema
+	for _, choice := range s.Choices {
+		either.AnyOf = append(either.AnyOf, d.of(choice, merging))
+	}
+	return either
 }
 
 func (d definitions) list(s *shape.Shape, merging bool) schema {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 const baseJob = "axes: {os: [cos]}\ngrids:\n  g:\n    use: base\n    periodic: {every: 24h}\n"
@@ -263,7 +264,7 @@ pins: {cos/amd64: {image: cos-1}, other: {image: other-1}}`)
 	f.write("matrix/settings.yaml", "pinAnnotations: true\naccept: [{job: ci-g-cos, figure: f, since: 0012, reason: r}]")
 	want["pin.prowgrid/cos.amd64"] = "cos-1"
 	assertSame[any](t, want, f.jobs()["ci-g-cos"]["annotations"])
-	assertSame(t, []generator.Acceptance{{Job: "ci-g-cos", Figure: "f", Since: "0012", Reason: "r"}}, f.open().Accepted())
+	assertSame(t, []contract.Acceptance{{Job: "ci-g-cos", Figure: "f", Since: "0012", Reason: "r"}}, f.open().Accepted())
 }
 
 func TestExplainSaysWhy(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // asTheKubelet applies the documented rules for $ in a container's fields, apart from the product's own code for them.
@@ -87,9 +88,24 @@ grids:
 	f.must(err)
 	for _, name := range []string{"ci-g-plain", "ci-g-script"} {
 		assertSame(t, want, arrives(f, field(jobs[name], "spec.containers.args")))
-		command, err := project.Command(name)
+		command, err := project.ShellCommand(name)
 		f.must(err)
-		assertSame(t, want[3:], command.TesterArgs)
-		assertSame(t, want, printedBy(f, "sh", "-c", command.Shell))
+		assertSame(t, want, printedBy(f, "sh", "-c", command))
+		assertSame(t, want[3:], f.argsOf(f.callOf(project, name).Tester))
 	}
+}
+
+func (f fixture) callOf(project *generator.Project, name string) kubetest2.Command {
+	f.t.Helper()
+	job, err := project.Kubetest2Job(name)
+	f.must(err)
+	return job.Command
+}
+
+// argsOf fails on a value that only the job's shell can work out.
+func (f fixture) argsOf(call kubetest2.Call) []string {
+	f.t.Helper()
+	args, err := call.Args()
+	f.must(err)
+	return args
 }

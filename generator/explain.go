@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // Explanation says where each field of a job comes from.
@@ -38,12 +39,7 @@ type Origin struct {
 	Name string `json:"name"`
 	File string `json:"file"`
 	Line int    `json:"line"`
-	// History is nil if no rule led to the line and it overrode nothing. As a pointer, it lets Origins be compared.
-	*History
-}
-
-// History says how a var came by its value.
-type History struct {
+	// Rules and Overrode say how a var came by its value.
 	Rules    []Rule       `json:"rules,omitempty"`
 	Overrode []Overridden `json:"overrode,omitempty"`
 }
@@ -64,10 +60,8 @@ type Overridden struct {
 }
 
 // Explain gives each field of a job, then each part of its kubetest2 block, since a script shows those as one value.
-func (p *Project) Explain(name string) (Explanation, error) { return p.ExplainField(name, "") }
-
-// ExplainField gives the fields whose paths hold a key, such as timeout, spec.containers[0].image or --focus-regex.
-func (p *Project) ExplainField(name, field string) (Explanation, error) {
+// A field such as timeout, spec.containers[0].image or --focus-regex keeps only those whose paths hold it.
+func (p *Project) Explain(name, field string) (Explanation, error) {
 	j, err := p.find(name)
 	if err != nil {
 		return Explanation{}, err
@@ -141,20 +135,21 @@ func (e *explainer) addCommand(c *job.Command) {
 		tree.NewList(c.Pos, c.Setup...).Leaves("kubetest2.setup", e.add)
 	}
 	e.addWords("kubetest2.wrapper", c.Wrapper)
-	e.add("kubetest2.deployer", c.Deployer)
-	for _, flag := range c.Flags {
-		e.addWords("kubetest2.flags."+flag.Name, flag.Values)
-	}
-	if c.Tester != nil {
-		e.add("kubetest2.tester", c.Tester)
-	}
-	for _, flag := range c.TesterFlags {
-		e.addWords("kubetest2.testerFlags."+flag.Name, flag.Values)
-	}
-	e.addWords("kubetest2.testerArgs", c.TesterArgs)
+	e.addCall("kubetest2.deployer", "kubetest2.flags.", c.Deployer)
+	e.addCall("kubetest2.tester", "kubetest2.testerFlags.", c.Tester)
+	e.addWords("kubetest2.testerArgs", c.Tester.Rest)
 }
 
-func (e *explainer) addWords(path string, words []job.Word) {
+func (e *explainer) addCall(namePath, flagsPath string, call kubetest2.Call) {
+	if call.Name.Node != nil {
+		e.add(namePath, call.Name.Node)
+	}
+	for _, flag := range call.Flags {
+		e.add(flagsPath+flag.Name, flag.Value.Node)
+	}
+}
+
+func (e *explainer) addWords(path string, words []kubetest2.Word) {
 	for _, word := range words {
 		e.add(path, word.Node)
 	}
@@ -183,11 +178,13 @@ func (e *explainer) add(path string, leaf *tree.Node) {
 	}
 	for _, origin := range leaf.Via {
 		history := e.trace.History(origin.Pos)
-		via := Origin{Name: origin.Name, File: origin.Pos.File, Line: int(origin.Pos.Line)}
-		if len(history.Rules)+len(history.Overrode) > 0 {
-			via.History = &History{Rules: exportRules(history.Rules), Overrode: exportOverridden(history.Overrode)}
-		}
-		field.Via = append(field.Via, via)
+		field.Via = append(field.Via, Origin{
+			Name:     origin.Name,
+			File:     origin.Pos.File,
+			Line:     int(origin.Pos.Line),
+			Rules:    exportRules(history.Rules),
+			Overrode: exportOverridden(history.Overrode),
+		})
 	}
 	e.Fields = append(e.Fields, field)
 }

@@ -118,7 +118,7 @@ func TestVerifyShowsADiffAndChangesNothing(t *testing.T) {
 		f.generate()
 		f.edit(edit[0], edit[1], edit[2])
 		before := f.snapshot(".")
-		update, err := generator.Verify(t.Context(), f.dir)
+		update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
 		f.must(err)
 		var diff strings.Builder
 		update.WriteDiff(&diff)

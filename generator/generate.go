@@ -75,12 +75,7 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 }
 
 // Verify checks the project's jobs and returns what Generate would change.
-func Verify(ctx context.Context, dir string) (*Update, error) {
-	return VerifyWith(ctx, dir, VerifyOptions{})
-}
-
-// VerifyWith is Verify with options.
-func VerifyWith(ctx context.Context, dir string, options VerifyOptions) (*Update, error) {
+func Verify(ctx context.Context, dir string, options VerifyOptions) (*Update, error) {
 	unlock, err := output.Lock(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -297,7 +297,7 @@ func TestExplainCitesTheLineThatWon(t *testing.T) {
 	f := newFixture(t, oneGrid+"    use: base\n    vars: {where: there}\n    job: {cluster: '{{.where}}'}")
 	project, err := generator.Open(f.dir)
 	f.must(err)
-	explanation, err := project.Explain("ci-g-cos")
+	explanation, err := project.Explain("ci-g-cos", "")
 	f.must(err)
 	byPath := map[string]generator.Field{}
 	for _, field := range explanation.Fields {
@@ -307,7 +307,7 @@ func TestExplainCitesTheLineThatWon(t *testing.T) {
 	assertSame(t, generator.Field{Path: "cluster", Value: "there", File: "matrix/grid.yaml", Line: 7,
 		Via: []generator.Origin{{Name: "vars.where", File: "matrix/grid.yaml", Line: 6}}}, byPath["cluster"])
 	assertSame(t, 4, byPath["cron"].Line)
-	if _, err := project.Explain("ci-g-coss"); err == nil || !strings.Contains(err.Error(), `did you mean "ci-g-cos"`) {
+	if _, err := project.Explain("ci-g-coss", ""); err == nil || !strings.Contains(err.Error(), `did you mean "ci-g-cos"`) {
 		t.Errorf("got %v", err)
 	}
 }

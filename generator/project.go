@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
@@ -55,6 +56,8 @@ func outcome(files source.Files, collected *diag.List) (warnings *Problems, err 
 // Project is a spec with the jobs that it gives.
 type Project struct {
 	plan *build.Plan
+	// commands is made on first use.
+	commands *cmdline.Reader
 }
 
 // HasSpec reports whether dir holds a project.
@@ -78,7 +81,7 @@ func Open(dir string) (*Project, error) {
 	if _, err := outcome(plan.Files, plan.Problems); err != nil {
 		return nil, err
 	}
-	return &Project{plan}, nil
+	return &Project{plan: plan}, nil
 }
 
 // find returns the job of that name. Where several share it, NAME@WORD picks by grid, kind, repository or axis value.

@@ -23,7 +23,7 @@ type TriggeredJob struct {
 	// HasUtilityImages is false if neither that nor the job names the images of Prow's utilities.
 	HasUtilityImages bool
 
-	// Kubetest2 is from the job's kubetest2 block, if it has one.
+	// Kubetest2 is the job's call of kubetest2, if it has one.
 	Kubetest2 contract.Job
 }
 
@@ -49,7 +49,7 @@ func (p *Project) trigger(j *job.Job) (TriggeredJob, error) {
 		RunsOn:           made.RunsOn,
 		Configured:       p.plan.Prow.Configured(),
 		HasUtilityImages: made.HasUtilityImages(),
-		Kubetest2:        kubetest2Job(j),
+		Kubetest2:        p.kubetest2Job(j),
 	}
 	for _, pattern := range j.Body.Get("branches").Strings() {
 		triggered.Branches = append(triggered.Branches, regexMarks.Replace(pattern))

@@ -242,7 +242,7 @@ grids:
 	assertSame(t, 2, len(listing.Paused))
 	assertSame(t, "the image is broken", listing.Paused[0].Reason)
 
-	update, err := generator.Verify(t.Context(), f.dir)
+	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
 	f.must(err)
 	var said strings.Builder
 	update.Warnings.Print(&said)
@@ -278,7 +278,7 @@ func TestExplainSaysWhy(t *testing.T) {
         job: {decoration_config: {timeout: 2h}, tags: null}
 `)
 	explain := func(field string) generator.Field {
-		explanation, err := f.open().ExplainField("ci-g-cos", field)
+		explanation, err := f.open().Explain("ci-g-cos", field)
 		f.must(err)
 		assertSame(t, 1, len(explanation.Fields))
 		return explanation.Fields[0]
@@ -291,7 +291,7 @@ func TestExplainSaysWhy(t *testing.T) {
 	}, explain("timeout"))
 	assertSame(t, []generator.Overridden{{Value: "a", File: file, Line: 6}}, explain("cluster").Via[0].Overrode)
 	assertSame(t, []generator.Overridden{{Value: "24h", File: file, Line: 5}}, explain("cron").Overrode)
-	if _, err := f.open().ExplainField("ci-g-cos", "tags"); err == nil || !strings.Contains(err.Error(), "grid.yaml:12 deletes it") {
+	if _, err := f.open().Explain("ci-g-cos", "tags"); err == nil || !strings.Contains(err.Error(), "grid.yaml:12 deletes it") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // stockCopy is a copy of the repository's own grid.
@@ -150,22 +151,22 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 		}
 	}
 	for _, job := range project.List().Jobs {
-		command, err := project.Command(job.Name)
-		f.must(err)
-		if command.Tester == "" {
+		command := f.callOf(project, job.Name)
+		tester := command.Tester.Name.Text
+		if tester == "" {
 			continue
 		}
 		made := calls[job.Name]
 		argv := made[len(made)-1]
-		if job.Kind == "presubmit" && command.Tester != "node" {
+		if job.Kind == "presubmit" && tester != "node" {
 			argv = assertComparesWithBase(t, made)
 		}
-		want := []string{"kubetest2", command.Deployer, "--test=" + command.Tester, "--"}
-		want = slices.Concat(want, command.DeployerArgs, command.TesterArgs)
-		looksUpAMI := command.Tester == "node" && job.Axes["cloud"] == "ec2"
+		want := []string{"kubetest2", command.Deployer.Name.Text, "--test=" + tester, "--"}
+		looksUpAMI := tester == "node" && job.Axes["cloud"] == "ec2"
 		if looksUpAMI {
-			want = append(want, "--images="+standInAMI)
+			command.Tester.Flag("images").Value = kubetest2.Word{Text: standInAMI}
 		}
+		want = slices.Concat(want, f.argsOf(command.Deployer), f.argsOf(command.Tester))
 		assertSame(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(argv)))
 
 		// The pin reaches kubetest2, or else aws, whose answer does.
@@ -177,16 +178,13 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 		if image == "" || !slices.ContainsFunc(reader, func(arg string) bool { return arg == image || strings.HasSuffix(arg, "="+image) }) {
 			t.Errorf("%s does not give %s its pin %q: %q", job.Name, reader[0], image, made)
 		}
-		if command.Tester == "node" {
+		if tester == "node" {
 			continue
 		}
-		for _, program := range []string{"kubetest2-vm", "kubetest2-tester-" + command.Tester} {
+		for _, program := range []string{"kubetest2-vm", "kubetest2-tester-" + tester} {
 			if !calledWith(made, "go", func(arg string) bool { return strings.Contains(arg, "/cmd/"+program+"@v") }) {
 				t.Errorf("%s does not install %s: %q", job.Name, program, made)
 			}
-		}
-		if len(command.Unresolved) > 0 {
-			t.Errorf("`prowgrid run %s` could not work out %q", job.Name, command.Unresolved)
 		}
 	}
 

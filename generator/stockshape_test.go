@@ -99,10 +99,10 @@ func TestStockEC2JobsOnBranchesMayUseANewerGo(t *testing.T) {
 	f := fixture{t, ".."}
 	project := f.openStock()
 	for _, job := range project.List().Jobs {
-		command, err := project.Command(job.Name)
+		command, err := project.ShellCommand(job.Name)
 		f.must(err)
-		want := command.Tester == "node" && job.Axes["cloud"] == "ec2" && job.Axes["release"] != generator.Master
-		if got := strings.Contains(command.Shell, "export GOTOOLCHAIN=local+auto"); got != want {
+		want := f.callOf(project, job.Name).Tester.Name.Text == "node" && job.Axes["cloud"] == "ec2" && job.Axes["release"] != generator.Master
+		if got := strings.Contains(command, "export GOTOOLCHAIN=local+auto"); got != want {
 			t.Errorf("%s sets GOTOOLCHAIN: %v", job.Name, got)
 		}
 	}

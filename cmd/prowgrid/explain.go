@@ -30,7 +30,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		if len(args) > 1 {
 			field = args[1]
 		}
-		explanation, err := project.ExplainField(args[0], field)
+		explanation, err := project.Explain(args[0], field)
 		if err != nil {
 			return err
 		}
@@ -66,9 +66,7 @@ func printExplanation(w io.Writer, explanation generator.Explanation) error {
 		why("    ", field.Rules, field.Overrode)
 		for _, origin := range field.Via {
 			row(origin.File, origin.Line, "    from "+origin.Name)
-			if origin.History != nil {
-				why("        ", origin.Rules, origin.Overrode)
-			}
+			why("        ", origin.Rules, origin.Overrode)
 		}
 	}
 	if explanation.Paused != "" {

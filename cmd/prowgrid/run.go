@@ -90,11 +90,11 @@ func (a *app) printCommand(name string) error {
 	if err != nil {
 		return err
 	}
-	command, err := project.Command(name)
+	command, err := project.ShellCommand(name)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(a.stdout, command.Shell)
+	_, err = fmt.Fprintln(a.stdout, command)
 	return err
 }
 

@@ -1,9 +1,14 @@
 package contract
 
+import "github.com/prowgrid/prowgrid/internal/kubetest2"
+
 // A Job is what a generated job asks of kubetest2.
 type Job struct {
-	Name, Grid, Kind         string
-	Axes                     map[string]string
+	Name, Grid, Kind string
+	Axes             map[string]string
+	// Command is from the job's kubetest2 block, its args or its script. Its deployer has no name if the job has none.
+	Command kubetest2.Command
+
 	Deployer, Tester         string
 	DeployerArgs, TesterArgs []string
 	// Unresolved are the tester's args that only the job's own shell can work out.

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/expand/shell"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/kubetest2/kubelet"
 )
 
 const dollar = "dollar"
@@ -57,7 +58,7 @@ func reference(pattern *regexp.Regexp, text string) string {
 
 // expandsItself is true of a flag in which the program expands $NAME.
 func expandsItself(call *cmdline.Call, flag string) bool {
-	return call.Table != nil && slices.Contains(call.Table.Expands, flag) || call.Role == "tester" && call.Name.Text == "exec"
+	return call.Table != nil && slices.Contains(call.Table.Expands, flag) || call.Role == kubetest2.Tester && call.Name.Text == "exec"
 }
 
 func checkBlockDollars(s *subject, call *cmdline.Call) {
@@ -153,7 +154,7 @@ func checkEnvDollars(s *subject, c container) {
 // kubeletReferences lists the NAME of each $(NAME).
 func kubeletReferences(text string) (names []string) {
 	if strings.Contains(text, "$(") {
-		shell.ExpandAsKubelet(text, func(name string) (string, bool) {
+		kubelet.Expand(text, func(name string) (string, bool) {
 			if variableName.MatchString(name) {
 				names = append(names, name)
 			}

@@ -7,11 +7,12 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 const programName = "program-name"
 
-var otherRole = map[string]string{"deployer": "tester", "tester": "deployer"}
+var otherRole = map[kubetest2.Role]kubetest2.Role{kubetest2.Deployer: kubetest2.Tester, kubetest2.Tester: kubetest2.Deployer}
 
 // startProgramNames only warns, since anyone can write a deployer and give it any name.
 func startProgramNames(p *project) func(*subject) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 // mirrors are bare copies of the user's repositories, in which branches and pulls have the names that Prow fetches.
@@ -29,13 +31,13 @@ func (m mirrors) update(ctx context.Context, c checkout) error {
 	mirror := filepath.Join(m.dir, c.repo)
 	if _, err := os.Stat(mirror); err != nil {
 		// On one disk the objects are hard links. Prow's configuration may ask for a blobless fetch of one commit.
-		_, err := git(ctx, m.dir, "clone", "--quiet", "--bare", "--dissociate",
+		_, err := git.Run(ctx, m.dir, "clone", "--quiet", "--bare", "--dissociate",
 			"--config=uploadpack.allowFilter=true", "--config=uploadpack.allowAnySHA1InWant=true", "--", c.dir, mirror)
 		if err != nil {
 			return err
 		}
 		// The address of a folder of this machine is of no use in a pod.
-		if _, err := git(ctx, mirror, "remote", "remove", "origin"); err != nil {
+		if _, err := git.Run(ctx, mirror, "remote", "remove", "origin"); err != nil {
 			return err
 		}
 	}
@@ -43,6 +45,6 @@ func (m mirrors) update(ctx context.Context, c checkout) error {
 	for ref, commit := range c.commits {
 		fetch = append(fetch, "+"+commit+":"+ref)
 	}
-	_, err := git(ctx, mirror, fetch...)
+	_, err := git.Run(ctx, mirror, fetch...)
 	return err
 }

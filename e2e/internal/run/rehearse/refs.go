@@ -1,15 +1,15 @@
 package rehearse
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 const (
@@ -142,7 +142,7 @@ func (t *take) pullCommit(ctx context.Context, dir, base, pull string) (string, 
 
 // cloneOffline takes away what would have clonerefs ask another host.
 func (t *take) cloneOffline(ctx context.Context, ref *prowapi.Refs, dir, commit string) {
-	if _, err := git(ctx, dir, "cat-file", "-e", commit+":.gitmodules"); err == nil && !ref.SkipSubmodules {
+	if _, err := git.Run(ctx, dir, "cat-file", "-e", commit+":.gitmodules"); err == nil && !ref.SkipSubmodules {
 		t.differs("the submodules of %s were not cloned", ref.OrgRepoString())
 	}
 	ref.SkipSubmodules = true
@@ -157,7 +157,7 @@ func (t *take) cloneOffline(ctx context.Context, ref *prowapi.Refs, dir, commit 
 
 // branchesOf lists a folder's own branches and those of its origin.
 func branchesOf(ctx context.Context, dir string) ([]string, error) {
-	out, err := git(ctx, dir, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin")
+	out, err := git.Run(ctx, dir, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin")
 	var branches []string
 	for _, ref := range strings.Fields(out) {
 		branch := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/origin/")
@@ -170,20 +170,9 @@ func branchesOf(ctx context.Context, dir string) ([]string, error) {
 
 func commitOf(ctx context.Context, dir, revision string) (string, bool) {
 	for _, candidate := range []string{revision, "origin/" + revision} {
-		if commit, err := git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", candidate+"^{commit}"); err == nil {
+		if commit, found := git.Commit(ctx, dir, candidate); found {
 			return commit, true
 		}
 	}
 	return "", false
-}
-
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return strings.TrimSpace(string(out)), nil
 }

@@ -6,11 +6,12 @@ import (
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2/script"
 )
 
-// place finds a token in the spec. Where templating or folding has changed its line, it settles for the line or the value.
-func (r *Reader) place(s *script, t token, nodes []*tree.Node) Word {
-	node, line := nodes[0], t.line
+// place finds a script's word in the spec. Where templating or folding has changed its line, it settles for the line or the value.
+func (r *Reader) place(s *script.Script, t script.Word, nodes []*tree.Node) Word {
+	node, line := nodes[0], t.Line
 	for _, next := range nodes[1:] {
 		length := strings.Count(strings.TrimSuffix(node.Text, "\n"), "\n") + 1
 		if line <= length {
@@ -19,12 +20,12 @@ func (r *Reader) place(s *script, t token, nodes []*tree.Node) Word {
 		node = next
 		line -= length
 	}
-	word := Word{Text: t.text, Dynamic: t.dynamic, Pos: node.Pos, Node: node}
-	if t.line < 1 || t.line > len(s.lines) {
+	word := Word{Text: t.Text, Dynamic: t.Dynamic, Pos: node.Pos, Node: node}
+	if t.Line < 1 || t.Line > len(s.Lines) {
 		return word
 	}
 	written := r.line(word.Pos)
-	wanted := s.lines[t.line-1]
+	wanted := s.Lines[t.Line-1]
 	if col := int(word.Pos.Col); col >= 1 && col <= len(written) && written[col-1] == '|' {
 		below := diag.Pos{File: word.Pos.File, Line: word.Pos.Line + int32(line)}
 		written = r.line(below)
@@ -33,8 +34,8 @@ func (r *Reader) place(s *script, t token, nodes []*tree.Node) Word {
 			word.Pos = below
 		}
 	}
-	if start := strings.LastIndex(written, wanted); start >= 0 && t.col >= 1 && t.col <= len(wanted) {
-		word.Pos.Col = int32(utf8.RuneCountInString(written[:start+t.col-1]) + 1)
+	if start := strings.LastIndex(written, wanted); start >= 0 && t.Col >= 1 && t.Col <= len(wanted) {
+		word.Pos.Col = int32(utf8.RuneCountInString(written[:start+t.Col-1]) + 1)
 	}
 	return word
 }

@@ -6,24 +6,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
-	"github.com/prowgrid/prowgrid/generator/internal/expand/shell"
-	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/kubetest2/script"
 )
-
-// Word is an argument as its program gets it.
-type Word struct {
-	Text string
-	// Dynamic is set if part of Text is a reference that is filled in when the job runs.
-	Dynamic bool
-	Pos     diag.Pos
-	// Node is the value in the spec that holds the word.
-	Node *tree.Node
-}
 
 // Command is what one container runs.
 type Command struct {
@@ -62,15 +51,17 @@ func (s Step) Program() string { return path.Base(s.Argv[0].Text) }
 
 // addStep adds a simple command, and the kubetest2 command line that it may be.
 func (r *Reader) addStep(c *Command, words []Word, nested bool) {
-	argv, wrapped := unwrap(words)
+	argv, wrapped := kubetest2.Unwrap(words)
 	if len(argv) == 0 {
 		return
 	}
-	if run, ok := r.tables.findRun(argv); ok {
+	if command, ok := kubetest2.Read(words, r.tables.kindOf); ok {
+		run := r.tables.newRun(command)
+		run.ByHand = true
 		run.Wrapped = wrapped
 		run.Step = len(c.Steps)
 		c.Runs = append(c.Runs, run)
-	} else if hidesRun(argv) {
+	} else if kubetest2.Hides(argv) {
 		c.Unread = append(c.Unread, argv[0])
 	}
 	c.Steps = append(c.Steps, Step{argv, nested})
@@ -81,65 +72,68 @@ type Reader struct {
 	tables  Tables
 	files   source.Files
 	lines   map[string][]string
-	scripts map[string]*script
+	scripts map[string]*script.Script
 }
 
 // NewReader returns a reader that finds the lines of scripts in files.
 func NewReader(files source.Files, tables Tables) *Reader {
-	return &Reader{tables, files, map[string][]string{}, map[string]*script{}}
+	return &Reader{tables, files, map[string][]string{}, map[string]*script.Script{}}
 }
 
 // Block reads a kubetest2 block.
 func (r *Reader) Block(block *job.Command) Command {
-	c := Command{Words: make([]Word, 0, len(block.Flags)+len(block.TesterFlags))}
+	c := Command{Words: make([]Word, 0, len(block.Deployer.Flags)+len(block.Tester.Flags))}
 	if len(block.Setup) > 0 {
 		r.readSetup(&c, block.Setup)
 	}
-	read := func(value job.Word) Word {
-		word := wordOf(value.Node)
-		if value.Shell {
-			r.readShellValue(&c, &word)
+	read := func(word *Word) {
+		if word.Dynamic {
+			r.readShellValue(&c, word)
 		}
-		c.Words = append(c.Words, word)
-		return word
+		c.Words = append(c.Words, *word)
 	}
-	flags := func(written []job.Flag) []Flag {
-		flags := make([]Flag, 0, len(written))
-		for _, flag := range written {
-			for _, value := range flag.Values {
-				flags = append(flags, Flag{Name: flag.Name, Pos: flag.Pos, Value: read(value)})
-			}
+	command := block.Command
+	for _, call := range []*kubetest2.Call{&command.Deployer, &command.Tester} {
+		call.Flags = slices.Clone(call.Flags)
+		for i := range call.Flags {
+			read(&call.Flags[i].Value)
 		}
-		return flags
 	}
-	run := Run{Deployer: r.tables.deployer(wordOf(block.Deployer)), Tester: r.tables.tester(wordOf(block.Tester))}
+	testerArgs := slices.Clone(command.Tester.Rest)
+	for i := range testerArgs {
+		read(&testerArgs[i])
+	}
+	command.Tester.Rest = nil
+	command.Tester.ReadArgs(kubetest2.Tester, testerArgs, r.tables.kindOf)
+
+	run := r.tables.newRun(command)
 	run.Step = len(c.Steps)
-	run.Deployer.Flags = flags(block.Flags)
-	run.Tester.Flags = flags(block.TesterFlags)
-	args := make([]Word, len(block.TesterArgs))
-	for i, arg := range block.TesterArgs {
-		args[i] = read(arg)
-	}
-	run.Tester.parse(args)
 	c.Runs = append(c.Runs, run)
 	return c
 }
 
-func wordOf(n *tree.Node) Word { return Word{Text: n.String(), Pos: n.PosOr(diag.Pos{}), Node: n} }
+// Job reads a job's first container, whether a kubetest2 block gave its args or not.
+func (r *Reader) Job(j *job.Job) Command {
+	switch {
+	case j.Command != nil:
+		return r.Block(j.Command)
+	case len(j.Containers()) > 0:
+		return r.Container(job.Container{Node: j.Containers()[0]})
+	}
+	return Command{}
+}
 
 // Container reads a command and args that were written by hand.
 func (r *Reader) Container(container job.Container) Command {
 	var argv []Word
 	for _, node := range slices.Concat(container.Entrypoint().List(), container.Args().List()) {
-		word := wordOf(node)
-		word.Text = shell.ExpandAsKubelet(word.Text, func(string) (string, bool) {
-			word.Dynamic = true
-			return "", false
-		})
+		word := kubetest2.PastKubelet(node.String())
+		word.Pos = node.Pos
+		word.Node = node
 		argv = append(argv, word)
 	}
 	var c Command
-	if at := scriptIn(argv); at >= 0 {
+	if at := kubetest2.ScriptIn(argv); at >= 0 {
 		r.readScript(&c, argv[at].Text, []*tree.Node{argv[at].Node})
 		c.checkWordsAfterScript(argv[at], argv[at+1:])
 		return c
@@ -162,29 +156,4 @@ func (c *Command) checkWordsAfterScript(script Word, after []Word) {
 			Warning: true,
 		})
 	}
-}
-
-// scriptIn gives the index of SCRIPT in bash -c SCRIPT, whatever wraps the shell and whichever other options it has, or -1.
-func scriptIn(argv []Word) int {
-	start := slices.IndexFunc(argv, func(w Word) bool { return path.Base(w.Text) == "bash" || path.Base(w.Text) == "sh" })
-	if start < 0 {
-		return -1
-	}
-	inline := false
-	for i := start + 1; i < len(argv); i++ {
-		text := argv[i].Text
-		isOption := strings.HasPrefix(text, "-")
-		switch {
-		case !isOption && inline:
-			return i
-		case !isOption:
-			return -1
-		case !strings.HasPrefix(text, "--"):
-			inline = inline || strings.Contains(text, "c")
-			if strings.HasSuffix(text, "o") { // the next word is its value, as in -o pipefail
-				i++
-			}
-		}
-	}
-	return -1
 }

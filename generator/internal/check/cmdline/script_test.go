@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
-	"github.com/prowgrid/prowgrid/generator/internal/expand/shell"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2/kubelet"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -51,8 +51,10 @@ func FuzzScripts(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		reader, node := NewReader(source.Files{}, Tables{}), tree.NewText(text, diag.Pos{})
 		reader.Container(containerOf("bash", "-c", text))
-		reader.Block(&job.Command{Deployer: node, Setup: []*tree.Node{node, node}, TesterArgs: []job.Word{{Node: node, Shell: true}}})
-		quoted := reader.Container(containerOf("sh", "-c", shell.EscapeForKubelet("kubetest2 a --b="+shellword.Quote(text))))
+		block := &job.Command{Setup: []*tree.Node{node, node}}
+		block.Tester.Rest = []Word{{Text: text, Node: node, Dynamic: true}}
+		reader.Block(block)
+		quoted := reader.Container(containerOf("sh", "-c", kubelet.Escape("kubetest2 a --b="+shellword.Quote(text))))
 		if len(quoted.Faults) == 0 && !strings.ContainsAny(text, "\x00\r") && quoted.Runs[0].Deployer.Flag("b").Value.Text != text {
 			t.Errorf("%q is read as %q", text, quoted.Runs[0].Deployer.Flag("b").Value.Text)
 		}

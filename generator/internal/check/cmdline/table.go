@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // The types of flags.
@@ -62,18 +63,21 @@ type Tables struct {
 }
 
 // withoutTable names the public programs whose flags are not checked, so that they are not taken for misspellings.
-var withoutTable = map[string][]string{
-	"deployer": {"gke", "kind", "kops", "aks", "eks", "eksapi", "eksctl", "tf"},
-	"tester":   {"exec", "clusterloader2", "kops", "ginkgo-v1", "multi"},
+var withoutTable = map[kubetest2.Role][]string{
+	kubetest2.Deployer: {"gke", "kind", "kops", "aks", "eks", "eksapi", "eksctl", "tf"},
+	kubetest2.Tester:   {"exec", "clusterloader2", "kops", "ginkgo-v1", "multi"},
 }
 
-// Names lists the known programs of a role, "deployer" or "tester", with a table or without.
-func (t Tables) Names(role string) []string {
-	tables := t.Testers
-	if role == "deployer" {
-		tables = t.Deployers
+func (t Tables) of(role kubetest2.Role) map[string]*Table {
+	if role == kubetest2.Deployer {
+		return t.Deployers
 	}
-	names := slices.AppendSeq(slices.Clone(withoutTable[role]), maps.Keys(tables))
+	return t.Testers
+}
+
+// Names lists the known programs of a role, with a table or without.
+func (t Tables) Names(role kubetest2.Role) []string {
+	names := slices.AppendSeq(slices.Clone(withoutTable[role]), maps.Keys(t.of(role)))
 	return slices.DeleteFunc(names, func(name string) bool { return name == anyDeployer })
 }
 

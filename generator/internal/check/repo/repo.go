@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 // A Checkout is a clone, or a plain folder that stands for every branch. It is not safe for concurrent use.
@@ -31,18 +31,11 @@ func Open(ctx context.Context, dir string) (*Checkout, error) {
 		return nil, err
 	}
 	c.git = func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-		// A git hook sets these for its own repository.
-		cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-			return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=")
-		})
-		var said strings.Builder
-		cmd.Stderr = &said
-		out, err := cmd.Output()
+		out, err := git.Run(ctx, dir, args...)
 		if err != nil {
-			return "", fmt.Errorf("git cannot read %s: %w: %s", dir, err, strings.TrimSpace(said.String()))
+			return "", fmt.Errorf("cannot read %s: %w", dir, err)
 		}
-		return string(out), nil
+		return out, nil
 	}
 	isBare := exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects"))
 	c.IsClone = isBare || exists(filepath.Join(dir, ".git"))

@@ -8,33 +8,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 // commit is a commit of one repository.
 type commit struct{ root, id string }
-
-func git(ctx context.Context, dir, input string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--literal-pathspecs", "-C", dir}, args...)...)
-	// A git hook sets these for its own folder, and -C would make them mean another.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=")
-	})
-	cmd.Stdin = strings.NewReader(input)
-	out, err := cmd.Output()
-	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
-		said, _, _ := strings.Cut(strings.TrimPrefix(string(failure.Stderr), "fatal: "), "\n")
-		return nil, fmt.Errorf("git says: %s", said)
-	}
-	return out, err
-}
 
 // nearestExisting is a folder itself, or the nearest one above it that exists.
 func nearestExisting(folder string) string {
@@ -46,16 +30,14 @@ func nearestExisting(folder string) string {
 
 // findCommit resolves a revision in the repository that holds a folder.
 func findCommit(ctx context.Context, folder, revision string) (commit, error) {
-	out, err := git(ctx, nearestExisting(source.RealPath(folder)), "", "rev-parse", "--show-toplevel")
-	if errors.Is(err, exec.ErrNotFound) {
-		return commit{}, errors.New("diff reads the committed jobs with git, which is not on PATH")
+	root, err := git.Run(ctx, nearestExisting(source.RealPath(folder)), "rev-parse", "--show-toplevel")
+	if errors.Is(err, git.ErrMissing) {
+		return commit{}, fmt.Errorf("cannot read the committed jobs: %w", err)
 	} else if err != nil {
 		return commit{}, fmt.Errorf("%s is not in a git repository, so there are no committed jobs to compare with (%w)", folder, err)
 	}
-	root := strings.TrimSuffix(string(out), "\n")
-	out, err = git(ctx, root, "", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	switch id := strings.TrimSpace(string(out)); {
-	case err == nil && !strings.HasPrefix(id, "^"):
+	switch id, found := git.Commit(ctx, root, revision); {
+	case found:
 		return commit{root, id}, nil
 	case ctx.Err() != nil:
 		return commit{}, context.Cause(ctx)
@@ -92,7 +74,7 @@ func (c commit) read(ctx context.Context, folders ...string) ([]committedFile, e
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	listing, err := git(ctx, c.root, "", append([]string{"ls-tree", "-z", c.id, "--"}, paths...)...)
+	listing, err := git.Pipe(ctx, c.root, "", append([]string{"ls-tree", "-z", c.id, "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +88,7 @@ func (c commit) read(ctx context.Context, folders ...string) ([]committedFile, e
 			objects.WriteString(fields[2] + "\n")
 		}
 	}
-	contents, err := git(ctx, c.root, objects.String(), "cat-file", "--batch=%(objectsize)")
+	contents, err := git.Pipe(ctx, c.root, objects.String(), "cat-file", "--batch=%(objectsize)")
 	if err != nil {
 		return nil, err
 	}

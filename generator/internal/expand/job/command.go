@@ -1,48 +1,24 @@
 package job
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/expand/shell"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
-	"github.com/prowgrid/prowgrid/internal/shellword"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/kubetest2/kubelet"
 )
 
-// Command is a kubetest2 command line.
+// Command is what a kubetest2 block asks for. Its flags are sorted by name, and a {shell: ...} value is dynamic.
 type Command struct {
+	kubetest2.Command
 	Pos diag.Pos
 	// Block is the kubetest2 block, after templating.
 	Block *tree.Node
-	// Tester is nil if there is none.
-	Deployer, Tester *tree.Node
-	// Flags and TesterFlags are sorted by name.
-	Flags, TesterFlags []Flag
-	TesterArgs         []Word
-	// Wrapper stands before kubetest2.
-	Wrapper []Word
-	Setup   []*tree.Node
-}
-
-// Flag is a flag with each value that it is given.
-type Flag struct {
-	Name   string
-	Pos    diag.Pos
-	Values []Word
-}
-
-// Word is a value. Its text arrives as it stands, unless Shell is set: then bash expands it.
-type Word struct {
-	*tree.Node
-	Shell bool
-}
-
-// Arg is one argument: a literal prefix such as "--zone=", then a word.
-type Arg struct {
-	Prefix string
-	Word
+	Setup []*tree.Node
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
@@ -83,27 +59,18 @@ func withArgs(container, args *tree.Node) *tree.Node {
 }
 
 func (d *draft) readCommand(block *tree.Node) *Command {
-	c := &Command{
-		Pos:         block.Pos,
-		Block:       block,
-		Deployer:    block.Get("deployer"),
-		Tester:      block.Get("tester"),
-		Setup:       block.Get("setup").List(),
-		Flags:       d.readFlags(block.Get("flags")),
-		TesterFlags: d.readFlags(block.Get("testerFlags")),
-		TesterArgs:  d.readWords(block.Get("testerArgs").List()),
-		Wrapper:     d.readWords(block.Get("wrapper").List()),
+	c := &Command{Pos: block.Pos, Block: block, Setup: block.Get("setup").List()}
+	c.Wrapper = d.readWords(block.Get("wrapper").List())
+	c.Deployer = kubetest2.Call{Name: d.readProgram(block.Get("deployer")), Flags: d.readFlags(block.Get("flags"))}
+	c.Tester = kubetest2.Call{
+		Name:  d.readProgram(block.Get("tester")),
+		Flags: d.readFlags(block.Get("testerFlags")),
+		Rest:  d.readWords(block.Get("testerArgs").List()),
 	}
-	if c.Deployer == nil {
+	if block.Get("deployer") == nil {
 		d.fail(diag.Error(block.Pos, diag.CheckCommand, "kubetest2 has no deployer").Hintf("add deployer: NAME; noop makes no cluster"))
 	}
-	for _, program := range []*tree.Node{c.Deployer, c.Tester} {
-		if program != nil && !plainWord.MatchString(program.Text) {
-			d.fail(diag.Error(program.Pos, diag.CheckCommand, "%q cannot name a program", program.Text).
-				Hintf("write the name alone, such as gce or node"))
-		}
-	}
-	if c.Tester == nil && len(c.TesterFlags)+len(c.TesterArgs) > 0 {
+	if block.Get("tester") == nil && len(c.Tester.Flags)+len(c.Tester.Rest) > 0 {
 		d.fail(diag.Error(block.Get("testerFlags").PosOr(block.Pos), diag.CheckCommand, "there is no tester, so its flags reach nothing").
 			Hintf("add tester: NAME, or remove them"))
 	}
@@ -114,9 +81,22 @@ func (d *draft) readCommand(block *tree.Node) *Command {
 	return c
 }
 
-func (d *draft) readFlags(written *tree.Node) []Flag {
-	flags := make([]Flag, 0, len(written.Map()))
-	for _, entry := range written.Map() {
+func (d *draft) readProgram(name *tree.Node) kubetest2.Word {
+	if name == nil {
+		return kubetest2.Word{}
+	}
+	if !plainWord.MatchString(name.Text) {
+		d.fail(diag.Error(name.Pos, diag.CheckCommand, "%q cannot name a program", name.Text).
+			Hintf("write the name alone, such as gce or node"))
+	}
+	return d.readWord(name)
+}
+
+func (d *draft) readFlags(written *tree.Node) []kubetest2.Flag {
+	entries := slices.Clone(written.Map())
+	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Key, b.Key) })
+	flags := make([]kubetest2.Flag, 0, len(entries))
+	for _, entry := range entries {
 		if !plainWord.MatchString(entry.Key) {
 			d.fail(diag.Error(entry.Pos, diag.CheckCommand, "%q cannot name a flag", entry.Key).
 				Hintf("write NAME: VALUE, with no dashes before the name"))
@@ -125,129 +105,53 @@ func (d *draft) readFlags(written *tree.Node) []Flag {
 		if entry.Value.Kind == tree.List {
 			values = entry.Value.Items
 		}
-		if len(values) > 0 {
-			flags = append(flags, Flag{entry.Key, entry.Pos, d.readWords(values)})
+		for _, value := range values {
+			flags = append(flags, kubetest2.Flag{Name: entry.Key, Pos: entry.Pos, Value: d.readWord(value)})
 		}
 	}
-	slices.SortFunc(flags, func(a, b Flag) int { return strings.Compare(a.Name, b.Name) })
 	return flags
 }
 
-func (d *draft) readWords(values []*tree.Node) []Word {
-	words := make([]Word, len(values))
+func (d *draft) readWords(values []*tree.Node) []kubetest2.Word {
+	words := make([]kubetest2.Word, len(values))
 	for i, value := range values {
-		words[i] = Word{Node: value}
-		if value.Kind == tree.Map {
-			words[i] = Word{value.Get("shell"), true}
-		}
-		switch {
-		case words[i].Node == nil:
-			d.fail(diag.Error(value.Pos, diag.CheckCommand, "the value is an empty map").
-				Hintf(`write {shell: $NAME}, or "" for an empty value`))
-		case strings.Contains(words[i].Text, "\x00"):
-			d.fail(diag.Error(value.Pos, diag.CheckCommand, "no argument can hold a NUL byte").Hintf("remove it"))
-		}
+		words[i] = d.readWord(value)
 	}
 	return words
 }
 
-func flagArgs(flags []Flag) []Arg {
-	args := make([]Arg, 0, len(flags))
-	for _, flag := range flags {
-		for _, value := range flag.Values {
-			args = append(args, Arg{"--" + flag.Name + "=", value})
-		}
+func (d *draft) readWord(value *tree.Node) kubetest2.Word {
+	node := value
+	forShell := value.Kind == tree.Map
+	if forShell {
+		node = value.Get("shell")
 	}
-	return args
+	if node == nil {
+		d.fail(diag.Error(value.Pos, diag.CheckCommand, "the value is an empty map").
+			Hintf(`write {shell: $NAME}, or "" for an empty value`))
+		return kubetest2.Word{}
+	}
+	if strings.Contains(node.Text, "\x00") {
+		d.fail(diag.Error(value.Pos, diag.CheckCommand, "no argument can hold a NUL byte").Hintf("remove it"))
+	}
+	return kubetest2.Word{Text: node.Text, Dynamic: forShell, Pos: node.Pos, Node: node}
 }
 
 // IsScript is true if the command needs a shell.
-func (c *Command) IsScript() bool { return c.needsShell(slices.Concat(c.lines()...)) }
-
-func (c *Command) needsShell(args []Arg) bool {
-	return len(c.Setup) > 0 || slices.ContainsFunc(args, func(a Arg) bool { return a.Shell })
-}
-
-// ArgsOfDeployer lists the deployer's flags, but for --test.
-func (c *Command) ArgsOfDeployer() []Arg { return flagArgs(c.Flags) }
-
-// ArgsOfTester lists what follows "--".
-func (c *Command) ArgsOfTester() []Arg {
-	return append(flagArgs(c.TesterFlags), wordArgs(c.TesterArgs)...)
-}
-
-func wordArgs(words []Word) []Arg {
-	var args []Arg
-	for _, word := range words {
-		args = append(args, Arg{Word: word})
-	}
-	return args
-}
-
-// lines groups the arguments as a script shows them.
-func (c *Command) lines() [][]Arg {
-	literal := func(text string, pos diag.Pos) Arg { return Arg{Word: Word{Node: tree.NewText(text, pos)}} }
-	var lines [][]Arg
-	if len(c.Wrapper) > 0 {
-		lines = append(lines, wordArgs(c.Wrapper))
-	}
-	lines = append(lines, []Arg{literal("kubetest2", c.Pos), {Word: Word{Node: c.Deployer}}})
-	for _, arg := range flagArgs(c.Flags) {
-		lines = append(lines, []Arg{arg})
-	}
-	if c.Tester == nil {
-		return lines
-	}
-	if len(c.Flags) > 0 {
-		lines = append(lines, nil)
-	}
-	last := &lines[len(lines)-1]
-	*last = append(*last, Arg{"--test=", Word{Node: c.Tester}})
-	rest := c.ArgsOfTester()
-	if len(rest) > 0 {
-		*last = append(*last, literal("--", c.Tester.Pos))
-	}
-	for _, arg := range rest {
-		lines = append(lines, []Arg{arg})
-	}
-	return lines
-}
+func (c *Command) IsScript() bool { return len(c.Setup) > 0 || c.IsDynamic() }
 
 func (c *Command) containerArgs() *tree.Node {
-	lines := c.lines()
-	args := slices.Concat(lines...)
-	list := tree.NewList(c.Pos)
-	if c.needsShell(args) {
-		script := shell.EscapeForKubelet(c.script(lines))
-		list.Items = []*tree.Node{tree.NewText("bash", c.Pos), tree.NewText("-c", c.Pos), tree.NewText(script, c.Pos)}
-		return list
+	if c.IsScript() {
+		script := kubelet.Escape(c.Script(c.Block.Get("setup").Strings()))
+		return tree.NewList(c.Pos, tree.NewText("bash", c.Pos), tree.NewText("-c", c.Pos), tree.NewText(script, c.Pos))
 	}
-	list.Items = make([]*tree.Node, len(args))
-	for i, arg := range args {
-		list.Items[i] = &tree.Node{Kind: tree.Scalar, Text: shell.EscapeForKubelet(arg.Prefix + arg.Text), Pos: arg.Pos, Via: arg.Via}
-	}
-	return list
-}
-
-// script ends in exec, since the image's runner sends TERM to its own child only.
-func (c *Command) script(lines [][]Arg) string {
-	var out strings.Builder
-	out.WriteString("set -euo pipefail\n")
-	for _, line := range c.Setup {
-		out.WriteString(strings.TrimSuffix(line.Text, "\n") + "\n")
-	}
-	out.WriteString("exec")
-	for i, line := range lines {
-		if i > 0 {
-			out.WriteString(" \\\n ")
-		}
-		for _, arg := range line {
-			if arg.Shell {
-				out.WriteString(" " + arg.Prefix + `"` + arg.Text + `"`)
-			} else {
-				out.WriteString(" " + shellword.Quote(arg.Prefix+arg.Text))
-			}
+	words := c.Words()
+	args := make([]*tree.Node, len(words))
+	for i, word := range words {
+		args[i] = tree.NewText(kubelet.Escape(word.Text), cmp.Or(word.Pos, c.Pos))
+		if word.Node != nil {
+			args[i].Via = word.Node.Via
 		}
 	}
-	return out.String() + "\n"
+	return tree.NewList(c.Pos, args...)
 }

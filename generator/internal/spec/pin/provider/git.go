@@ -2,17 +2,14 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 // Git is the versions that a project has tagged.
@@ -129,24 +126,15 @@ func (g Git) Check(ctx context.Context, _ *Client, pin Pinned) error {
 	return nil
 }
 
-// tags asks git, which brings the user's credentials, proxies and mirrors.
 func (g Git) tags(ctx context.Context) ([]string, error) {
-	cmd := exec.CommandContext(ctx, "git", "ls-remote", "--tags", "--refs", "--", g.Repository.Value)
-	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
-	// git's helper for HTTP outlives a killed git, and keeps its output open.
-	cmd.WaitDelay = time.Second
-	out, err := cmd.Output()
-	failure, failed := errors.AsType[*exec.ExitError](err)
-	switch {
-	case ctx.Err() != nil:
+	out, err := git.Run(ctx, ".", "ls-remote", "--tags", "--refs", "--", g.Repository.Value)
+	if ctx.Err() != nil {
 		return nil, noReply(g.Repository.Value, ctx.Err())
-	case failed:
-		return nil, fmt.Errorf("git cannot list the tags of %s (%s)", g.Repository.Value, oneLine(string(failure.Stderr)))
-	case err != nil:
-		return nil, fmt.Errorf("cannot run git: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot list the tags of %s (%w)", g.Repository.Value, err)
 	}
 	var tags []string
-	for line := range strings.Lines(string(out)) {
+	for line := range strings.Lines(out) {
 		if _, tag, found := strings.Cut(line, "\trefs/tags/"); found {
 			tags = append(tags, strings.TrimSpace(tag))
 		}

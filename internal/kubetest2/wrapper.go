@@ -1,4 +1,4 @@
-package cmdline
+package kubetest2
 
 import (
 	"path"
@@ -36,8 +36,8 @@ var wrappers = map[string]wrapper{
 
 var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
-// unwrap drops the leading words that only run the rest. It also says whether those were more than plain wrappers with no options.
-func unwrap(argv []Word) (command []Word, wrapped bool) {
+// Unwrap drops the leading words that only run the rest. It also says whether those were more than plain wrappers with no options.
+func Unwrap(argv []Word) (command []Word, wrapped bool) {
 	for len(argv) > 0 {
 		if assignment.MatchString(argv[0].Text) {
 			argv = argv[1:]
@@ -57,7 +57,7 @@ func unwrap(argv []Word) (command []Word, wrapped bool) {
 func afterWrapper(argv []Word) (command []Word, plain bool) {
 	program := path.Base(argv[0].Text)
 	args := argv[1:]
-	if program == "prowgrid" && len(args) > 0 && args[0].Text == "ab" {
+	if program == "prowgrid" && len(args) > 0 && (args[0].Text == "ab" || args[0].Text == "sweep") {
 		// With a job's name, what follows -- are flags.
 		if _, command := cutAtDashes(args); len(command) > 0 && !strings.HasPrefix(command[0].Text, "-") {
 			return command, false
@@ -82,27 +82,18 @@ func afterWrapper(argv []Word) (command []Word, plain bool) {
 	return args[skip:], w.plain && skip == 0
 }
 
-// cutAtDashes splits arguments at the first bare --. Without one, after is nil.
-func cutAtDashes(args []Word) (before, after []Word) {
-	i := slices.IndexFunc(args, func(w Word) bool { return w.Text == "--" })
-	if i < 0 {
-		return args, nil
-	}
-	return args[:i], args[i+1:]
-}
-
 var (
 	kubetest2Line = regexp.MustCompile(`(?s)(?:^|[\s/;&(])kubetest2[ -][a-z]\w*\s.*--(?:up|down|build|test)\b`)
 	// onlyMention are programs that take a command line as text, and do not run it.
 	onlyMention = strings.Fields("echo printf log info grep sed awk : which type")
 )
 
-// hidesRun is true of a command that is not kubetest2's, but seems to hand a kubetest2 command line to another program.
-func hidesRun(argv []Word) bool {
+// Hides is true of a command that is not kubetest2's, but seems to hand a kubetest2 command line to another program.
+func Hides(argv []Word) bool {
 	if len(argv) == 0 || slices.Contains(onlyMention, argv[0].Text) {
 		return false
 	}
-	if !slices.ContainsFunc(argv, func(w Word) bool { return strings.Contains(w.Text, "kubetest2") }) {
+	if !slices.ContainsFunc(argv, func(w Word) bool { return strings.Contains(w.Text, Program) }) {
 		return false
 	}
 	var line strings.Builder

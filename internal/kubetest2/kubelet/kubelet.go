@@ -1,10 +1,10 @@
-// Package shell carries text unchanged past the kubelet, which reads a job's command before bash does.
-package shell
+// Package kubelet carries text unchanged past the kubelet, which reads a job's command before bash does.
+package kubelet
 
 import "strings"
 
-// EscapeForKubelet doubles each $ that the kubelet would act on, and leaves the rest readable.
-func EscapeForKubelet(text string) string {
+// Escape doubles each $ that the kubelet would act on, and leaves the rest readable.
+func Escape(text string) string {
 	if !strings.Contains(text, "$") {
 		return text
 	}
@@ -25,8 +25,8 @@ func isCommand(text string) bool {
 	return closed && strings.Contains(inside, " ") && !strings.Contains(inside, "$")
 }
 
-// ExpandAsKubelet applies the kubelet's rules: $$ is $, and $(NAME) is that variable if lookup knows it.
-func ExpandAsKubelet(text string, lookup func(name string) (string, bool)) string {
+// Expand applies the kubelet's rules: $$ is $, and $(NAME) is that variable if lookup knows it.
+func Expand(text string, lookup func(name string) (string, bool)) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "$")

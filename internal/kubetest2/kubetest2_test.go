@@ -26,7 +26,7 @@ func summary(container []string) string {
 		if err != nil {
 			lines = append(lines, err.Error())
 		} else {
-			lines = append(lines, command.Deployer.Name.Text+" "+shellword.Join(args))
+			lines = append(lines, shellword.Join(append([]string{command.Deployer.Name.Text}, args...)))
 		}
 	}
 	return strings.Join(lines, "; ")
@@ -48,7 +48,7 @@ func TestFind(t *testing.T) {
 		{inBash("prowgrid ab --b=--x -- kubetest2 vm --test=c -- --d=e"), "vm --test=c -- --d=e"},
 		{inBash(`kubetest2 a --zone="x-$Z"`), "only the job's shell can work out --zone=x-$Z"},
 		{inBash(`kubetest2 a $MORE --test=b`), "only the job's shell can work out $MORE"},
-		{inBash(`kubetest2 a --test=$SUITE`), "only the job's shell can work out $SUITE"},
+		{inBash(`kubetest2 a --test=$SUITE`), "only the job's shell can work out --test=$SUITE"},
 		{inBash(`kubetest2 a --zone={b,c}`), "only the job's shell can work out --zone={b,c}"},
 		{[]string{"kubetest2", "a", "--zone=$(ZONE)"}, "only the job's shell can work out --zone=$(ZONE)"},
 		{[]string{"kubetest2", "a", "--zone=b", "c"}, `"c" is neither a flag nor a flag's value`},

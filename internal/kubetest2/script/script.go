@@ -191,6 +191,11 @@ func writeParts(out *strings.Builder, text string, parts []syntax.WordPart, quot
 
 func unescape(out *strings.Builder, text string, quoted bool) {
 	for i := 0; i < len(text); i++ {
+		// The parser leaves a continued line in place after an escaped backslash.
+		if strings.HasPrefix(text[i:], "\\\n") {
+			i++
+			continue
+		}
 		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
 			i++
 		}

@@ -131,7 +131,7 @@ func (g Git) tags(ctx context.Context) ([]string, error) {
 	if ctx.Err() != nil {
 		return nil, noReply(g.Repository.Value, ctx.Err())
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot list the tags of %s (%w)", g.Repository.Value, err)
+		return nil, fmt.Errorf("git cannot list the tags of %s (%w)", g.Repository.Value, err)
 	}
 	var tags []string
 	for line := range strings.Lines(out) {

@@ -183,7 +183,13 @@ func TestStoredFormatsOfV1StillOpen(t *testing.T) {
 	if len(want) < 10 {
 		t.Fatalf("the fixture holds %d jobs", len(want))
 	}
-	got := f.jobs()
-	assertSame(t, want, got)
-	assertSame(t, lock, f.read("matrix/grid.lock"))
+	update, err := generator.Verify(t.Context(), f.dir)
+	f.must(err)
+	if written, removed := update.Files(); len(written)+len(removed) > 0 {
+		t.Errorf("verify would write %q and remove %q", written, removed)
+	}
+	assertSame(t, want, f.jobs())
+	for line := range strings.Lines(lock) {
+		assertHolds(t, f.read("matrix/grid.lock"), line)
+	}
 }

@@ -57,7 +57,7 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 	}
 	defer unlock()
 	thaw := strings.FieldsFunc(options.Thaw, func(r rune) bool { return r == ',' })
-	plan := build.Make(source.Files{Dir: dir}, build.Options{Replan: options.Replan, Thaw: thaw})
+	plan := build.Make(source.Files{Dir: dir}, build.Options{Replan: options.Replan, Thaw: thaw, FollowMaster: thaw})
 	if err := plan.CheckThaw(); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func Verify(ctx context.Context, dir string, options VerifyOptions) (*Update, er
 	}
 	update.RepoNotes = repoNotes(plan.Repos)
 	update.changes = slices.DeleteFunc(update.changes, func(c output.Change) bool {
-		return c.Name == lock.File && plan.LockOnlyGainsFolders(c.Old)
+		return build.SaysTheSame(c.Name, c.Old, c.New)
 	})
 	return update, nil
 }

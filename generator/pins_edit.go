@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
@@ -37,7 +38,9 @@ type PinChanges struct {
 	File    string    `json:"file"`
 	Moved   []PinMove `json:"moved"`
 	// Skipped holds the pins that were set by hand, which have a reason, and those with no source.
-	Skipped  []Pin     `json:"skipped"`
+	Skipped []Pin `json:"skipped"`
+	// Held names the frozen releases that read a moved pin through masterPin, and keep its old image.
+	Held     []string  `json:"held,omitempty"`
 	Warnings *Problems `json:"-"`
 }
 
@@ -159,11 +162,16 @@ func editPins(ctx context.Context, dir, name string, dryRun bool, choose pinChoo
 	if err != nil {
 		return nil, unchanged(err)
 	}
-	plan := build.Make(source.Files{Dir: dir, Overlay: map[string][]byte{release.File: content}}, build.Options{})
+	edited := map[string][]byte{release.File: content}
+	if held := build.Make(files, build.Options{}).LockWithMasterPins(); held != nil {
+		edited[lock.File] = held
+	}
+	plan := build.Make(source.Files{Dir: dir, Overlay: edited}, build.Options{})
 	changes := &PinChanges{Release: release.Name, File: release.File, Moved: pinMoves(release, states, plan), Skipped: []Pin{}}
 	if len(changes.Moved) == 0 {
 		return changes, nil
 	}
+	changes.Held = heldReleases(plan, changes)
 	changes.Warnings, err = checkPinEdit(plan, release.File)
 	if err != nil {
 		return nil, unchanged(err)
@@ -171,7 +179,7 @@ func editPins(ctx context.Context, dir, name string, dryRun bool, choose pinChoo
 	if dryRun {
 		return changes, nil
 	}
-	return changes, applyInOrder(ctx, dir, plan.Files.Overlay, []string{release.File}, nil)
+	return changes, applyInOrder(ctx, dir, plan.Files.Overlay, []string{lock.File, release.File}, nil)
 }
 
 func pinMoves(release *pin.Release, states map[string]pinedit.State, plan *build.Plan) []PinMove {
@@ -191,6 +199,18 @@ func pinMoves(release *pin.Release, states map[string]pinedit.State, plan *build
 	}
 	slices.SortFunc(moves, func(a, b PinMove) int { return cmp.Compare(a.Name, b.Name) })
 	return moves
+}
+
+func heldReleases(plan *build.Plan, changes *PinChanges) []string {
+	var releases []string
+	for held, image := range plan.Lock.MasterPins {
+		staysBehind := func(move PinMove) bool { return move.Name == held.Name && move.To != image }
+		if changes.Release == plan.Spec.Trunk() && slices.ContainsFunc(changes.Moved, staysBehind) {
+			releases = append(releases, held.Release)
+		}
+	}
+	slices.SortFunc(releases, spec.CompareReleases)
+	return slices.Compact(releases)
 }
 
 // checkPinEdit refuses an edit that breaks a project. In one that is broken already, a pin may be part of the cure,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -136,6 +137,10 @@ func newPinSetCommand(a *app) *cobra.Command {
 
 func (a *app) notePinChanges(changes *generator.PinChanges, written bool) {
 	changes.Warnings.Print(a.stderr)
+	if len(changes.Held) > 0 {
+		fmt.Fprintf(a.stderr, "Frozen releases keep what masterPin gave them. To move them too, run `prowgrid generate --thaw %s`.\n",
+			strings.Join(changes.Held, ","))
+	}
 	if written && len(changes.Moved) > 0 {
 		fmt.Fprintf(a.stderr, "Wrote %s. Run `prowgrid generate` to bring the jobs up to date.\n", changes.File)
 	}

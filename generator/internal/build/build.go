@@ -26,6 +26,8 @@ type Options struct {
 	Replan bool
 	// Thaw names the frozen releases whose jobs may change.
 	Thaw []string
+	// FollowMaster names the frozen releases whose masterPin takes what master has now.
+	FollowMaster []string
 }
 
 // Plan is what a spec gives. With errors in Problems it holds only what could be made, and Spec may be nil.
@@ -57,10 +59,13 @@ func Make(files source.Files, options Options) *Plan {
 		return p
 	}
 	p.Prow = prow.Open(files, p.Spec, p.Problems)
-	builder := job.Builder{Pins: p.Pins, Shapes: prow.Shapes().Jobs, AnnotatePins: p.Spec.PinAnnotations.On()}
+	builder := job.Builder{Pins: p.Pins, Held: p.heldMasterPins(), Shapes: prow.Shapes().Jobs, AnnotatePins: p.Spec.PinAnnotations.On()}
 	jobs := builder.Build(p.expand(p.locked), p.Problems)
 	for _, j := range jobs {
 		j.Timeout = p.Prow.Timeout(j)
+		if j.Kind() == spec.KindPeriodic {
+			p.Lock.GridOf[j.Name] = j.Grid.Name
+		}
 		if j.Pause() == nil {
 			p.Jobs = append(p.Jobs, j)
 		} else {
@@ -68,6 +73,7 @@ func Make(files source.Files, options Options) *Plan {
 		}
 	}
 	p.Lock.Starts = cost.Place(jobs, p.locked.Starts)
+	p.lockMasterPins(jobs)
 	return p
 }
 

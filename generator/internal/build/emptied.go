@@ -8,7 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
-	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/english"
 )
 
@@ -51,12 +50,7 @@ func (p *Plan) jobsLost() (lost, withGrid int) {
 	for name := range p.locked.Starts {
 		gridOf[name] = ""
 	}
-	for _, file := range p.Generated() {
-		root := tree.Load(p.Files, file, &diag.List{})
-		bodies := root.Get("periodics").List()
-		for _, repo := range slices.Concat(root.Get("presubmits").Map(), root.Get("postsubmits").Map()) {
-			bodies = slices.Concat(bodies, repo.Value.List())
-		}
+	for _, bodies := range p.writtenJobs() {
 		for _, body := range bodies {
 			gridOf[body.Get("name").String()] = body.Get("annotations", job.AnnotationPrefix+spec.GridKey).String()
 		}

@@ -41,7 +41,7 @@ func (p *Plan) files() []*file {
 	if group := p.Spec.DashboardGroup.Value; len(p.Jobs) > 0 {
 		if declared := testgrid.Declared(group, p.Jobs); len(declared) > 0 {
 			body := func(header []byte) []byte { return testgrid.AppendFile(header, group, declared) }
-			files = append(files, &file{name: p.fileName(out.TestGrid, "dashboards"), pos: p.Jobs[0].Grid.Pos, jobs: p.Jobs, body: body})
+			files = append(files, &file{name: p.fileName(out.TestGrid, "dashboards"), pos: p.Jobs[0].Grid.Pos, body: body})
 		}
 	}
 	return files
@@ -91,8 +91,8 @@ func (p *Plan) Output() map[string][]byte {
 		onDisk[p.identity(name)] = name
 	}
 	for _, f := range p.files() {
-		header := fmt.Sprintf("%s\n# To change it, edit %s or its templates, then run: %s\n# %s.\n",
-			Mark, comment(f.pos.File), comment(p.Spec.Output.Command.Value), Summary(f.jobs))
+		header := fmt.Sprintf("%s\n# To change it, edit %s or its templates, then run: %s\n",
+			Mark, comment(f.pos.File), comment(p.Spec.Output.Command.Value))
 		wanted[f.name] = f.body([]byte(header))
 		delete(onDisk, p.identity(f.name))
 	}

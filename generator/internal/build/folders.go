@@ -2,7 +2,6 @@ package build
 
 import (
 	"bufio"
-	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -73,13 +72,6 @@ func (p *Plan) foldersToLock() []string {
 		folders = append(folders, path.Dir(name))
 	}
 	return slices.DeleteFunc(folders, func(folder string) bool { return slices.Contains(defaultFolders, folder) })
-}
-
-// LockOnlyGainsFolders is true of a lock that names no folder, as an earlier release wrote it, and is otherwise up to date.
-func (p *Plan) LockOnlyGainsFolders(old []byte) bool {
-	without := *p.Lock
-	without.Folders = nil
-	return bytes.Equal(source.Decode(old), without.Bytes())
 }
 
 // Generated lists the files on disk that carry the mark.

@@ -2,9 +2,11 @@ package build
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
@@ -12,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // CheckFrozen refuses a change to a frozen release's jobs, and puts each release branch in the new lock.
@@ -27,7 +30,9 @@ func (p *Plan) CheckFrozen() {
 			}
 		}
 	}
-	branches := frozen.Branches(slots, p.AllJobs(), p.Pins, prow.Shapes().Jobs)
+	branches := frozen.Branches(slots, p.AllJobs(), p.Pins, p.Presets(), prow.Shapes().Jobs)
+	inFiles := sync.OnceValue(p.writtenJobs)
+	written := func(id lock.JobID) []*tree.Node { return inFiles()[id] }
 	for _, release := range p.Releases() {
 		branch := branches[release]
 		if branch == nil {
@@ -35,9 +40,45 @@ func (p *Plan) CheckFrozen() {
 		}
 		p.Lock.Frozen[release] = branch.Record()
 		if before := p.locked.Frozen[release]; before != nil && !slices.Contains(p.options.Thaw, release) {
-			branch.Compare(before, p.Grids, p.Problems)
+			branch.Compare(before, p.Grids, written, p.Problems)
 		}
 	}
+}
+
+// Presets lists those that the spec holds or names.
+func (p *Plan) Presets() []frozen.Preset {
+	if p.Prow == nil {
+		return nil
+	}
+	var presets []frozen.Preset
+	for i, preset := range p.Prow.Presets() {
+		// What Prow has read always encodes.
+		content, _ := json.Marshal(preset)
+		presets = append(presets, frozen.Preset{Labels: preset.Labels, Content: string(content), Pos: p.Prow.PresetPos(i, p.Spec)})
+	}
+	return presets
+}
+
+// writtenJobs reads back the generated files. Several presubmits may have one name.
+func (p *Plan) writtenJobs() map[lock.JobID][]*tree.Node {
+	jobs := map[lock.JobID][]*tree.Node{}
+	add := func(kind spec.Kind, repo string, bodies *tree.Node) {
+		for _, body := range bodies.List() {
+			id := frozen.IDOf(kind, repo, body.Get("name").String())
+			jobs[id] = append(jobs[id], body)
+		}
+	}
+	for _, file := range p.Generated() {
+		root := tree.Load(p.Files, file, &diag.List{})
+		for _, kind := range spec.Kinds {
+			ofKind := root.Get(string(kind) + "s")
+			add(kind, "", ofKind)
+			for _, repo := range ofKind.Map() {
+				add(kind, repo.Key, repo.Value)
+			}
+		}
+	}
+	return jobs
 }
 
 // CheckThaw refuses to thaw what is not frozen, which would pass for a thaw of the release that was meant.
@@ -72,5 +113,6 @@ func (p *Plan) Refrozen() []byte {
 	if bytes.Equal(refrozen.Bytes(), p.locked.Bytes()) {
 		return nil
 	}
+	refrozen.GridOf = p.Lock.GridOf
 	return refrozen.Bytes()
 }

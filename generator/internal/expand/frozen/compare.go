@@ -8,14 +8,18 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
+// Written gives the jobs that the generated files hold under a name. It is asked only about jobs that have changed.
+type Written func(lock.JobID) []*tree.Node
+
 // Compare reports how the branch differs from the lock's record, each time at the line of the spec that causes it.
-func (b *Branch) Compare(before *lock.Frozen, grids []*cell.Expansion, problems *diag.List) {
+func (b *Branch) Compare(before *lock.Frozen, grids []*cell.Expansion, written Written, problems *diag.List) {
 	c := comparison{release: b.Release, had: map[string]bool{}, problems: problems}
 	for _, old := range before.Jobs {
 		for axis, value := range old.Axes {
@@ -23,32 +27,29 @@ func (b *Branch) Compare(before *lock.Frozen, grids []*cell.Expansion, problems 
 		}
 	}
 	gone := maps.Clone(before.Jobs)
-	var kept, changed, added []*snapshot
+	var changed, added []*snapshot
 	for _, s := range b.jobs {
 		old, known := before.Jobs[s.id]
 		delete(gone, s.id)
 		if !known {
 			added = append(added, s)
-			continue
-		}
-		kept = append(kept, s)
-		if old.Hash != s.hash {
+		} else if old.Hash != s.hash && old.Hash != lock.Disputed {
 			changed = append(changed, s)
 		}
 	}
-	// The fields' hashes are of all the old jobs together, so they say nothing once one is gone.
-	if len(changed) > 0 {
-		var paths []string
-		if len(gone) == 0 {
-			paths = differingFields(before.Fields, fieldHashes(kept))
-		}
-		c.reportChanged(changed, paths)
+	maps.DeleteFunc(gone, func(_ lock.JobID, old lock.FrozenJob) bool { return old.Hash == lock.Disputed })
+	if !before.PresetsUnknown {
+		c.comparePresets(before.Presets, b.presets, len(changed)+len(added)+len(gone) == 0)
+	}
+	for _, s := range changed {
+		c.reportChanged(s, changesSince(written(IDOf(s.Kind(), s.Repo.String(), s.Name)), s.Job))
 	}
 	for _, s := range added {
 		c.reportAdded(s, gone)
 	}
 	for id, old := range gone {
-		c.report(removalPos(id, old, grids), nil, id.Name, "this removes a job")
+		c.problems.Add(c.problem(removalPos(id, old, grids), "this removes a job").
+			Hintf("keep the job on this release, or run `prowgrid generate --thaw %s`", c.release).For(id.Name))
 	}
 }
 
@@ -59,52 +60,29 @@ type comparison struct {
 	problems *diag.List
 }
 
+func (c comparison) problem(pos diag.Pos, what string) diag.Problem {
+	return diag.Error(pos, diag.CheckFrozen, "release %s is frozen, and %s", c.release, what)
+}
+
 // report cites the vars that went into value, which may be nil.
-func (c comparison) report(pos diag.Pos, value *tree.Node, jobName, what string) {
-	problem := diag.Error(pos, diag.CheckFrozen, "release %s is frozen, and %s", c.release, what).
-		Hintf("keep the edit off this release with a where, or run `prowgrid generate --thaw %s`", c.release)
-	c.problems.Add(value.Cite(problem).For(jobName))
+func (c comparison) report(pos diag.Pos, value *tree.Node, s *snapshot, what string) {
+	// A range, unlike master, also takes in the releases that are yet to be cut.
+	later := ">" + s.Grid.Releases.Resolve(spec.Newest)
+	problem := c.problem(pos, what).
+		Hintf("keep the edit off this release with where: {release: %q}, or run `prowgrid generate --thaw %s`", later, c.release)
+	c.problems.Add(value.Cite(problem).For(s.Name))
 }
 
-func differingFields(before, after map[string]string) []string {
-	var paths []string
-	for path, hash := range after {
-		if before[path] != hash {
-			paths = append(paths, path)
+func (c comparison) reportChanged(s *snapshot, changes []change) {
+	for _, changed := range changes {
+		if changed.value == nil {
+			c.report(s.removalOf(changed.path), nil, s, "this removes "+changed.path)
+		} else {
+			c.report(changed.value.Pos, changed.value, s, "this changes "+changed.path)
 		}
 	}
-	for path := range before {
-		if _, stays := after[path]; !stays {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-func (c comparison) reportChanged(jobs []*snapshot, paths []string) {
-	named := map[*snapshot]bool{}
-	for _, path := range paths {
-		held := false
-		for _, s := range jobs {
-			if value := s.fields[path]; value != nil {
-				c.report(value.Pos, value, s.Name, "this changes "+path)
-				held = true
-				named[s] = true
-			}
-		}
-		if held {
-			continue
-		}
-		for _, s := range jobs {
-			c.report(s.removalOf(path), nil, s.Name, "this removes "+path)
-			named[s] = true
-		}
-	}
-	for _, s := range jobs {
-		if !named[s] {
-			c.report(s.Pos(), nil, s.Name, "a job of this grid changes; `prowgrid diff` shows how")
-		}
+	if len(changes) == 0 {
+		c.report(s.Pos(), nil, s, "a job of this grid changes; `prowgrid diff` shows how")
 	}
 }
 
@@ -114,7 +92,7 @@ func (s *snapshot) removalOf(path string) diag.Pos {
 	for _, applied := range slices.Backward(layer.Layers(s.Slot)) {
 		var found diag.Pos
 		layer.Root.Fields("", applied.Body, func(own string, value *tree.Node) {
-			item, deletes := strings.CutSuffix(lock.Word(own), "."+shape.PatchKey)
+			item, deletes := strings.CutSuffix(own, "."+shape.PatchKey)
 			if (deletes || value.Kind == tree.Null) && removes(item, path) {
 				found = value.Pos
 			}
@@ -125,9 +103,10 @@ func (s *snapshot) removalOf(path string) diag.Pos {
 	}
 	nearest := s.Pos()
 	longest := 0
-	for _, other := range slices.Sorted(maps.Keys(s.fields)) {
+	fields := fieldsOf(s.Body)
+	for _, other := range slices.Sorted(maps.Keys(fields)) {
 		if shared := sharedParts(other, path); shared > longest {
-			nearest = s.fields[other].Pos
+			nearest = fields[other].Pos
 			longest = shared
 		}
 	}
@@ -161,15 +140,18 @@ func (c comparison) reportAdded(s *snapshot, gone map[lock.JobID]lock.FrozenJob)
 	for id, old := range gone {
 		if id.Kind == s.Kind() && old.Grid == s.Grid.Name && maps.Equal(old.Axes, s.Axes()) {
 			delete(gone, id)
-			c.report(s.NamePos(), s.Body.Get("name"), s.Name, "this changes name")
+			c.report(s.NamePos(), s.Body.Get("name"), s, "this changes name")
 			return
 		}
 	}
-	c.report(c.additionPos(s), nil, s.Name, "this adds a job")
+	c.report(c.additionPos(s), nil, s, "this adds a job")
 }
 
 // additionPos is the line of an axis value that the release has not had, or else of what lets the cell in.
 func (c comparison) additionPos(s *snapshot) diag.Pos {
+	if s.Canary != nil {
+		return s.Canary.Pos
+	}
 	for i, value := range s.Values {
 		axis := s.Grid.Axes[i].Name.Value
 		if !c.had[axis+"="+value.Name.Value] {

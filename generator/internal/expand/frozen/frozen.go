@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
-	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
@@ -23,6 +22,7 @@ import (
 type Branch struct {
 	Release string
 	jobs    []*snapshot
+	presets map[string]*usedPreset
 }
 
 // snapshot is one job.
@@ -30,19 +30,13 @@ type snapshot struct {
 	*job.Job
 	id   lock.JobID
 	hash string
-	// fields maps each path, as a lock.Word, to its value.
-	fields map[string]*tree.Node
 }
 
 // Branches sorts the jobs of some slots by release. It makes each job again with its pins' names for their images,
 // so that a new image changes nothing, whatever a template does with it.
-func Branches(slots []cell.Slot, made []*job.Job, pins pin.Set, shapes job.Shapes) map[string]*Branch {
-	jobs := map[string]*job.Job{}
-	// A template that does sums with a pin fails on its name. Such a job counts as it was made.
-	masked := job.Builder{Pins: withoutImages(pins), Shapes: shapes}.Build(slots, &diag.List{})
-	for _, j := range slices.Concat(made, masked) {
-		jobs[slotKey(j.Slot)] = j
-	}
+func Branches(slots []cell.Slot, made []*job.Job, pins pin.Set, presets []Preset, shapes job.Shapes) map[string]*Branch {
+	jobs := bySlot(made)
+	masked := bySlot(job.Builder{Pins: withoutImages(pins), Shapes: shapes}.Build(slots, &diag.List{}))
 	branches := map[string]*Branch{}
 	for _, slot := range slots {
 		release := slot.Release()
@@ -50,13 +44,24 @@ func Branches(slots []cell.Slot, made []*job.Job, pins pin.Set, shapes job.Shape
 			branches[release] = &Branch{Release: release}
 		}
 		if j := jobs[slotKey(slot)]; j != nil {
-			branches[release].jobs = append(branches[release].jobs, snapshotOf(j))
+			// A template that does sums with a pin fails on its name. Such a job counts as it was made.
+			s := snapshotOf(j, cmp.Or(masked[slotKey(slot)], j))
+			branches[release].jobs = append(branches[release].jobs, s)
 		}
 	}
 	for _, branch := range branches {
 		branch.sortJobs()
+		branch.findPresets(presets)
 	}
 	return branches
+}
+
+func bySlot(jobs []*job.Job) map[string]*job.Job {
+	found := make(map[string]*job.Job, len(jobs))
+	for _, j := range jobs {
+		found[slotKey(j.Slot)] = j
+	}
+	return found
 }
 
 func slotKey(slot cell.Slot) string { return string(slot.Kind()) + " " + slot.String() }
@@ -90,23 +95,18 @@ func (b *Branch) sortJobs() {
 	}
 }
 
-func snapshotOf(j *job.Job) *snapshot {
-	name := j.Name
-	if j.Repo != nil {
-		name = j.Repo.Text + ":" + name
+func snapshotOf(made, masked *job.Job) *snapshot {
+	// The name is the masked one too, since it may hold a pin.
+	id := IDOf(masked.Kind(), masked.Repo.String(), masked.Name)
+	return &snapshot{Job: made, id: id, hash: hashOf(appendCanonical(nil, withoutExempt(masked.Body)))}
+}
+
+// IDOf is how the lock names a job. repo is "" for a periodic.
+func IDOf(kind spec.Kind, repo, name string) lock.JobID {
+	if repo != "" {
+		name = repo + ":" + name
 	}
-	s := &snapshot{Job: j, id: lock.JobID{Kind: j.Kind(), Name: lock.Word(name)}, fields: map[string]*tree.Node{}}
-	body := withoutExempt(j.Body)
-	s.hash = hashOf(appendCanonical(nil, body))
-	add := func(path string, value *tree.Node) { s.fields[lock.Word(path)] = value }
-	layer.Root.Part("job").Fields("", body, add)
-	// A script is one value, made from many lines of the spec.
-	if j.Command != nil && j.Command.IsScript() {
-		script := j.Containers()[0].Get("args").Items[2]
-		maps.DeleteFunc(s.fields, func(_ string, value *tree.Node) bool { return value == script })
-		new(layer.Strategy).Fields("kubetest2", j.Command.Block, add)
-	}
-	return s
+	return lock.JobID{Kind: kind, Name: lock.Word(name)}
 }
 
 func withoutExempt(body *tree.Node) *tree.Node {
@@ -151,21 +151,8 @@ func (b *Branch) Record() *lock.Frozen {
 	for _, s := range b.jobs {
 		record.Jobs[s.id] = lock.FrozenJob{Hash: s.hash, Grid: s.Grid.Name, Axes: s.Axes()}
 	}
-	record.Fields = fieldHashes(b.jobs)
+	for key, used := range b.presets {
+		record.Presets[key] = used.hash()
+	}
 	return record
-}
-
-// fieldHashes gives each field one hash for its values in all the jobs.
-func fieldHashes(jobs []*snapshot) map[string]string {
-	values := map[string][]byte{}
-	for _, s := range jobs {
-		for path, value := range s.fields {
-			values[path] = appendCanonical(appendText(values[path], s.id.Name), value)
-		}
-	}
-	hashes := make(map[string]string, len(values))
-	for path, content := range values {
-		hashes[path] = hashOf(content)
-	}
-	return hashes
 }

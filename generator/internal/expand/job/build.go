@@ -28,6 +28,7 @@ type Shapes map[spec.Kind]*shape.Shape
 // Builder holds what the jobs of a spec have in common.
 type Builder struct {
 	Pins   pin.Set
+	Held   layer.HeldImage
 	Shapes Shapes
 	// AnnotatePins writes each job's pins as annotations.
 	AnnotatePins bool
@@ -42,7 +43,7 @@ func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
-			merger := layer.NewMerger(b.Pins)
+			merger := layer.NewMerger(b.Pins, b.Held)
 			for i := worker; i < len(slots) && !total.passed(); i += workers {
 				d := draft{Job: &Job{Slot: slots[i]}, Settings: merger.Settle(slots[i]), annotatePins: b.AnnotatePins}
 				removals[i] = d.Removals

@@ -216,10 +216,25 @@ func (m *Merger) pinOf(release string, parts []any) (string, error) {
 		}
 		return "", fails(problem)
 	}
-	found := pins.Pins[name]
-	if !slices.Contains(s.pins, found) {
+	found := m.asHeld(pins.Pins[name])
+	if !slices.ContainsFunc(s.pins, func(read *pin.Pin) bool { return read.Pos == found.Pos && read.Name == name }) {
 		s.pins = append(s.pins, found)
 	}
 	s.cite(tree.Origin{Name: "pin " + name, Pos: found.Image.Pos})
 	return found.Image.Value, nil
+}
+
+// asHeld gives a pin of master at the image that the job's frozen release keeps.
+func (m *Merger) asHeld(p *pin.Pin) *pin.Pin {
+	release := m.scope.slot.Release()
+	if m.held == nil || p.Release == release {
+		return p
+	}
+	image := m.held(release, p.Name)
+	if image == "" || image == p.Image.Value {
+		return p
+	}
+	held := *p
+	held.Image.Value = image
+	return &held
 }

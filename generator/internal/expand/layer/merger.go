@@ -11,6 +11,7 @@ import (
 // Merger makes the settings of one job after another. Each goroutine needs its own.
 type Merger struct {
 	pins      pin.Set
+	held      HeldImage
 	leaves    map[*spec.Layer][]leaf
 	removing  map[*spec.Layer]bool
 	templates map[string]*compiled
@@ -18,9 +19,18 @@ type Merger struct {
 	scope *scope
 }
 
-// NewMerger returns a Merger whose templates read these pins.
-func NewMerger(pins pin.Set) *Merger {
-	return &Merger{pins: pins, leaves: map[*spec.Layer][]leaf{}, removing: map[*spec.Layer]bool{}, templates: map[string]*compiled{}}
+// HeldImage is the image at which a release keeps one of master's pins, or "" if it follows master.
+type HeldImage func(release, name string) string
+
+// NewMerger returns a Merger whose templates read these pins. held may be nil.
+func NewMerger(pins pin.Set, held HeldImage) *Merger {
+	return &Merger{
+		pins:      pins,
+		held:      held,
+		leaves:    map[*spec.Layer][]leaf{},
+		removing:  map[*spec.Layer]bool{},
+		templates: map[string]*compiled{},
+	}
 }
 
 // Settings are a job's layers as one.

@@ -3,16 +3,11 @@ package lock
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
@@ -20,10 +15,6 @@ import (
 
 // File is where the lock is kept.
 const File = spec.MatrixDir + "/grid.lock"
-
-const header = `# Written by prowgrid generate; commit it. These choices stay put when the spec grows.
-# After a merge conflict here, run generate again.
-`
 
 // Lock is a set of choices.
 type Lock struct {
@@ -35,6 +26,10 @@ type Lock struct {
 	Folders []string
 	// Frozen maps a release branch to its jobs as they must stay.
 	Frozen map[string]*Frozen
+	// MasterPins holds the images that frozen releases keep, though master moves on.
+	MasterPins map[MasterPin]string
+	// GridOf maps a periodic to its grid, under whose heading its start is written. It is not read back.
+	GridOf map[string]string
 }
 
 // Start is when in each period a job starts.
@@ -42,7 +37,13 @@ type Start struct{ Period, Offset time.Duration }
 
 // New returns a lock with no choices.
 func New() *Lock {
-	return &Lock{Cells: map[string][]map[string]string{}, Starts: map[string]Start{}, Frozen: map[string]*Frozen{}}
+	return &Lock{
+		Cells:      map[string][]map[string]string{},
+		Starts:     map[string]Start{},
+		Frozen:     map[string]*Frozen{},
+		MasterPins: map[MasterPin]string{},
+		GridOf:     map[string]string{},
+	}
 }
 
 // Load reads the lock, if there is one.
@@ -57,24 +58,20 @@ func Load(files source.Files, problems *diag.List) *Lock {
 // Parse reads a lock. Of a git conflict it keeps both sides, and the first where they choose differently.
 func Parse(content []byte, problems *diag.List) *Lock {
 	l := New()
-	inBase := false
-	for i, line := range strings.Split(string(source.Decode(content)), "\n") {
+	lines := strings.Split(string(source.Decode(content)), "\n")
+	sides, disputed := readConflicts(lines)
+	for i, line := range lines {
 		pos := diag.Pos{File: File, Line: int32(i + 1), Col: 1}
 		words := strings.Fields(line)
 		switch {
-		case len(words) == 0, words[0][0] == '#':
-		case strings.HasPrefix(line, "|||||||"):
-			inBase = true
-		case strings.HasPrefix(line, "<<<<<<<"), strings.HasPrefix(line, "======="), strings.HasPrefix(line, ">>>>>>>"):
-			inBase = false
-		case inBase:
+		case len(words) == 0, words[0][0] == '#', sides[i] == neither:
 		case words[0] == "apiVersion" && len(words) == 2:
 			if words[1] != spec.APIVersion {
 				problems.Add(diag.Error(pos, diag.CheckLock, "apiVersion is %q, and this prowgrid reads %s", words[1], spec.APIVersion).
 					Hintf("upgrade prowgrid if the file comes from a newer one"))
 				return l
 			}
-		case !l.add(words):
+		case !l.add(words, disputed[line]):
 			problems.Add(diag.Error(pos, diag.CheckLock, "cannot read this line").
 				Hintf("a line is `start JOB PERIOD OFFSET` or `cell GRID AXIS=VALUE...`; delete it, and generate chooses again"))
 		}
@@ -82,7 +79,7 @@ func Parse(content []byte, problems *diag.List) *Lock {
 	return l
 }
 
-func (l *Lock) add(words []string) bool {
+func (l *Lock) add(words []string, disputed bool) bool {
 	switch {
 	case words[0] == "start" && len(words) == 4:
 		period, periodErr := time.ParseDuration(words[2])
@@ -107,7 +104,7 @@ func (l *Lock) add(words []string) bool {
 		}
 		return err == nil
 	case words[0] == "frozen" && len(words) >= 5:
-		return l.addFrozen(words[1], words[2:])
+		return l.addFrozen(words[1], words[2:], disputed)
 	}
 	return false
 }
@@ -122,46 +119,4 @@ func parseAxes(words []string) (map[string]string, bool) {
 		axes[axis] = value
 	}
 	return axes, true
-}
-
-func formatAxes(axes map[string]string) string {
-	var text strings.Builder
-	for _, axis := range slices.Sorted(maps.Keys(axes)) {
-		text.WriteString(" " + axis + "=" + axes[axis])
-	}
-	return text.String()
-}
-
-// Word makes any text one word of a line. url.PathUnescape gives the text back.
-func Word(text string) string {
-	var word strings.Builder
-	for _, r := range text {
-		if r == '%' || unicode.IsSpace(r) || !unicode.IsPrint(r) {
-			word.WriteString(url.PathEscape(string(r)))
-		} else {
-			word.WriteRune(r)
-		}
-	}
-	return word.String()
-}
-
-// Bytes writes the lock: sorted, a line a choice.
-func (l *Lock) Bytes() []byte {
-	var lines []string
-	for grid, cells := range l.Cells {
-		for _, axes := range cells {
-			lines = append(lines, "cell "+grid+formatAxes(axes)+"\n")
-		}
-	}
-	for name, start := range l.Starts {
-		lines = append(lines, fmt.Sprintf("start %s %s %s\n", name, job.FormatPeriod(start.Period), job.FormatPeriod(start.Offset)))
-	}
-	for _, folder := range l.Folders {
-		lines = append(lines, "folder "+Word(folder)+"\n")
-	}
-	for release, frozen := range l.Frozen {
-		lines = append(lines, frozen.lines(release)...)
-	}
-	slices.Sort(lines)
-	return []byte(header + "apiVersion " + spec.APIVersion + "\n" + strings.Join(slices.Compact(lines), ""))
 }

@@ -183,7 +183,7 @@ func TestStoredFormatsOfV1StillOpen(t *testing.T) {
 	if len(want) < 10 {
 		t.Fatalf("the fixture holds %d jobs", len(want))
 	}
-	update, err := generator.Verify(t.Context(), f.dir)
+	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
 	f.must(err)
 	if written, removed := update.Files(); len(written)+len(removed) > 0 {
 		t.Errorf("verify would write %q and remove %q", written, removed)

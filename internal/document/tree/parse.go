@@ -29,46 +29,52 @@ func Load(files source.Files, name string, problems *diag.List) *Node {
 // Parse reads one YAML document, resolving aliases and merge keys. An empty file is an empty map.
 // It returns nil, having said why, if the file cannot be used.
 func Parse(file string, content []byte, problems *diag.List) *Node {
+	documents, ok := ParseAll(file, content, problems)
+	switch {
+	case !ok:
+		return nil
+	case len(documents) == 0:
+		return NewMap(diag.Pos{File: file, Line: 1, Col: 1})
+	case len(documents) > 1:
+		problems.Add(diag.Error(documents[1].Pos, diag.CheckYAML, "a second YAML document starts here").
+			Hintf("remove the --- above it, or give it a file of its own"))
+		return nil
+	}
+	return documents[0]
+}
+
+// ParseAll reads every document of a file that is not empty. It says why if the file cannot be used.
+func ParseAll(file string, content []byte, problems *diag.List) (documents []*Node, ok bool) {
 	content = source.Decode(content)
 	if problem, bad := checkCharacters(file, content); bad {
 		problems.Add(problem)
-		return nil
+		return nil, false
 	}
 	return parseText(file, content, problems)
 }
 
-func parseText(file string, content []byte, problems *diag.List) *Node {
+func parseText(file string, content []byte, problems *diag.List) (documents []*Node, ok bool) {
 	if problem, bad := checkSeparators(file, content); bad {
 		problems.Add(problem)
-		return nil
+		return nil, false
 	}
 	c := converter{file: file, problems: problems, anchors: map[*yaml.Node]*anchor{}}
-	var root *Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
+			return documents, true
 		} else if err != nil {
 			problems.Add(syntaxProblem(file, content, err))
-			return nil
+			return nil, false
 		}
 		node := c.convert(document.Content[0], 0)
-		switch {
-		case c.failed:
-			return nil
-		case node.Kind == Null:
-		case root != nil:
-			problems.Add(diag.Error(node.Pos, diag.CheckYAML, "a second YAML document starts here").
-				Hintf("remove the --- above it, or give it a file of its own"))
-			return nil
-		default:
-			root = node
+		if c.failed {
+			return nil, false
+		}
+		if node.Kind != Null {
+			documents = append(documents, node)
 		}
 	}
-	if root == nil {
-		return NewMap(diag.Pos{File: file, Line: 1, Col: 1})
-	}
-	return root
 }
 
 type anchor struct {

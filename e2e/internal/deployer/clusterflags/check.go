@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/smallyaml"
+	"github.com/prowgrid/prowgrid/e2e/internal/kubeyaml"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const mostFakeNodes = 5000
@@ -143,34 +143,39 @@ func parseSetting(setting string) (json.RawMessage, error) {
 	if !settingKey.MatchString(key) || text == "" {
 		return nil, errors.New("write a top-level key and its value in YAML, such as maxPods=50 or featureGates={NodeSwap: true}")
 	}
-	value, err := smallyaml.ToJSON([]byte(text))
-	if err != nil {
+	values, err := kubeyaml.File{Name: key, Text: text}.Documents()
+	switch {
+	case err != nil:
 		return nil, err
+	case len(values) > 1:
+		return nil, errors.New("write one value, with no --- in it")
+	case len(values) == 0:
+		// It was null, which deletes the key.
+		return json.Marshal(map[string]json.RawMessage{key: nil})
 	}
-	return json.Marshal(map[string]json.RawMessage{key: value})
+	return json.Marshal(map[string]json.RawMessage{key: kubeyaml.JSON(values[0])})
 }
 
 // readConfig gives a component's YAML settings as JSON, or nil if there are none.
-func readConfig(file, kind string) (json.RawMessage, error) {
-	if file == "" {
+func readConfig(name, kind string) (json.RawMessage, error) {
+	if name == "" {
 		return nil, nil
 	}
-	text, err := smallyaml.ReadFile(file)
+	file, err := kubeyaml.Read(name)
 	if err != nil {
 		return nil, err
 	}
-	content, err := smallyaml.ToJSON(text)
+	settings, err := file.Document()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, err
 	}
-	var head *metav1.TypeMeta
-	switch err := json.Unmarshal(content, &head); {
-	case err != nil:
-		return nil, fmt.Errorf("%s must be a map of %s's settings", file, kind)
-	case head == nil:
+	switch given := settings.Get("kind"); {
+	case !settings.Is(tree.Map):
+		return nil, file.Refuse(kubeyaml.Problem(settings.Pos, "this must be a map of %s's settings", kind))
+	case given != nil && given.Text != kind:
+		return nil, file.Refuse(kubeyaml.Problem(given.Pos, "this is a %s, not a %s", given.Text, kind))
+	case len(settings.Entries) == 0:
 		return nil, nil
-	case head.Kind != "" && head.Kind != kind:
-		return nil, fmt.Errorf("%s is a %s, not a %s", file, head.Kind, kind)
 	}
-	return content, nil
+	return kubeyaml.JSON(settings), nil
 }

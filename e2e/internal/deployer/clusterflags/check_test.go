@@ -25,7 +25,7 @@ func TestSettingsAreRefusedPastTheSizeLimit(t *testing.T) {
 	}{
 		"a small alias":        {"--kubelet-config=" + write("{a: &a x, b: *a}"), false},
 		"an empty file":        {"--kubelet-config=" + write(""), false},
-		"a long file":          {"--kubelet-config=" + write(strings.Repeat("#\n", 1<<20)), true},
+		"a long file":          {"--kubelet-config=" + write("a: "+strings.Repeat("x", 1<<20)), true},
 		"aliases in a file":    {"--scheduler-config=" + write(repeated), true},
 		"aliases in a setting": {"--kubelet-setting=featureGates=" + repeated, true},
 	} {
@@ -40,5 +40,16 @@ func TestSettingsAreRefusedPastTheSizeLimit(t *testing.T) {
 				t.Errorf("refused must be %t, and for its size; got %.200v", c.refused, err)
 			}
 		})
+	}
+}
+
+func TestAConfigThatWasPastedBadlyIsRefusedByItsCause(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "kubelet.yaml")
+	if err := os.WriteFile(file, []byte("featureGates:\n\tNodeSwap: true\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	_, err := readConfig(file, "KubeletConfiguration")
+	if err == nil || !strings.Contains(err.Error(), "kubelet.yaml:2:1: the line is indented with a tab") {
+		t.Errorf("got %v", err)
 	}
 }

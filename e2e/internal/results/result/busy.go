@@ -85,7 +85,7 @@ func (r *Run) Unjudged() bool {
 
 // Timed tells whether the named figure is a time, a rate or CPU use, which a busy machine moves. Counts and sizes are not.
 func Timed(figure string) bool {
-	return slices.ContainsFunc([]string{"_ms", "_seconds", "_rate", "cores"}, func(unit string) bool {
+	return slices.ContainsFunc([]string{"_ms", "_seconds", "_rate", "cores", "_over_slo"}, func(unit string) bool {
 		return strings.HasSuffix(figure, unit)
 	})
 }

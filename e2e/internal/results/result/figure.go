@@ -27,6 +27,12 @@ type Figure struct {
 	Worse  Direction `json:"worse,omitempty"`
 	// Limit is the worst value that passes: a floor if Worse is Lower, else a ceiling.
 	Limit *float64 `json:"limit,omitempty"`
+	// Samples is how many a percentile is of.
+	Samples int64 `json:"samples,omitempty"`
+	// AtLeast and AtMost are the ends of the bucket, if Value is placed within one of a component's own histograms.
+	// The last bucket has no upper end.
+	AtLeast *float64 `json:"atLeast,omitempty"`
+	AtMost  *float64 `json:"atMost,omitempty"`
 	// Case names the JUnit case that carries the figure as a property. The default is EndCase.
 	Case string `json:"case,omitempty"`
 }
@@ -71,6 +77,17 @@ func (f Figure) Breach() error {
 		return fmt.Errorf("%s is %s, above the limit of %s", f.Name, FormatValue(*f.Value), FormatValue(*f.Limit))
 	}
 	return nil
+}
+
+// Coarseness says how far a percentile from a component's histogram may be off, and is "" for other figures.
+func (f Figure) Coarseness() string {
+	switch {
+	case f.AtLeast == nil:
+		return ""
+	case f.AtMost == nil:
+		return "over " + FormatValue(*f.AtLeast)
+	}
+	return "between " + FormatValue(*f.AtLeast) + " and " + FormatValue(*f.AtMost)
 }
 
 // Breaches joins the breaches of all the figures, or is nil.

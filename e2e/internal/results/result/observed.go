@@ -35,6 +35,24 @@ func (r *Run) SetUsage(u Usage) {
 	r.Usage = upsert(r.Usage, u, func(old Usage) bool { return old.Component == u.Component && old.Node == u.Node })
 }
 
+// APICall is how long one kind of call took inside the API server.
+type APICall struct {
+	Verb     string `json:"verb"`
+	Resource string `json:"resource"`
+	// Scope is "resource", "namespace" or "cluster".
+	Scope string `json:"scope"`
+	Count int64  `json:"count"`
+	// P99Ms is placed within its bucket of the server's histogram. The last bucket has no upper end.
+	P99Ms     float64  `json:"p99Ms"`
+	AtLeastMs float64  `json:"atLeastMs"`
+	AtMostMs  *float64 `json:"atMostMs,omitempty"`
+	// LimitMs is Kubernetes' SLO for such calls.
+	LimitMs float64 `json:"limitMs"`
+}
+
+// OverLimit is exact, since each limit is the end of a bucket.
+func (c APICall) OverLimit() bool { return c.AtLeastMs >= c.LimitMs }
+
 // The kinds of profile.
 const (
 	CPUProfile  = "cpu"

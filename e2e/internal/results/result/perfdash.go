@@ -26,7 +26,8 @@ func (r *Run) WritePerfDash(dir, name string, rename map[string]string) error {
 	out := perfData{Version: "1.0", Items: []perfItem{}}
 	for _, f := range r.Figures {
 		parts := percentileName.FindStringSubmatch(f.Name)
-		if parts == nil || f.Value == nil {
+		// A component's own histogram gives only a coarse p99.
+		if parts == nil || f.Value == nil || f.AtLeast != nil {
 			continue
 		}
 		metric := parts[1]

@@ -40,6 +40,10 @@ type Run struct {
 	Pods       []Pod       `json:"pods,omitempty"`
 	// ClientWatches are those of watch-load's --client-command.
 	ClientWatches []ClientWatch `json:"clientWatches,omitempty"`
+	// ClientRequests are all that it made, the most frequent first.
+	ClientRequests []ClientRequests `json:"clientRequests,omitempty"`
+	// APICalls are those of all clients during the load, the slowest first.
+	APICalls []APICall `json:"apiCalls,omitempty"`
 
 	Machine  *Machine  `json:"machine,omitempty"`
 	Usage    []Usage   `json:"usage,omitempty"`
@@ -102,6 +106,13 @@ type ClientWatch struct {
 	FieldSelector string `json:"fieldSelector,omitempty"`
 	Opened        int64  `json:"opened"`
 	Events        int64  `json:"events"`
+}
+
+// ClientRequests counts a user's program's requests of one verb, such as "list", for one resource.
+type ClientRequests struct {
+	Verb     string `json:"verb"`
+	Resource string `json:"resource"`
+	Count    int64  `json:"count"`
 }
 
 // Histogram is a distribution with too many samples to keep.

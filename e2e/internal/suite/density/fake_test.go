@@ -298,6 +298,8 @@ func runTester(t *testing.T, artifacts string, args []string) outcome {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &output)
 	}
+	// What else this machine is doing is no part of any test.
+	run.Warnings = slices.DeleteFunc(run.Warnings, func(warning string) bool { return warning == run.Busy() })
 	return outcome{run, t, code, output.String(), artifacts}
 }
 
@@ -314,7 +316,7 @@ func (o outcome) find(name string) result.Case {
 func (o outcome) passes() {
 	o.t.Helper()
 	failures := o.Failures()
-	slow := len(failures) == 1 && failures[0].Name == rateCase
+	slow := len(failures) == 1 && strings.Contains(failures[0].Failure, "achieved_rate is ")
 	if !o.Finished || !slow && (o.code != 0 || !o.Passed || len(failures) > 0) {
 		o.t.Fatalf("the run failed, with status %d:\n%s", o.code, o.output)
 	}

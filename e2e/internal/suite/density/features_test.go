@@ -1,6 +1,7 @@
 package density
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,8 +24,8 @@ func TestACheckThatWasNotMadeIsSkipped(t *testing.T) {
 	if skipped := o.find(startupCase).Skipped; !strings.Contains(skipped, "--startup-limit") {
 		t.Errorf("skipped because %q", skipped)
 	}
-	if !slices.Equal(o.Gate, []string{"startup_p50_ms", "startup_p99_ms"}) {
-		t.Errorf("with no hold, the gate is %q", o.Gate)
+	if !slices.Equal(o.Gate, []string{"startup_p50_ms"}) {
+		t.Errorf("with no hold and two pods, the gate is %q", o.Gate)
 	}
 }
 
@@ -34,7 +36,7 @@ func TestChurnReplacesEveryPod(t *testing.T) {
 	o.passes()
 	o.has("pods_measured", 3)
 	o.has("pods_churned", 6)
-	if o.value("deletion_p99_ms") <= 0 || len(f.measuredPods()) != 9 || !slices.Contains(o.Gate, "deletion_p99_ms") {
+	if o.value("deletion_p99_ms") <= 0 || len(f.measuredPods()) != 9 || !slices.Contains(o.Gate, "deletion_p50_ms") {
 		t.Errorf("%d pods were made:\n%s", len(f.measuredPods()), o.output)
 	}
 }
@@ -81,13 +83,14 @@ func TestASandboxThatCannotBeMadeEndsTheRun(t *testing.T) {
 func TestASharedCgroupGivesOneJointFigure(t *testing.T) {
 	t.Parallel()
 	f := newFakeAPI("a")
-	f.handlers[statsRoute] = serveStats(map[string][]served{"a": {{100, 1, 10}, {110, 1, 15}, {120, 1, 40}, {140, 1, 50}}}, sharedCgroup...)
-	o := f.run(t, "--pods-per-node=1", "--hold=10s")
+	f.handlers[statsRoute] = serveStats(map[string][]served{"a": {{100, 1, 10}, {110, 1, 15}, {120, 1, 40}, {180, 1, 70}}}, sharedCgroup...)
+	o := f.run(t, "--pods-per-node=1", "--hold=1m")
 	o.passes()
 	o.has("kubelet_and_runtime_cpu_cores", 0.5)
 	o.lacks("kubelet_cpu_cores", "share a cgroup")
 	o.lacks("runtime_memory_mib", "share a cgroup")
-	if !slices.Contains(o.Gate, "kubelet_and_runtime_cpu_cores") || slices.Contains(o.Gate, "kubelet_cpu_cores") || len(o.Warnings) != 1 {
+	if !slices.Contains(o.Gate, "kubelet_and_runtime_cpu_cores") || slices.Contains(o.Gate, "kubelet_cpu_cores") ||
+		!slices.Contains(o.Warnings, errSharedCgroup.Error()) {
 		t.Errorf("the gate is %q, and the warnings are %q", o.Gate, o.Warnings)
 	}
 }
@@ -128,4 +131,17 @@ func TestPodCPUIsOfTheRunsOwnPods(t *testing.T) {
 	}
 	o := f.run(t, "--pods-per-node=2", "--hold=10s", "--probe-period=10s", "--limit=pod_cpu_millicores=15")
 	o.fails("Within --limit", "pod_cpu_millicores is 20")
+}
+
+func TestCPUIsGatedOnlyOverAWindowThatCanCarryIt(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]bool{"": false, "--hold=59s --services=1": false, "--hold=1m": true, "--workload=heavy": true} {
+		c := newConfig()
+		if err := errors.Join(c.flags.Parse(strings.Fields(args)), c.validate(time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(c.gate(), isUsageFigure) != want {
+			t.Errorf("%q gates %q", args, c.gate())
+		}
+	}
 }

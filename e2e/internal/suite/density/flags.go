@@ -60,7 +60,8 @@ func newConfig() *config {
 	f.StringVar(&c.SchedulerName, "scheduler-name", corev1.DefaultSchedulerName,
 		"the scheduler, or scheduler profile, that places the pods")
 	f.DurationVar(&c.Hold, "hold", 0,
-		"keep the pods running this long to measure CPU and memory; 0 skips that (default 15s for pause, 0 for burst, else 1m)")
+		"keep the pods running this long to measure CPU and memory; CPU is gated from 1m, and 0 skips both "+
+			"(default 15s for pause, 0 for burst, else 1m)")
 	f.DurationVar(&c.StartupLimit, "startup-limit", 0,
 		"fail if p99 start-up is longer; 0 only reports it (default 5s for up to 110 plain pause pods a node at up to 5 a second, else 0)")
 	f.DurationVar(&c.schedulingLimit, "scheduling-limit", 0, "fail if p99 scheduling is longer; 0 only reports it")
@@ -218,17 +219,22 @@ func (c *config) access() tester.Access {
 	return access
 }
 
-// gate is the workload's figures and those that the shared flags are about, but for any that the flags leave unmeasured.
+// gate leaves out the CPU figures of a hold that is too short to carry them.
 func (c *config) gate() []string {
+	if c.Hold < shortestGatedHold {
+		return slices.DeleteFunc(c.subjects(), isUsageFigure)
+	}
+	return c.subjects()
+}
+
+// subjects are the workload's figures, and those that the shared flags are about.
+func (c *config) subjects() []string {
 	names := slices.Clone(c.traits.Gate)
 	if (c.ProbePeriod > 0 || c.Services > 0) && !slices.Contains(names, workload.PodCPUFigure) {
 		names = append(names, workload.PodCPUFigure)
 	}
 	if c.churnCycles > 0 {
 		names = append(names, "deletion_p50_ms", "deletion_p99_ms")
-	}
-	if c.Hold == 0 {
-		names = slices.DeleteFunc(names, isUsageFigure)
 	}
 	return names
 }

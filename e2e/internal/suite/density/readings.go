@@ -17,7 +17,6 @@ import (
 const statsTimeout = 20 * time.Second
 
 // reading is one cgroup's use at one moment. The counter is CPU seconds.
-// Its Started stays zero: a cgroup's start time can move with no restart (google/cadvisor#2905).
 type reading struct {
 	measure.Reading
 	memoryBytes float64
@@ -81,21 +80,8 @@ func (s summary) sharesCgroup() bool {
 	return kubelet.inUse() && runtime.inUse() && kubelet.Value == runtime.Value
 }
 
-// cgroupStats is the part of the kubelet's format that is read.
-type cgroupStats struct {
-	Name      string
-	PodRef    struct{ Namespace, Name string }
-	StartTime time.Time
-	CPU       struct {
-		Time                 time.Time
-		UsageCoreNanoSeconds uint64
-	}
-	Memory struct{ WorkingSetBytes uint64 }
-}
-
-func (c cgroupStats) reading() *reading {
-	cpu := measure.Reading{Value: float64(c.CPU.UsageCoreNanoSeconds) / 1e9, At: c.CPU.Time}
-	return &reading{cpu, float64(c.Memory.WorkingSetBytes)}
+func readingOf(c measure.Cgroup) *reading {
+	return &reading{c.CPUSeconds(), float64(c.Memory.WorkingSetBytes)}
 }
 
 func (r *run) askKubelet(nodeName string, path ...string) *rest.Request {
@@ -107,22 +93,19 @@ func (r *run) readSummary(ctx context.Context, nodeName string) (summary, error)
 	ctx, cancel := context.WithTimeout(retry.Within(ctx, usagePoll), statsTimeout)
 	defer cancel()
 	request := r.askKubelet(nodeName, "stats", "summary").Param("only_cpu_and_memory", "true").SetHeader("Accept", "application/json")
-	var reply struct {
-		Node struct{ SystemContainers []cgroupStats }
-		Pods []cgroupStats
-	}
+	var reply measure.Summary
 	if err := tester.DecodeJSON(request.Do(ctx), &reply); err != nil {
 		return summary{}, fmt.Errorf("reading its kubelet's /stats/summary: %w", err)
 	}
 	s := summary{components: map[string]*reading{}, pods: map[types.NamespacedName]*reading{}}
 	for _, c := range reply.Node.SystemContainers {
-		s.components[c.Name] = c.reading()
+		s.components[c.Name] = readingOf(c)
 		if c.Name == kubeletComponent {
 			s.kubeletStart = c.StartTime
 		}
 	}
 	for _, pod := range reply.Pods {
-		s.pods[types.NamespacedName(pod.PodRef)] = pod.reading()
+		s.pods[types.NamespacedName(pod.PodRef)] = readingOf(pod)
 	}
 	return s, nil
 }

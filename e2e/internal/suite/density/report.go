@@ -72,6 +72,8 @@ type unmeasurable struct{ why error }
 
 func (u unmeasurable) Percentile(float64) (time.Duration, error) { return 0, u.why }
 
+func (unmeasurable) Count() int64 { return 0 }
+
 func judgeLatency(out *result.Run, name, limitFlag string, figures []result.Figure) {
 	if figures[0].Value == nil && result.Breaches(figures...) == nil {
 		out.Skip(name, figures[0].Absent, figures...)

@@ -109,7 +109,9 @@ func (r *run) load(ctx context.Context, fail context.CancelCauseFunc) error {
 	}
 	var observed observe.Load
 	if r.goal >= started {
-		observed.Node = r.Nodes[0].Name
+		for _, node := range r.Nodes {
+			observed.Nodes = append(observed.Nodes, node.Name)
+		}
 	}
 	// The last readings and the profiles need ctx, which ends before Run returns.
 	finishObserving := r.Session.Observe(ctx, observed)

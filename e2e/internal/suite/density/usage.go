@@ -38,6 +38,8 @@ const (
 	freshReadingWait = 75 * time.Second
 	// Polling faster would show in the kubelet's CPU.
 	usagePoll = 2 * time.Second
+	// A kubelet's timestamps are whole seconds, and a probe runs only now and then, so a shorter hold gives rough CPU figures.
+	shortestGatedHold = time.Minute
 	// missesInARow is how many failed readings end the measurement of a node.
 	missesInARow = 3
 )
@@ -133,7 +135,7 @@ func (u *usage) finish(ctx context.Context) error {
 // follow leaves each component's series either spanning the hold or with an error.
 // Pods are read at their own times, so waiting for them too takes longer, and is done only if their figure is judged.
 func (u *usage) follow(ctx context.Context, n *nodeUsage) {
-	waitForPods := u.Session.Judges(workload.PodCPUFigure) || slices.Contains(u.gate(), workload.PodCPUFigure)
+	waitForPods := u.Session.Judges(workload.PodCPUFigure) || slices.Contains(u.subjects(), workload.PodCPUFigure)
 	open := slices.Clone(components)
 	misses := 0
 	for {
@@ -226,7 +228,7 @@ func (u *usage) judge(out *result.Run) {
 	}
 	millicores, err := u.podMillicores()
 	figures = append(figures, result.MeasuredUnless(err, workload.PodCPUFigure, "millicores", result.Higher, millicores))
-	if err != nil && len(absent) == 0 && slices.Contains(out.Gate, workload.PodCPUFigure) {
+	if err != nil && len(absent) == 0 && slices.Contains(u.subjects(), workload.PodCPUFigure) {
 		absent = append(absent, err.Error())
 	}
 

@@ -17,10 +17,14 @@ var ErrNoSamples = errors.New("no samples")
 // Distribution is Samples or a *Histogram.
 type Distribution interface {
 	Percentile(p float64) (time.Duration, error)
+	Count() int64
 }
 
 // Samples are durations kept one by one, in any order.
 type Samples []time.Duration
+
+// Count is the number of samples.
+func (s Samples) Count() int64 { return int64(len(s)) }
 
 // Percentile is the nearest-rank percentile, for p up to 100: always a sample, never an interpolation.
 func (s Samples) Percentile(p float64) (time.Duration, error) {
@@ -45,7 +49,9 @@ func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 // Latency is the figure NAME_pP_ms of a distribution.
 func Latency(name string, p int, d Distribution) result.Figure {
 	value, err := d.Percentile(float64(p))
-	return result.MeasuredUnless(err, fmt.Sprintf("%s_p%d_ms", name, p), "ms", result.Higher, Milliseconds(value))
+	figure := result.MeasuredUnless(err, fmt.Sprintf("%s_p%d_ms", name, p), "ms", result.Higher, Milliseconds(value))
+	figure.Samples = d.Count()
+	return figure
 }
 
 // Latencies gives NAME_p50_ms, NAME_p90_ms and NAME_p99_ms. A p99Limit above zero becomes the last one's limit.

@@ -37,6 +37,11 @@ func (s *session) Warnf(format string, args ...any) {
 	s.Record(func(r *result.Run) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
 }
 
+func (s *session) hasFigure(name string) bool {
+	_, has := s.run.Figure(name)
+	return has
+}
+
 // A cluster of some other deployer's, whose API server forbids profiling and whose kubelet allows it.
 func foreignCluster(t *testing.T) *httptest.Server {
 	const kubelet = "/api/v1/nodes/n1/proxy"
@@ -47,6 +52,9 @@ func foreignCluster(t *testing.T) *httptest.Server {
 		n := scrapes.Add(1)
 		fmt.Fprintf(w, "%s %d\n%s 2097152\n", cpuMetric, n, memoryMetric)
 		fmt.Fprintf(w, "%[1]s{operation_type=\"run_podsandbox\"} %d\n%[1]s{operation_type=\"version\"} 1\n", criMetric, 4*n)
+	})
+	mux.HandleFunc(kubelet+"/stats/summary", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"node": {"systemContainers": [{"name": "kubelet", "memory": {"workingSetBytes": 1048576}}]}}`)
 	})
 	mux.HandleFunc(kubelet+"/debug/pprof/", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(profile) })
 	mux.HandleFunc(kubelet+"/configz", func(w http.ResponseWriter, _ *http.Request) {
@@ -65,11 +73,12 @@ func foreignCluster(t *testing.T) *httptest.Server {
 func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
 	var s session
 	dir := t.TempDir()
-	observer, err := New(&s, &rest.Config{Host: foreignCluster(t).URL}, nil, Components{APIServer, Kubelet, Scheduler}, dir)
+	observer, err := New(&s, &rest.Config{Host: foreignCluster(t).URL}, nil,
+		Options{Profiled: Components{APIServer, Kubelet, Scheduler}, Artifacts: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
-	observer.Start(t.Context(), Load{Node: "n1"})()
+	observer.Start(t.Context(), Load{Nodes: []string{"n1"}})()
 
 	// Private settings are left out as the result is written.
 	if err := s.run.Write(t.TempDir()); err != nil {
@@ -82,10 +91,11 @@ func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
 	if diff := cmp.Diff(result.Cluster{CgroupDriver: "systemd", Settings: wantSettings}, s.run.Cluster); diff != "" {
 		t.Error(diff)
 	}
-	if seconds, _ := s.run.Value("cri_run_podsandbox_seconds"); seconds != 4 || len(s.run.Figures) != 2 {
+	if seconds, _ := s.run.Value("cri_run_podsandbox_seconds"); seconds != 4 || s.hasFigure("cri_version_seconds") {
 		t.Errorf("got the figures %+v", s.run.Figures)
 	}
-	if len(s.run.Usage) != 1 || s.run.Usage[0].Samples[1].CPUCores == nil || s.run.Usage[0].Samples[1].MemoryMiB != 2 {
+	// Its memory is the working set, as in kubelet_memory_mib, and not the 2 MiB that are resident.
+	if len(s.run.Usage) != 1 || s.run.Usage[0].Samples[1].CPUCores == nil || s.run.Usage[0].Samples[1].MemoryMiB != 1 {
 		t.Errorf("got the usage %+v", s.run.Usage)
 	}
 	for component, absent := range map[string]string{APIServer: "403 Forbidden", Scheduler: "how to reach", Kubelet: ""} {

@@ -29,12 +29,19 @@ func (c *Components) Set(list string) error {
 		return nil
 	}
 	for name := range strings.SplitSeq(list, ",") {
-		if !slices.Contains([]string{APIServer, Kubelet, Scheduler}, name) {
-			return fmt.Errorf("%q is not %s, %s or %s", name, APIServer, Kubelet, Scheduler)
+		if err := checkComponent(name); err != nil {
+			return err
 		}
 		if !c.has(name) {
 			*c = append(*c, name)
 		}
+	}
+	return nil
+}
+
+func checkComponent(name string) error {
+	if !slices.Contains([]string{APIServer, Kubelet, Scheduler}, name) {
+		return fmt.Errorf("%q is not %s, %s or %s", name, APIServer, Kubelet, Scheduler)
 	}
 	return nil
 }

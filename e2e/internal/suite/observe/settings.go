@@ -13,7 +13,7 @@ import (
 )
 
 // recordSettings takes the deployer's word where there is one, and otherwise what the API shows.
-func (o *Observer) recordSettings(ctx context.Context, node string) {
+func (o *Observer) recordSettings(ctx context.Context, nodes []string) {
 	if o.described != nil {
 		o.session.Record(func(r *result.Run) {
 			r.Cluster.Settings = o.described.Settings
@@ -23,8 +23,8 @@ func (o *Observer) recordSettings(ctx context.Context, node string) {
 		return
 	}
 	settings := o.staticPodFlags(ctx)
-	if node != "" {
-		settings[Kubelet] = o.kubeletConfig(ctx, node)
+	if len(nodes) > 0 {
+		settings[Kubelet] = o.kubeletConfig(ctx, nodes[0])
 	}
 	o.session.Record(func(r *result.Run) {
 		r.Cluster.Settings = settings
@@ -37,7 +37,7 @@ func (o *Observer) staticPodFlags(ctx context.Context) map[string]map[string]str
 	const path = "/api/v1/namespaces/kube-system/pods?labelSelector=tier%3Dcontrol-plane"
 	var pods corev1.PodList
 	// A managed cluster shows none, and a user may lack the right.
-	_ = server{APIServer, o.apiURL, o.client}.read(ctx, path, readTimeout, decodeInto(&pods))
+	_ = o.apiServer().read(ctx, path, readTimeout, decodeInto(&pods))
 	settings := map[string]map[string]string{}
 	for _, pod := range pods.Items {
 		component := strings.TrimPrefix(pod.Labels["component"], "kube-")

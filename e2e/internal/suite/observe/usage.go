@@ -13,30 +13,49 @@ import (
 const (
 	cpuMetric    = "process_cpu_seconds_total"
 	memoryMetric = "process_resident_memory_bytes"
-	criMetric    = "kubelet_runtime_operations_duration_seconds_sum"
-	criLabel     = "operation_type"
 
 	// Each scrape costs the server some CPU, which shows in the figures.
 	usageEvery = 15 * time.Second
+
+	mebibyte = 1 << 20
 )
 
-// usage follows one component's metrics.
+// usage follows one component's metrics through a load.
 type usage struct {
 	session Session
 	server  server
-	// first and last are the scrapes that worked.
+	// wanted is what the first and the last scrape keep.
+	wanted measure.Wanted
+
+	// first and last bound the load, unless err says why there are none.
 	first, last *measure.Metrics
-	samples     []result.UsageSample
+	err         error
+	// charts are by component. A kubelet tells of the runtime and the pods too.
+	charts map[string]*chart
 }
 
-func (o *Observer) beginUsage(ctx context.Context, s server) *usage {
-	u := &usage{session: o.session, server: s}
-	u.sample(ctx)
-	return u
+// chart is one component's samples so far.
+type chart struct {
+	samples []result.UsageSample
+	cpu     measure.Reading
+}
+
+func (o *Observer) newUsage(s server) *usage {
+	wanted := o.metrics.wantedOf(s.name)
+	wanted.Series = slices.Concat(wanted.Series, []string{cpuMetric, memoryMetric, criMetric}, etcdSizeMetrics)
+	if s.name == APIServer {
+		wanted.Histograms = slices.Concat(wanted.Histograms, callMetrics, []string{etcdMetric})
+	}
+	return &usage{session: o.session, server: s, wanted: wanted, charts: map[string]*chart{}}
+}
+
+func (u *usage) begin(ctx context.Context) {
+	u.first, u.err = u.scrape(ctx, u.wanted, nil)
+	u.sample(ctx, u.first)
 }
 
 func (u *usage) follow(ctx context.Context, loadEnded <-chan struct{}) {
-	if u.first == nil {
+	if u.err != nil {
 		return
 	}
 	ticker := time.NewTicker(usageEvery)
@@ -44,70 +63,80 @@ func (u *usage) follow(ctx context.Context, loadEnded <-chan struct{}) {
 	for {
 		select {
 		case <-ticker.C:
-			u.sample(ctx)
+			// A missed sample is only a gap in the chart.
+			metrics, _ := u.scrape(ctx, measure.Wanted{Series: []string{cpuMetric, memoryMetric}}, nil)
+			u.sample(ctx, metrics)
 		case <-loadEnded:
-			if u.sample(ctx) {
-				u.recordOperations()
+			u.last, u.err = u.scrape(ctx, u.wanted, u.first)
+			u.sample(ctx, u.last)
+			if u.err == nil && !u.last.Started().Equal(u.first.Started()) {
+				u.err = errOtherProcess
 			}
 			return
 		}
 	}
 }
 
-// sample reports whether it got a reading.
-func (u *usage) sample(ctx context.Context) bool {
-	var metrics *measure.Metrics
-	err := u.server.read(ctx, "/metrics", readTimeout, func(page io.Reader) (err error) {
-		metrics, err = measure.ParseMetrics(page, cpuMetric, memoryMetric, criMetric)
+func (u *usage) scrape(ctx context.Context, wanted measure.Wanted, since *measure.Metrics) (metrics *measure.Metrics, err error) {
+	err = u.server.read(ctx, "/metrics", readTimeout, func(page io.Reader) (err error) {
+		metrics, err = measure.ScrapeSince(page, wanted, since)
 		return err
 	})
-	if err != nil {
-		return false
-	}
-	memory, err := metrics.Sum(memoryMetric, nil)
-	if err != nil {
-		return false
-	}
-	if u.first == nil {
-		u.first = metrics
-	}
-	u.samples = append(u.samples, result.UsageSample{
-		Seconds:   metrics.At.Sub(u.first.At).Round(time.Millisecond).Seconds(),
-		CPUCores:  coresBetween(u.last, metrics),
-		MemoryMiB: memory / (1 << 20),
-	})
-	u.last = metrics
-	u.session.Record(func(r *result.Run) {
-		r.SetUsage(result.Usage{Component: u.server.name, Samples: slices.Clone(u.samples)})
-	})
-	return true
+	return metrics, err
 }
 
-func coresBetween(before, after *measure.Metrics) *float64 {
-	if before == nil {
-		return nil
+// sample adds a point to the charts. Memory has the meaning of the component's own figure:
+// on a node that is the working set, and for a server what is resident.
+func (u *usage) sample(ctx context.Context, metrics *measure.Metrics) {
+	if metrics == nil {
+		return
 	}
-	first, firstErr := before.Counter(cpuMetric, nil)
-	last, lastErr := after.Counter(cpuMetric, nil)
-	cores, err := measure.Rate(first, last)
-	if firstErr != nil || lastErr != nil || err != nil {
-		return nil
+	cpu, err := metrics.Counter(cpuMetric, nil)
+	if err != nil {
+		return
 	}
-	return &cores
-}
-
-// recordOperations gives a figure for each CRI operation that took any time during the load. Only a kubelet has them.
-func (u *usage) recordOperations() {
-	var figures []result.Figure
-	for _, operation := range u.last.LabelValues(criMetric, criLabel) {
-		labels := measure.Labels{criLabel: operation}
-		// A metric appears with its first event, so one that is missing counts as 0.
-		first, _ := u.first.Counter(criMetric, labels)
-		last, _ := u.last.Counter(criMetric, labels)
-		seconds, err := measure.Increase(first, last)
-		if err != nil || seconds > 0 {
-			figures = append(figures, result.MeasuredUnless(err, result.CRIFigure(operation), "s", result.Higher, seconds))
+	if u.server.name != Kubelet {
+		if resident, err := metrics.Sum(memoryMetric, nil); err == nil {
+			u.plot(u.server.name, metrics.At, cpu, resident)
+		}
+		return
+	}
+	var summary measure.Summary
+	_ = u.server.read(ctx, "/stats/summary?only_cpu_and_memory=true", readTimeout, decodeInto(&summary))
+	for _, cgroup := range summary.Node.SystemContainers {
+		workingSet := float64(cgroup.Memory.WorkingSetBytes)
+		switch cgroup.Name {
+		case Kubelet:
+			// Its process's counter is fresh, where its cgroup's may be half a minute old.
+			u.plot(Kubelet, metrics.At, cpu, workingSet)
+		case "runtime", "pods":
+			u.plot(cgroup.Name, metrics.At, cgroup.CPUSeconds(), workingSet)
 		}
 	}
-	u.session.Record(func(r *result.Run) { r.SetFigures(figures...) })
+}
+
+func (u *usage) plot(component string, at time.Time, cpu measure.Reading, memoryBytes float64) {
+	sample := result.UsageSample{Seconds: at.Sub(u.first.At).Round(time.Millisecond).Seconds(), MemoryMiB: memoryBytes / mebibyte}
+	c := u.charts[component]
+	if c == nil {
+		c = &chart{}
+		u.charts[component] = c
+	} else if cores, err := measure.Rate(c.cpu, cpu); err == nil {
+		sample.CPUCores = &cores
+	}
+	c.cpu = cpu
+	c.samples = append(c.samples, sample)
+	u.session.Record(func(r *result.Run) {
+		r.SetUsage(result.Usage{Component: component, Node: u.server.node, Samples: slices.Clone(c.samples)})
+	})
+}
+
+// increase is how much a counter grew over the load. One that is missing counts as 0, since it appears with its first event.
+func (u *usage) increase(name string, labels measure.Labels) (float64, error) {
+	if u.err != nil {
+		return 0, u.err
+	}
+	first, _ := u.first.Counter(name, labels)
+	last, _ := u.last.Counter(name, labels)
+	return measure.Increase(first, last)
 }

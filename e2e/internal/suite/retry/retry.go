@@ -3,9 +3,11 @@
 package retry
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -82,7 +84,7 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			p.counts.Throttled.Add(1)
 		}
 		wait := max(backoff, askedWait(response))
-		if !p.mayPass(response, err) || time.Until(giveUp) < wait+shortestWait {
+		if !p.mayPass(request, response, err) || time.Until(giveUp) < wait+shortestWait {
 			return response, err
 		}
 		again, ok := rewound(request)
@@ -101,7 +103,7 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func (p policy) mayPass(response *http.Response, err error) bool {
+func (p policy) mayPass(request *http.Request, response *http.Response, err error) bool {
 	if err != nil {
 		broke := utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) ||
 			utilnet.IsTimeout(err)
@@ -111,11 +113,30 @@ func (p policy) mayPass(response *http.Response, err error) bool {
 	case http.StatusUnauthorized:
 		// A server that is being replaced answers this for a moment.
 		return true
-	case http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway,
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway,
 		http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return !p.isLoad
+	case http.StatusConflict, http.StatusForbidden:
+		return request.Method != http.MethodGet && admissionWasBehind.Match(peek(response))
 	}
 	return false
+}
+
+// admissionWasBehind matches the refusals that a write gets because something else in its namespace has not caught up:
+// a quota that others are updating (kubernetes#67761) or that is not counted yet, or the default service account.
+var admissionWasBehind = regexp.MustCompile(
+	`cannot be fulfilled on \w*resourcequotas|status unknown for quota|looking up service account \S+/default:`)
+
+// peek gives the start of a reply, and leaves it to be read again. The message is plain text in JSON and in protobuf.
+func peek(response *http.Response) []byte {
+	const enough = 4096
+	body := bufio.NewReaderSize(response.Body, enough)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}
+	start, _ := body.Peek(enough)
+	return start
 }
 
 func askedWait(response *http.Response) time.Duration {

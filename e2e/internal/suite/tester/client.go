@@ -3,17 +3,14 @@ package tester
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
@@ -82,26 +79,4 @@ func DecodeJSON[T any](reply rest.Result, into *T) error {
 		return reply.Error()
 	}
 	return json.Unmarshal(body, into)
-}
-
-// loadKubeconfig never falls back to the pod's own service account, as client-go would:
-// in a Prow job, that would put the load on the build cluster.
-func loadKubeconfig(path string) (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = path
-	rules.MigrationRules = nil
-	rules.WarnIfAllMissing = false
-	file, err := rules.Load()
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster in " + strings.Join(rules.GetLoadingPrecedence(), " or ") +
-			": set --kubeconfig or $KUBECONFIG, or run under a deployer, such as kubetest2-local --up --down")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	return config, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 )
 
 func TestLimitsAndGates(t *testing.T) {
@@ -48,7 +50,8 @@ func TestLimitsAndGates(t *testing.T) {
 }
 
 func TestInvalidCommonFlags(t *testing.T) {
-	for _, flag := range []string{"--limit=a", "--limit=a=5s", "--limit=a=NaN", "--gate=a,b", "--grant", "--namespace=A"} {
+	for _, flag := range []string{"--limit=a", "--limit=a=5s", "--limit=a=NaN", "--gate=a,b", "--grant", "--namespace=A",
+		"--metric=a", "--metric=a=etcd:b", "--metric=a=kubelet:b{c=d}"} {
 		name, _, _ := strings.Cut(flag, "=")
 		if code, _, stderr := call(demo(nil), "--help", flag); code != 2 || !strings.Contains(stderr, name) {
 			t.Errorf("%s: status %d:\n%s", flag, code, stderr)
@@ -120,5 +123,39 @@ func TestTheSameServerIsFoundAgain(t *testing.T) {
 	last, err := client.MetricsOfSame(t.Context(), first)
 	if err != nil || !last.Started().Equal(first.Started()) {
 		t.Errorf("got %v, %v", last, err)
+	}
+}
+
+func TestOutsideADeployerTheClusterMustBeNamed(t *testing.T) {
+	artifacts := cluster(t, nil)
+	t.Setenv(deployerVariable, "")
+	idle := func(context.Context, *Session) error { return nil }
+	if code, _, stderr := call(demo(idle)); code != 2 || !strings.Contains(stderr, "--kubeconfig=FILE or --context=NAME") {
+		t.Errorf("status %d:\n%s", code, stderr)
+	}
+	if _, err := os.Stat(artifacts); err == nil {
+		t.Error("it began a run")
+	}
+	code, _, stderr := call(demo(idle), "--context=c")
+	if first, _, _ := strings.Cut(stderr, "\n"); code != 0 || !strings.Contains(first, "http://127.0.0.1:") {
+		t.Errorf("status %d, and the server should come first:\n%s", code, stderr)
+	}
+	if code, stdout, _ := call(demo(idle), "--context=cc"); code != 1 || !strings.Contains(stdout, `did you mean "c"?`) {
+		t.Errorf("status %d:\n%s", code, stdout)
+	}
+}
+
+func TestOnlyTheHeadlineIsPrintedAndAShortRunsP99IsNone(t *testing.T) {
+	for samples, want := range map[int][]string{99: {"wait_p50_ms"}, 100: {"wait_p50_ms", "wait_p99_ms"}} {
+		artifacts := cluster(t, nil)
+		suite := demo(func(_ context.Context, s *Session) error {
+			s.Record(func(r *result.Run) { r.SetFigures(measure.Latencies("wait", make(measure.Samples, samples), 0)...) })
+			return nil
+		})
+		suite.Gate = func() []string { return []string{"wait_p50_ms", "wait_p99_ms"} }
+		_, stdout, _ := call(suite)
+		if gate := read(t, artifacts).Gate; !slices.Equal(gate, want) || strings.Count(stdout, "wait_") != len(want) {
+			t.Errorf("with %d samples the gate is %q:\n%s", samples, gate, stdout)
+		}
 	}
 }

@@ -11,19 +11,15 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
-// The cases of --limit and --gate.
+// The cases of --limit, --gate and --metric.
 const (
 	LimitsCase = "Within --limit"
 	GateCase   = "Figures of --gate exist"
+	metricCase = "Figures of --metric are new"
 )
-
-// QueuedFigure is the time that requests waited in the API server's flow control.
-const QueuedFigure = "queued_seconds"
-
-// notableQueueing is how many seconds of waiting are worth naming beside a failure.
-const notableQueueing = 1
 
 var figureName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
@@ -57,29 +53,6 @@ func (s *Session) Judges(figure string) bool {
 	return s.Limits(figure) || slices.Contains(s.opts.gate, figure)
 }
 
-// gate is the suite's own figures, and those of --gate.
-func gate(suite Suite, opts options) []string {
-	var names []string
-	if suite.Gate != nil {
-		names = suite.Gate()
-	}
-	for _, name := range opts.gate {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// ReplaceGated gates one figure in place of others, if any of those was gated.
-func ReplaceGated(run *result.Run, name string, others ...string) {
-	before := len(run.Gate)
-	run.Gate = slices.DeleteFunc(run.Gate, func(gated string) bool { return slices.Contains(others, gated) })
-	if len(run.Gate) < before {
-		run.Gate = append(run.Gate, name)
-	}
-}
-
 // CheckLimits fails a case if a figure is past its limit. If none has a limit, nothing was checked, and the case is skipped.
 func CheckLimits(run *result.Run, name, limitFlag string, figures ...result.Figure) {
 	if slices.ContainsFunc(figures, func(f result.Figure) bool { return f.Limit != nil }) {
@@ -95,11 +68,12 @@ func (s *Session) judgeFlags(run *result.Run) {
 	for _, name := range slices.Sorted(maps.Keys(s.opts.limits)) {
 		figure, ok := run.Figure(name)
 		if !ok {
-			breaches = append(breaches, unknownFigure("--limit", name))
+			breaches = append(breaches, unknownFigure(run, "--limit", name))
 			continue
 		}
 		limited := figure.WithLimit(s.opts.limits[name])
 		breaches = append(breaches, limited.Breach())
+		s.warnOfCoarseLimit(run, limited)
 		if figure.Limit == nil {
 			run.SetFigures(limited)
 		}
@@ -113,7 +87,7 @@ func (s *Session) judgeFlags(run *result.Run) {
 		figure, ok := run.Figure(name)
 		switch {
 		case !ok:
-			ungated = append(ungated, unknownFigure("--gate", name))
+			ungated = append(ungated, unknownFigure(run, "--gate", name))
 		case figure.Worse == result.Neither:
 			ungated = append(ungated, fmt.Errorf("--gate=%s: that figure only describes the run, and cannot get worse", name))
 		}
@@ -123,36 +97,33 @@ func (s *Session) judgeFlags(run *result.Run) {
 	}
 }
 
-func unknownFigure(flag, name string) error {
-	return fmt.Errorf("%s=%s: this run has no such figure; its table of figures lists those that it has", flag, name)
+func unknownFigure(run *result.Run, flag, name string) error {
+	var names []string
+	for _, figure := range run.Figures {
+		names = append(names, figure.Name)
+	}
+	return fmt.Errorf("%s=%s: this run has no such figure; %s", flag, name, diag.Suggestion(name, names))
 }
 
-func (s *Session) recordRequests(run *result.Run) {
-	if s.Client == nil {
-		return
-	}
-	run.SetFigures(
-		result.Measured("throttled_requests", "", result.Higher, float64(s.requests.Throttled.Load())),
-		result.Measured("retried_requests", "", result.Higher, float64(s.requests.Retried.Load())),
-	)
-}
-
-// nameFlowControl warns that requests were held back, and says so in each failure, since that may be its cause.
-func (s *Session) nameFlowControl(run *result.Run) {
-	throttled := s.requests.Throttled.Load()
-	queued, measured := run.Value(QueuedFigure)
-	if throttled == 0 && queued < notableQueueing {
-		return
-	}
-	note := fmt.Sprintf("the API server's flow control held requests back: throttled_requests is %d", throttled)
-	if measured {
-		note += ", and " + QueuedFigure + " is " + result.FormatValue(queued)
-	}
-	run.Warnings = append(run.Warnings, note)
-	s.Logf("warning: %s", note)
-	for i := range run.Cases {
-		if run.Cases[i].Failure != "" {
-			run.Cases[i].Failure += "\n" + note
+// recordMetrics adds the figures of --metric, last, so that none can take the place of one of the run's own.
+func (s *Session) recordMetrics(run *result.Run) {
+	var clashes []error
+	for _, figure := range s.observer.MetricFigures() {
+		if _, taken := run.Figure(figure.Name); taken {
+			clashes = append(clashes, fmt.Errorf("--metric=%s: the run has a figure of that name; choose another", figure.Name))
+			continue
 		}
+		run.SetFigures(figure)
+	}
+	if len(clashes) > 0 {
+		run.Check(metricCase, errors.Join(clashes...))
+	}
+}
+
+// warnOfCoarseLimit is for a limit that falls within a histogram's bucket, which cannot show on which side the truth lies.
+func (s *Session) warnOfCoarseLimit(run *result.Run, figure result.Figure) {
+	if figure.AtLeast != nil && *figure.AtLeast < *figure.Limit && (figure.AtMost == nil || *figure.Limit < *figure.AtMost) {
+		s.warn(run, fmt.Sprintf("%s is known only to be %s, so its limit of %s was judged on an estimate",
+			figure.Name, figure.Coarseness(), result.FormatValue(*figure.Limit)))
 	}
 }

@@ -16,8 +16,7 @@ func (s *Session) nameMachine(run *result.Run) {
 	if busy == "" {
 		return
 	}
-	run.Warnings = append(run.Warnings, busy)
-	s.Logf("warning: %s", busy)
+	s.warn(run, busy)
 
 	var missed []string
 	if _, certain := run.Value(result.ForeignCPUFigure); certain {

@@ -53,7 +53,10 @@ type Suite struct {
 type options struct {
 	timeout, cleanupTimeout time.Duration
 	kubeconfig, artifacts   string
+	context                 string
 	namespace, as           string
+	metrics                 observe.Metrics
+	allFigures              bool
 	profile                 observe.Components
 	gate                    []string
 	limits                  map[string]float64
@@ -65,6 +68,9 @@ type options struct {
 func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
 	program := contract.TesterProgram(suite.Name)
 	opts, err := parse(suite, args)
+	if err == nil && !opts.help && !opts.version && !opts.printRole {
+		err = opts.requireCluster()
+	}
 	switch {
 	case err != nil:
 		for line := range strings.SplitSeq(err.Error(), "\n") {
@@ -105,7 +111,7 @@ func (s Suite) announceNeeds() error {
 		return nil
 	}
 	needs := s.Needs()
-	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "artifacts")
+	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "context", "artifacts")
 	needs.Flags = map[string]string{}
 	s.Flags.VisitAll(func(f *pflag.Flag) { needs.Flags[f.Name] = f.Value.String() })
 	return needs.Announce()
@@ -119,7 +125,8 @@ func parse(suite Suite, args []string) (options, error) {
 	flags.SetOutput(io.Discard)
 	flags.DurationVar(&opts.timeout, "timeout", suite.Timeout, "fail the run after this long; clean-up comes on top")
 	flags.DurationVar(&opts.cleanupTimeout, "cleanup-timeout", 5*time.Minute, "how long to wait for what the run made to be gone")
-	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "the cluster to test (default $KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "load the cluster of this `FILE`; outside a deployer, give this or --context")
+	flags.StringVar(&opts.context, "context", "", "load the cluster of this context, from --kubeconfig, $KUBECONFIG or ~/.kube/config")
 	flags.StringVar(&opts.artifacts, "artifacts", "", "the folder for results (default $ARTIFACTS, else _artifacts)")
 	flags.StringVar(&opts.namespace, "namespace", "", "work in this namespace, which exists, and make none")
 	flags.StringVar(&opts.as, "as", "", "act as this user, whom flow control may not exempt")
@@ -128,7 +135,9 @@ func parse(suite Suite, args []string) (options, error) {
 	flags.StringArrayVar(&opts.gate, "gate", nil, "one more `FIGURE` that can fail a comparison; repeatable")
 	limits := flags.StringArray("limit", nil, "fail if a figure is worse than this, as `FIGURE=NUMBER`; repeatable")
 	flags.Var(&opts.profile, "profile", "keep CPU and heap profiles of these `COMPONENTS`: apiserver, kubelet, scheduler")
-	RecordOnlyIfGiven(flags, "profile", "namespace", "as", "grant", "gate", "limit")
+	flags.Var(&opts.metrics, "metric", "make a figure of a component's own Prometheus series, as `NAME=COMPONENT:SERIES`; repeatable")
+	flags.BoolVar(&opts.allFigures, "all-figures", false, "print every figure and the table of API calls, not only the headline")
+	RecordOnlyIfGiven(flags, "metric", "profile", "namespace", "as", "grant", "gate", "limit")
 	flags.BoolVar(&opts.version, "version", false, "print the version")
 	flags.BoolVarP(&opts.help, "help", "h", false, "check the other flags, and print this text")
 	if err := flags.Parse(args); err != nil {
@@ -184,7 +193,7 @@ func parameters(s Suite) map[string]string {
 	values := map[string]string{}
 	s.Flags.VisitAll(func(f *pflag.Flag) {
 		switch f.Name {
-		case "kubeconfig", "artifacts", "version", "help", "print-role":
+		case "kubeconfig", "context", "artifacts", "all-figures", "version", "help", "print-role":
 			return
 		}
 		unused := f.Annotations[onlyIfGiven] != nil && f.Value.String() == f.DefValue

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // In a log, as against a terminal, progress is a new line this often.
@@ -87,14 +88,19 @@ func (p *progress) stamp(line string) string {
 }
 
 // printTable gives the figures, then the cases, then the verdict.
-func printTable(out io.Writer, run *result.Run, artifacts string) {
-	if len(run.Figures) > 0 {
+func printTable(out io.Writer, run *result.Run, figures []result.Figure, artifacts string) {
+	if len(figures) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "\nFIGURE\tVALUE\tNOTE")
-		for _, f := range run.Figures {
+		for _, f := range figures {
 			fmt.Fprintf(table, "%s\t%s\n", f.Name, valueAndNote(f))
 		}
 		_ = table.Flush()
+	}
+	if more := len(run.Figures) - len(figures); more > 0 {
+		fmt.Fprintf(out, "%s in %s; --all-figures prints them\n", english.Count(more, "more figure"), result.FileName(run.Tester))
+	} else {
+		printCalls(out, run.APICalls)
 	}
 	fmt.Fprintln(out)
 	for _, c := range run.Cases {
@@ -117,15 +123,34 @@ func printTable(out io.Writer, run *result.Run, artifacts string) {
 	fmt.Fprintf(out, "\n%s %s in %.1fs; results are in %s\n", run.Tester, verdict, run.Seconds, artifacts)
 }
 
+func printCalls(out io.Writer, calls []result.APICall) {
+	if len(calls) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nAPI CALL\tSCOPE\tCOUNT\tP99, MS\tSLO, MS")
+	for _, call := range calls {
+		p99 := result.Figure{AtLeast: &call.AtLeastMs, AtMost: call.AtMostMs}.Coarseness()
+		fmt.Fprintf(table, "%s %s\t%s\t%d\t%s\t%s\n", call.Verb, call.Resource, call.Scope, call.Count, p99, result.FormatValue(call.LimitMs))
+	}
+	_ = table.Flush()
+}
+
 func valueAndNote(f result.Figure) string {
-	switch {
-	case f.Value == nil:
+	if f.Value == nil {
 		reason, _, _ := strings.Cut(f.Absent, "\n")
 		return "-\t" + reason
-	case f.Limit == nil:
-		return result.FormatValue(*f.Value) + "\t"
-	case f.Worse == result.Lower:
-		return result.FormatValue(*f.Value) + "\tat least " + result.FormatValue(*f.Limit)
 	}
-	return result.FormatValue(*f.Value) + "\tat most " + result.FormatValue(*f.Limit)
+	var notes []string
+	if coarseness := f.Coarseness(); coarseness != "" {
+		notes = append(notes, coarseness)
+	}
+	switch {
+	case f.Limit == nil:
+	case f.Worse == result.Lower:
+		notes = append(notes, "at least "+result.FormatValue(*f.Limit))
+	default:
+		notes = append(notes, "at most "+result.FormatValue(*f.Limit))
+	}
+	return result.FormatValue(*f.Value) + "\t" + strings.Join(notes, "; ")
 }

@@ -64,7 +64,7 @@ func clusterRole(suite Suite, opts options) *rbacv1.ClusterRole {
 	return &rbacv1.ClusterRole{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
 		ObjectMeta: metav1.ObjectMeta{Name: "prowgrid-" + suite.Name},
-		Rules:      slices.Concat(rules, access.Rules, profilingRules(opts.profile)),
+		Rules:      slices.Concat(rules, access.Rules, observingRules(opts)),
 	}
 }
 

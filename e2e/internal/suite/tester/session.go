@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
-	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
@@ -36,6 +35,8 @@ type Session struct {
 	observer *observe.Observer
 	// finishObserving is set by Observe.
 	finishObserving func()
+	// exempt is true if flow control never holds the client back.
+	exempt bool
 	// revoke undoes --grant.
 	revoke func(context.Context) error
 
@@ -71,13 +72,14 @@ func (s *Session) Logf(format string, args ...any) { s.progress.log(fmt.Sprintf(
 
 // Warnf prints a warning, once, and keeps it in the result.
 func (s *Session) Warnf(format string, args ...any) {
-	warning := fmt.Sprintf(format, args...)
-	s.Record(func(r *result.Run) {
-		if !slices.Contains(r.Warnings, warning) {
-			r.Warnings = append(r.Warnings, warning)
-			s.Logf("warning: %s", warning)
-		}
-	})
+	s.Record(func(r *result.Run) { s.warn(r, fmt.Sprintf(format, args...)) })
+}
+
+func (s *Session) warn(run *result.Run, warning string) {
+	if !slices.Contains(run.Warnings, warning) {
+		run.Warnings = append(run.Warnings, warning)
+		s.Logf("warning: %s", warning)
+	}
 }
 
 // execute runs the suite. Its error is for results that could not be written; all else is in the results.
@@ -116,7 +118,9 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 	s.Record(func(r *result.Run) {
 		s.recordRequests(r)
 		if runErr == nil {
+			s.recordMetrics(r)
 			s.judgeFlags(r)
+			s.gateMediansOfShortRuns(r)
 		}
 		r.End(cmp.Or(runErr, context.Cause(interrupted)))
 		s.nameMachine(r)
@@ -124,7 +128,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 	})
 	err = s.flush()
 	s.progress.clear()
-	printTable(stdout, s.run, opts.artifacts)
+	printTable(stdout, s.run, s.headline(), opts.artifacts)
 	return s.run.Passed, err
 }
 
@@ -154,18 +158,16 @@ func (s *Session) load(ctx context.Context) error {
 }
 
 func (s *Session) connect(ctx context.Context) error {
-	config, err := loadKubeconfig(s.opts.kubeconfig)
+	config, contextName, err := s.opts.loadKubeconfig()
 	if err != nil {
 		return err
 	}
+	s.Logf("loading the cluster at %s (context %s)", result.WithoutSecrets(config.Host), contextName)
 	config.UserAgent = "prowgrid-" + s.suite.Name + "/" + s.run.TesterVersion
 	config.WarningHandler = serverWarnings{s}
-	described, err := suite.DescribedCluster(cmp.Or(s.opts.kubeconfig, os.Getenv("KUBECONFIG")))
-	if err != nil {
-		s.Warnf("the deployer's description of the cluster is not used: %v", err)
-	}
 	// The observer is the kubeconfig's own user, so that it takes no share of what flow control gives to that of --as.
-	s.observer, err = observe.New(s, config, described, s.opts.profile, s.opts.artifacts)
+	s.observer, err = observe.New(s, config, s.describedCluster(),
+		observe.Options{Profiled: s.opts.profile, Metrics: s.opts.metrics, Artifacts: s.opts.artifacts})
 	if err != nil {
 		return fmt.Errorf("using the kubeconfig: %w", err)
 	}
@@ -177,6 +179,7 @@ func (s *Session) connect(ctx context.Context) error {
 		return err
 	}
 	s.Record(func(r *result.Run) { r.Cluster = cluster })
+	s.exempt = s.Client.isExempt(ctx)
 	if err := result.MergeMetadata(s.opts.artifacts, metadata(s.run.TesterVersion, cluster)); err != nil {
 		s.Warnf("%v", err)
 	}

@@ -62,6 +62,7 @@ func cluster(t *testing.T, namespaces http.HandlerFunc) string {
 		t.Fatal(err)
 	}
 	t.Setenv("KUBECONFIG", filepath.Join(dir, "kubeconfig"))
+	t.Setenv(deployerVariable, "test")
 	t.Setenv("ARTIFACTS", filepath.Join(dir, "artifacts"))
 	return filepath.Join(dir, "artifacts")
 }
@@ -116,7 +117,7 @@ func TestARunLeavesItsResults(t *testing.T) {
 			return ""
 		})
 		return makeNamespace(ctx, s)
-	}), "--size=3")
+	}), "--size=3", "--all-figures")
 	run := read(t, artifacts)
 	if code != 0 || !run.Passed || !regexp.MustCompile(`size_bytes +42`).MatchString(stdout) {
 		t.Errorf("status %d:\n%s%s", code, stdout, stderr)
@@ -184,7 +185,7 @@ func TestNoClusterIsAClearFailure(t *testing.T) {
 	artifacts := cluster(t, nil)
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "missing"))
 	code, stdout, _ := call(demo(nil))
-	if code != 1 || !strings.Contains(stdout, "set --kubeconfig or $KUBECONFIG") || read(t, artifacts).Passed {
+	if code != 1 || !strings.Contains(stdout, "set --kubeconfig or --context") || read(t, artifacts).Passed {
 		t.Errorf("status %d:\n%s", code, stdout)
 	}
 }

@@ -54,7 +54,10 @@ x-own-tester: &own-tester
   timeout: duration
   cleanup-timeout: duration
   kubeconfig: string
+  context: string
   artifacts: string
+  all-figures: bool
+  metric: array
   as: string
   gate: array
   grant: bool

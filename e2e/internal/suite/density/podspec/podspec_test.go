@@ -51,18 +51,18 @@ func TestAPodIsReadAsPeopleSaveIt(t *testing.T) {
 
 func TestWhatIsNoPodIsRefusedWithItsLine(t *testing.T) {
 	for text, says := range map[string]string{
-		"":            "the file is empty",
-		"- a\n":       "pod.yaml:1: this is not a Pod",
-		"a: [\n":      "line 1",
+		"":            "this is not a Pod",
+		"- a\n":       "pod.yaml:1:1: this is not a Pod",
+		"a: [\n":      "not valid YAML",
 		"kind: Pod\n": "no containers",
 		"a: &a [*a]":  "pod.yaml",
-		strings.Replace(sound, "Pod", "Deployment", 1): "pod.yaml:2: this is not a Pod",
-		sound + "      imag: x\n":                      `pod.yaml:10: unknown field "spec.containers[1].imag"`,
-		sound + "      ports: [{containerPort: http}]": "pod.yaml:10: spec.containers.ports.containerPort cannot be a YAML string",
-		sound + "  overhead:\n    cpu: lots\n":         "pod.yaml:11: quantities must match",
-		sound + "  nodeName: a\n":                      "pod.yaml:10: remove nodeName",
-		sound + "---\n" + sound:                        "line 11: a second document",
-		sound + "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 20_000) + "]": "aliases written out",
+		strings.Replace(sound, "Pod", "Deployment", 1): "pod.yaml:2:1: this is not a Pod",
+		sound + "      imag: x\n":                      `pod.yaml:10:7: unknown field "spec.containers[1].imag"`,
+		sound + "      ports: [{containerPort: http}]": "pod.yaml:10:16: spec.containers.ports.containerPort cannot be a YAML string",
+		sound + "  overhead:\n    cpu: lots\n":         "pod.yaml:11:5: quantities must match",
+		sound + "  nodeName: a\n":                      "pod.yaml:10:3: remove nodeName",
+		sound + "---\n" + sound:                        "pod.yaml:11:1: a second YAML document",
+		sound + "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 20) + "]": "aliases written out",
 	} {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

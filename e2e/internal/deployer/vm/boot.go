@@ -9,6 +9,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -17,10 +18,35 @@ import (
 )
 
 // bootScript ends once the VM has finished booting: sshd answers before cloud-init has run the user's boot file.
+// It takes the seconds to wait, and prints the exit status of the wait.
 const bootScript = `
+status=0
 if [ -d /run/cloud-init ] && command -v cloud-init >/dev/null; then
-	cloud-init status --wait >/dev/null 2>&1 || echo "cloud-init reported a problem; see journal.log"
-fi`
+	timeout "$1" cloud-init status --wait >/dev/null 2>&1 || status=$?
+fi
+echo $status`
+
+// awaitCloudInit waits for half of the boot's time: on some images cloud-init never says that it has finished.
+func (d *vmDeployer) awaitCloudInit(ctx context.Context, client *remote.Client) error {
+	const finished, timedOut = "0", "124"
+	patience := max(time.Second, (d.bootTimeout / 2).Round(time.Second))
+	status, err := client.Output(ctx, bootScript, strconv.Itoa(int(patience.Seconds())))
+	if err != nil {
+		return fmt.Errorf("%w: %w", errBooting, err)
+	}
+	problem := "cloud-init reported a problem"
+	switch strings.TrimSpace(status) {
+	case finished:
+		return nil
+	case timedOut:
+		problem = fmt.Sprintf("cloud-init had not finished after %s", patience)
+		if d.userDataFile != "" {
+			return retry.Final(fmt.Errorf("%s, so --user-data may not have been applied: raise --boot-timeout, and see %s", problem, consoleLog))
+		}
+	}
+	d.say("warning: %s; see %s", problem, journalLog)
+	return nil
+}
 
 // awaitBoot waits until the VM runs, takes the key, and has finished booting.
 func (d *vmDeployer) awaitBoot(interrupted context.Context) error {
@@ -77,12 +103,8 @@ func (d *vmDeployer) logInToNewVM(ctx context.Context) error {
 	if err := becomeRoot(ctx, client); err != nil {
 		return fmt.Errorf("%w: %w", errBooting, err)
 	}
-	warning, err := client.Output(ctx, bootScript)
-	if err != nil {
-		return fmt.Errorf("%w: %w", errBooting, err)
-	}
-	if warning != "" {
-		d.say("warning: %s", strings.TrimSpace(warning))
+	if err := d.awaitCloudInit(ctx, client); err != nil {
+		return err
 	}
 	client.Close()
 	if err := client.Connect(ctx); err != nil {
@@ -97,7 +119,7 @@ func (d *vmDeployer) logInToNewVM(ctx context.Context) error {
 // Amazon Linux has no iptables, and its packages are fixed by the image's release.
 const prepareScript = `
 [ -d /run/systemd/system ] || exit 0
-for unit in zincati.service update-engine.service apt-daily.timer apt-daily-upgrade.timer; do
+for unit in zincati.service rpm-ostreed.service update-engine.service apt-daily.timer apt-daily-upgrade.timer; do
 	systemctl stop "$unit" 2>/dev/null || true # No OS has them all.
 done
 systemctl mask --runtime --quiet zincati.service

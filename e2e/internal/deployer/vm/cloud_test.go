@@ -82,14 +82,14 @@ func TestALostReplyMakesNoSecondVM(t *testing.T) {
 }
 
 func TestAVMWhoseIDIsNeverLearntIsFoundByItsLabel(t *testing.T) {
-	u, cloud := stubUser(t, onEC2, vmtest.Faults{LostReplies: 100, UnlistedFor: 3})
+	u, cloud := stubUser(t, onEC2, vmtest.Faults{LostReplies: 100, UnlistedFor: 4})
 	u.start("--up", "--down").expect(1, "not confirmed", "deleted the VM i-")
 	u.leavesNothing(cloud)
 }
 
 func TestASignalLeavesNothing(t *testing.T) {
 	t.Parallel()
-	moments := map[string]vmtest.Faults{"before the reply": {NeverReply: true, UnlistedFor: 2}, "during the boot": {}}
+	moments := map[string]vmtest.Faults{"before the reply": {NeverReply: true, UnlistedFor: 3}, "during the boot": {}}
 	for moment, faults := range moments {
 		t.Run(moment, func(t *testing.T) {
 			t.Parallel()

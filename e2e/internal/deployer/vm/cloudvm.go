@@ -26,6 +26,8 @@ const (
 	renewPeriod = time.Minute
 	// appearPatience is how long a VM whose request was not confirmed may take to show in the cloud's lists.
 	appearPatience = time.Minute
+	// expiredPatience keeps other runs' VMs from taking this run's time.
+	expiredPatience = time.Minute
 )
 
 func (d *vmDeployer) cloudArch() string { return cmp.Or(d.arch, "amd64") }
@@ -71,6 +73,7 @@ func (d *vmDeployer) createVM(ctx context.Context) error {
 	if err := cmp.Or(context.Cause(ctx), d.openCloud(ctx, vm)); err != nil {
 		return err
 	}
+	d.deleteExpired(ctx)
 	vm.Asked = time.Now()
 	vm.Expires = vm.Asked.Add(d.lifetime)
 	vm.Unconfirmed = true
@@ -219,21 +222,40 @@ func (d *vmDeployer) deleteAll(ctx context.Context, ids []string) error {
 	return errors.Join(problems...)
 }
 
+// deleteExpired removes other runs' VMs that hung before they could set their timer. Only EC2 needs it: GCE enforces a lifetime.
+// A failure is a warning, since this run does not depend on it.
+func (d *vmDeployer) deleteExpired(ctx context.Context) {
+	region, isEC2 := d.provider.(*ec2.Region)
+	if !isEC2 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, expiredPatience)
+	defer cancel()
+	ids, err := region.Expired(ctx)
+	for _, id := range ids {
+		d.say("the VM %s is past its --max-lifetime", id)
+	}
+	if err := errors.Join(err, d.deleteAll(ctx, ids)); err != nil {
+		d.warn(fmt.Errorf("VMs that are past their --max-lifetime may be left in %s: %w", region.Name, err))
+	}
+}
+
 // deleteUnrecorded finds a run's VM from anywhere, as after its Prow pod was killed.
-// The ID must be a UUID: in a shared account, a word such as "test" could be somebody else's too.
 func (d *vmDeployer) deleteUnrecorded(ctx context.Context) error {
+	d.say("no machine is on record for this run")
+	// In a shared account, an ID that is a word, such as "test", could be somebody else's too.
+	idIsUnique := uuid.Validate(d.run.ID) == nil
 	placeKnown := d.cloud == onEC2 || d.cloud == onGCE && d.project != "" && d.zone != ""
-	if !placeKnown || uuid.Validate(d.run.ID) != nil {
-		d.say("no machine is on record for this run")
+	if !placeKnown {
 		return nil
 	}
 	vm := &cloudVM{Cloud: d.cloud, Project: d.project, Place: cmp.Or(d.zone, d.region)}
-	if err := d.openCloud(ctx, vm); err != nil {
+	if err := d.openCloud(ctx, vm); err != nil || !idIsUnique {
 		return err
 	}
 	ids, err := d.provider.Find(ctx, cloud.RunLabel, shortHash(d.run.ID))
 	if err == nil && len(ids) == 0 {
-		d.say("no machine is on record for this run, and %s has no VM of it", vm.Place)
+		d.say("%s has no VM of it", vm.Place)
 	}
 	return errors.Join(err, d.deleteAll(ctx, ids))
 }

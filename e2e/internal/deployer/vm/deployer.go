@@ -233,6 +233,9 @@ func (d *vmDeployer) Down(ctx context.Context) error {
 	if err := d.findMachine(); err != nil {
 		return err
 	}
+	if !d.run.Up {
+		defer d.deleteExpired(ctx)
+	}
 	if d.machine == nil && !d.run.Up && !d.keepMachine {
 		return d.deleteUnrecorded(ctx)
 	}

@@ -96,7 +96,7 @@ const (
 func testImages() *cloudtest.Cloud {
 	deprecated := time.Now().AddDate(-1, 0, 0)
 	return &cloudtest.Cloud{
-		GCE:        []cloudtest.GCEImage{{Project: "os-cloud", Name: "linux-1"}},
+		GCE:        []cloudtest.GCEImage{{Project: "os-cloud", Name: "linux-1"}, {Project: "os-cloud", Name: "fedora-coreos-1"}},
 		Parameters: map[string]string{testSSMPath: testAMI},
 		AMIs: []cloudtest.AMI{
 			{ID: testAMI, Name: testAMIName, Owner: testOwner, Architecture: "x86_64", RootDevice: "/dev/xvda", Deprecated: &deprecated},

@@ -48,7 +48,7 @@ func isUntouched(t *testing.T, host *vmtest.Host) {
 
 func TestAHostThatCannotBeUsedIsNotTouched(t *testing.T) {
 	t.Parallel()
-	host := vmtest.StartHost(t)
+	host := vmtest.StartHost(t, vmtest.Plain)
 	u := newUser(t).withStubs()
 	u.flags = append(u.flags, host.Flags()...)
 	u.flags = append(u.flags, "--up", "--down", "--kubernetes-bin-dir="+u.path("stubs"))
@@ -67,7 +67,7 @@ func TestAHostThatCannotBeUsedIsNotTouched(t *testing.T) {
 
 func TestAProgramThatCannotRunThereIsNamedAndRemoved(t *testing.T) {
 	t.Parallel()
-	host := vmtest.StartHost(t)
+	host := vmtest.StartHost(t, vmtest.Plain)
 	if _, err := exec.LookPath("cc"); err != nil {
 		t.Skip("no C compiler to link a program with")
 	}
@@ -85,7 +85,7 @@ func TestAProgramThatCannotRunThereIsNamedAndRemoved(t *testing.T) {
 func TestSeparateCallsOnAHost(t *testing.T) {
 	t.Parallel()
 	kubernetesDir, runtime := realPrograms(t)
-	host := vmtest.StartHost(t)
+	host := vmtest.StartHost(t, vmtest.Plain)
 	u := newUser(t).withOwnPrograms()
 	must(t, os.Mkdir(u.path("runtime"), 0o755))
 	for name, file := range runtime {

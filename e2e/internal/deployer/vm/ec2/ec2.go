@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -76,9 +77,18 @@ func (r *Region) Create(ctx context.Context, request cloud.Request) (string, err
 		{Key: new("Name"), Value: &request.Name},
 		{Key: new(cloud.NameLabel), Value: &request.Name},
 		{Key: new(cloud.RunLabel), Value: &request.Run},
+		{Key: new(lifetimeTag), Value: new(request.Lifetime.String())},
+	}
+	card := types.InstanceNetworkInterfaceSpecification{
+		DeviceIndex:              aws.Int32(0),
+		AssociatePublicIpAddress: new(true),
+		DeleteOnTermination:      new(true),
+	}
+	if r.SecurityGroup != "" {
+		card.Groups = []string{r.SecurityGroup}
 	}
 	input := &ec2.RunInstancesInput{
-		ClientToken:  &request.Token,
+		ClientToken:  new(tokenPrefix(request.Name) + request.Token),
 		ImageId:      image.ImageId,
 		InstanceType: types.InstanceType(request.MachineType),
 		MinCount:     aws.Int32(1),
@@ -92,12 +102,10 @@ func (r *Region) Create(ctx context.Context, request cloud.Request) (string, err
 				DeleteOnTermination: new(true),
 			},
 		}},
+		NetworkInterfaces: []types.InstanceNetworkInterfaceSpecification{card},
 		TagSpecifications: []types.TagSpecification{{ResourceType: types.ResourceTypeInstance, Tags: tags}},
 		// The user data powers the VM off at the end of its lifetime.
 		InstanceInitiatedShutdownBehavior: types.ShutdownBehaviorTerminate,
-	}
-	if r.SecurityGroup != "" {
-		input.SecurityGroupIds = []string{r.SecurityGroup}
 	}
 	reservation, err := r.ec2.RunInstances(ctx, input)
 	switch {
@@ -113,7 +121,7 @@ func (r *Region) Create(ctx context.Context, request cloud.Request) (string, err
 
 // Address implements cloud.Provider.
 func (r *Region) Address(ctx context.Context, id string) (string, error) {
-	instances, err := r.describe(ctx, types.Filter{Name: new("instance-id"), Values: []string{id}})
+	instances, _, err := r.describe(ctx, types.Filter{Name: new("instance-id"), Values: []string{id}})
 	if err != nil || len(instances) == 0 || instances[0].State == nil {
 		return "", err
 	}
@@ -123,7 +131,7 @@ func (r *Region) Address(ctx context.Context, id string) (string, error) {
 		return "", nil
 	case types.InstanceStateNameRunning:
 		if instance.PublicIpAddress == nil {
-			return "", fmt.Errorf("the VM %s has no public address: the default subnets of %s must assign one", id, r.Name)
+			return "", fmt.Errorf("the VM %s has no public address, though it asked for one", id)
 		}
 		return *instance.PublicIpAddress, nil
 	}
@@ -134,12 +142,11 @@ func (r *Region) Address(ctx context.Context, id string) (string, error) {
 	return "", fmt.Errorf("the VM %s is %s: %s", id, instance.State.Name, why)
 }
 
+var notDeleted = types.Filter{Name: new("instance-state-name"), Values: []string{"pending", "running", "stopping", "stopped"}}
+
 // Find implements cloud.Provider.
 func (r *Region) Find(ctx context.Context, label, value string) ([]string, error) {
-	instances, err := r.describe(ctx,
-		types.Filter{Name: new("tag:" + label), Values: []string{value}},
-		types.Filter{Name: new("instance-state-name"), Values: []string{"pending", "running", "stopping", "stopped"}},
-	)
+	instances, _, err := r.describe(ctx, notDeleted, types.Filter{Name: new("tag:" + label), Values: []string{value}})
 	var ids []string
 	for _, instance := range instances {
 		ids = append(ids, aws.ToString(instance.InstanceId))
@@ -147,20 +154,21 @@ func (r *Region) Find(ctx context.Context, label, value string) ([]string, error
 	return ids, err
 }
 
-// describe pages by hand. The SDK's paginator takes the client as an interface, which links in every call that EC2 has.
-func (r *Region) describe(ctx context.Context, filters ...types.Filter) ([]types.Instance, error) {
+// describe also gives the time by EC2's clock.
+// It pages by hand: the SDK's paginator takes the client as an interface, which links in every call that EC2 has.
+func (r *Region) describe(ctx context.Context, filters ...types.Filter) (instances []types.Instance, now time.Time, err error) {
 	query := &ec2.DescribeInstancesInput{Filters: filters}
-	var instances []types.Instance
 	for {
 		page, err := r.ec2.DescribeInstances(ctx, query)
 		if err != nil {
-			return nil, r.explain(err)
+			return nil, now, r.explain(err)
 		}
 		for _, reservation := range page.Reservations {
 			instances = append(instances, reservation.Instances...)
 		}
 		if aws.ToString(page.NextToken) == "" {
-			return instances, nil
+			now, _ = awsmiddleware.GetServerTime(page.ResultMetadata) // Without it, no VM is past its lifetime.
+			return instances, now, nil
 		}
 		query.NextToken = page.NextToken
 	}

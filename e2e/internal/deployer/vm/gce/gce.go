@@ -84,6 +84,8 @@ func (z *Zone) describe(request cloud.Request) *compute.Instance {
 		{Key: "ssh-keys", Value: new(request.User + ":" + request.PublicKey)},
 		// With OS Login, which a project may turn on for all its VMs, keys in metadata are ignored.
 		{Key: "enable-oslogin", Value: new("FALSE")},
+		// One malformed key of the project's, as Boskos's projects have, stops Fedora CoreOS from installing any. It reads only lower case.
+		{Key: "block-project-ssh-keys", Value: new("true")},
 		{Key: "cos-update-strategy", Value: new("update_disabled")},
 	}
 	if len(request.UserData) > 0 {

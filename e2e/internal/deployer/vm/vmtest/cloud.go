@@ -43,6 +43,11 @@ type VM struct {
 	// DeletedOnPowerOff is EC2's shutdown behaviour.
 	DeletedOnPowerOff bool
 	Guest             Guest
+	// SecurityGroup is the one that EC2 was asked for, if any.
+	SecurityGroup string
+
+	launched      time.Time
+	publicAddress bool
 
 	token   string
 	machine Machine
@@ -119,6 +124,22 @@ func (c *Cloud) SetFaults(faults Faults) {
 	c.Faults = faults
 }
 
+// Age makes every VM so far older by this much.
+func (c *Cloud) Age(by time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, vm := range c.vms {
+		vm.launched = vm.launched.Add(-by)
+	}
+}
+
+// AddStranger gives the account a VM that no deployer asked for.
+func (c *Cloud) AddStranger(id string, labels map[string]string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.vms = append(c.vms, &VM{ID: id, Labels: labels, launched: time.Now(), machine: hungMachine{}})
+}
+
 // Made lists every VM so far, deleted or not.
 func (c *Cloud) Made() []VM {
 	c.mu.Lock()
@@ -181,6 +202,7 @@ func (c *Cloud) route(mux *http.ServeMux, pattern string, handle handler) {
 }
 
 func (c *Cloud) start(vm *VM) {
+	vm.launched = time.Now()
 	var err error
 	vm.machine, err = c.Boot(vm.Guest)
 	if err != nil {

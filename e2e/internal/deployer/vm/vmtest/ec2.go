@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prowgrid/prowgrid/internal/cloudtest"
 )
@@ -56,6 +57,8 @@ func (c *Cloud) runInstances(w http.ResponseWriter, r *http.Request) bool {
 	userData, err := base64.StdEncoding.DecodeString(r.FormValue("UserData"))
 	image := slices.IndexFunc(c.Images.AMIs, func(image cloudtest.AMI) bool { return image.ID == r.FormValue("ImageId") })
 	switch {
+	case len(r.FormValue("ClientToken")) > 64:
+		return ec2Error(w, http.StatusBadRequest, "InvalidParameterValue", "The client token is limited to 64 characters")
 	case vm != nil: // The same token gives the same instance.
 	case err != nil || len(userData) > 16<<10:
 		return ec2Error(w, http.StatusBadRequest, "InvalidParameterValue", "User data is limited to 16384 bytes")
@@ -63,6 +66,9 @@ func (c *Cloud) runInstances(w http.ResponseWriter, r *http.Request) bool {
 		return ec2Error(w, http.StatusBadRequest, "InvalidAMIID.NotFound", "The image id does not exist")
 	case r.FormValue("BlockDeviceMapping.1.DeviceName") != c.Images.AMIs[image].RootDevice:
 		return ec2Error(w, http.StatusBadRequest, "InvalidBlockDeviceMapping", "Invalid device name")
+	case r.Form.Has("NetworkInterface.1.DeviceIndex") && r.Form.Has("SecurityGroupId.1"):
+		const both = "Network interfaces and an instance-level security groups may not be specified on the same request"
+		return ec2Error(w, http.StatusBadRequest, "InvalidParameterCombination", both)
 	case c.Faults.NoQuota:
 		return ec2Error(w, http.StatusBadRequest, "VcpuLimitExceeded", "You have requested more vCPU capacity than your limit of 32 allows")
 	case c.Faults.NoCapacity:
@@ -72,6 +78,9 @@ func (c *Cloud) runInstances(w http.ResponseWriter, r *http.Request) bool {
 			ID: fmt.Sprintf("i-%017x", len(c.vms)+1), Image: r.FormValue("ImageId"), MachineType: r.FormValue("InstanceType"),
 			Labels: map[string]string{}, Guest: Guest{UserData: userData}, token: r.FormValue("ClientToken"),
 			DeletedOnPowerOff: r.FormValue("InstanceInitiatedShutdownBehavior") == "terminate",
+			SecurityGroup:     r.FormValue("NetworkInterface.1.SecurityGroupId.1"),
+			// This account's subnets give none unasked.
+			publicAddress: r.FormValue("NetworkInterface.1.AssociatePublicIpAddress") == "true",
 		}
 		for n := 1; r.Form.Has(fmt.Sprintf("TagSpecification.1.Tag.%d.Key", n)); n++ {
 			tag := fmt.Sprintf("TagSpecification.1.Tag.%d.", n)
@@ -102,12 +111,18 @@ func ec2State(vm *VM) string {
 }
 
 func ec2Instance(vm *VM) string {
-	var address string
-	if ec2State(vm) == "running" {
-		address = "<ipAddress>127.0.0.1</ipAddress>"
+	var item strings.Builder
+	fmt.Fprintf(&item, "<instanceId>%s</instanceId><instanceState><name>%s</name></instanceState>", vm.ID, ec2State(vm))
+	fmt.Fprintf(&item, "<clientToken>%s</clientToken><launchTime>%s</launchTime>", vm.token, vm.launched.UTC().Format(time.RFC3339))
+	if ec2State(vm) == "running" && vm.publicAddress {
+		item.WriteString("<ipAddress>127.0.0.1</ipAddress>")
 	}
-	const item = "<instancesSet><item><instanceId>%s</instanceId><instanceState><name>%s</name></instanceState>%s</item></instancesSet>"
-	return fmt.Sprintf(item, vm.ID, ec2State(vm), address)
+	item.WriteString("<tagSet>")
+	for key, value := range vm.Labels {
+		fmt.Fprintf(&item, "<item><key>%s</key><value>%s</value></item>", key, value)
+	}
+	item.WriteString("</tagSet>")
+	return "<instancesSet><item>" + item.String() + "</item></instancesSet>"
 }
 
 func (c *Cloud) describeInstances(w http.ResponseWriter, r *http.Request) bool {
@@ -132,7 +147,8 @@ func passesFilters(vm *VM, r *http.Request) bool {
 		for v := 1; r.Form.Has(fmt.Sprintf("Filter.%d.Value.%d", n, v)); v++ {
 			values = append(values, r.FormValue(fmt.Sprintf("Filter.%d.Value.%d", n, v)))
 		}
-		if !slices.Contains(values, fields[r.FormValue(fmt.Sprintf("Filter.%d.Name", n))]) {
+		field, present := fields[r.FormValue(fmt.Sprintf("Filter.%d.Name", n))]
+		if !present || !slices.Contains(values, field) && !slices.Contains(values, "*") {
 			return false
 		}
 	}

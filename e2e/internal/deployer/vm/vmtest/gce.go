@@ -141,6 +141,10 @@ func (c *Cloud) insertInstance(w http.ResponseWriter, r *http.Request) bool {
 	default:
 		vm := &VM{ID: asked.Name, Image: image, MachineType: path.Base(asked.MachineType), Labels: asked.Labels}
 		vm.Guest = gceGuest(asked.Metadata)
+		if r.PathValue("project") == LeasedProject && strings.Contains(image, "fedora-coreos") && !blocksProjectKeys(asked.Metadata) {
+			// Such a project holds malformed keys, and Afterburn installs all of a VM's keys or none.
+			vm.Guest.PublicKey = ""
+		}
 		if s := asked.Scheduling; s != nil && s.MaxRunDuration != nil && s.InstanceTerminationAction == "DELETE" {
 			vm.Lifetime = time.Duration(s.MaxRunDuration.Seconds) * time.Second
 		}
@@ -161,6 +165,13 @@ func gceGuest(metadata *compute.Metadata) Guest {
 	const config = "#cloud-config\nusers: [{name: %q, sudo: 'ALL=(ALL) NOPASSWD:ALL', ssh_authorized_keys: [%q]}]\n"
 	guest.UserData = fmt.Appendf(nil, config, guest.User, guest.PublicKey)
 	return guest
+}
+
+// blocksProjectKeys reads the value as Afterburn does, in lower case alone.
+func blocksProjectKeys(metadata *compute.Metadata) bool {
+	return slices.ContainsFunc(metadata.Items, func(item *compute.MetadataItems) bool {
+		return item.Key == "block-project-ssh-keys" && *item.Value == "true"
+	})
 }
 
 func gceInstance(vm *VM) *compute.Instance {

@@ -60,6 +60,7 @@ for program in containerd containerd-shim-runc-v2 runc crun conmon; do
 	done
 done
 ip link set lo up
+. /run/machine/imitation
 ` + sshd + ` -D -e -f /run/machine/sshd_config &
 wait`
 
@@ -88,10 +89,10 @@ type NamespaceMachine struct {
 }
 
 // InNamespaces is a Boot.
-func InNamespaces(guest Guest) (Machine, error) { return StartInNamespaces(guest) }
+func InNamespaces(guest Guest) (Machine, error) { return startInNamespaces(guest, "") }
 
-// StartInNamespaces starts a machine, and does not wait for its sshd.
-func StartInNamespaces(guest Guest) (_ *NamespaceMachine, err error) {
+// startInNamespaces starts a machine, and does not wait for its sshd.
+func startInNamespaces(guest Guest, imitation Imitation) (_ *NamespaceMachine, err error) {
 	m := &NamespaceMachine{}
 	m.dir, err = os.MkdirTemp("", "prowgrid-machine-")
 	if err != nil {
@@ -110,6 +111,7 @@ func StartInNamespaces(guest Guest) (_ *NamespaceMachine, err error) {
 	err = errors.Join(
 		os.Mkdir(m.Disk(), 0o755),
 		os.WriteFile(m.path("passwd"), []byte(passwd), 0o644),
+		os.WriteFile(m.path("imitation"), []byte(imitation), 0o644),
 		os.WriteFile(m.path("sshd_config"), []byte(sshdConfig), 0o644),
 		os.WriteFile(m.path("authorized_keys"), []byte(guest.PublicKey+"\n"), 0o644),
 	)
@@ -206,14 +208,14 @@ type Host struct {
 }
 
 // StartHost starts one in namespaces, waits for its sshd, and stops it when the test ends.
-func StartHost(t testing.TB) *Host {
+func StartHost(t testing.TB, imitation Imitation) *Host {
 	t.Helper()
 	RequireNamespaces(t)
 	dir := t.TempDir()
 	host := &Host{Link: NewLink(t), KeyFile: filepath.Join(dir, "key"), KnownHosts: filepath.Join(dir, "known_hosts")}
 	publicKey, err := remote.NewKey(host.KeyFile)
 	must(t, err)
-	host.NamespaceMachine, err = StartInNamespaces(Guest{User: "me", PublicKey: publicKey})
+	host.NamespaceMachine, err = startInNamespaces(Guest{User: "me", PublicKey: publicKey}, imitation)
 	must(t, err)
 	t.Cleanup(func() { must(t, host.Stop()) })
 	host.Link.LeadTo(host.NamespaceMachine)

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/process"
 )
 
@@ -72,7 +73,7 @@ func (s *supervisor) startEtcdAndAPIServer(ctx context.Context) error {
 
 // runController starts the controller manager or the scheduler.
 // Neither elects a leader: each would exit on losing its lease while etcd is stopped.
-func (s *supervisor) runController(ctx context.Context, name string, port int, ours map[string]string, theirs componentFlags) error {
+func (s *supervisor) runController(ctx context.Context, name string, port int, ours map[string]string, theirs component.Flags) error {
 	ours["leader-elect"] = "false"
 	cmd := s.command(name, s.mergeFlags(name, s.serving(port, ours), theirs)...)
 	return s.run(ctx, name, cmd, func(ctx context.Context) error { return s.healthy(ctx, loopbackURL(port), "/healthz") })

@@ -15,15 +15,13 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/yaml"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
-type componentFlags = clusterflags.ComponentFlags
-
 // mergeFlags gives a program's arguments: ours, with the user's in place of any of the same name.
-func (s *supervisor) mergeFlags(program string, ours map[string]string, theirs componentFlags) []string {
-	all := componentFlags{}
+func (s *supervisor) mergeFlags(program string, ours map[string]string, theirs component.Flags) []string {
+	all := component.Flags{}
 	for name, value := range ours {
 		all[name] = []string{value}
 	}
@@ -66,13 +64,13 @@ func (s *supervisor) noteSetting(program, key, value string) {
 	if key == "--secure-port" || strings.Contains(value, string(s.dir)) {
 		return
 	}
-	component := strings.TrimPrefix(program, "kube-")
+	name := strings.TrimPrefix(program, "kube-")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.settings[component] == nil {
-		s.settings[component] = map[string]string{}
+	if s.settings[name] == nil {
+		s.settings[name] = map[string]string{}
 	}
-	s.settings[component][key] = value
+	s.settings[name][key] = value
 }
 
 // describe writes down what a tester cannot learn from the API. Every component has started by now.

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
-	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
@@ -49,7 +49,7 @@ type Spec struct {
 
 	FakeNodes int
 	// Settings are the user's, which go over ours.
-	clusterflags.Settings
+	component.Settings
 }
 
 func (s *Spec) hasNode() bool { return s.Runtime != "" }

@@ -12,28 +12,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 	"github.com/prowgrid/prowgrid/e2e/internal/kubeyaml"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const mostFakeNodes = 5000
 
-// Settings are what the flags change in the cluster's components.
-type Settings struct {
-	FakeCPU, FakeMemory resource.Quantity
-	NodeTTL             *int
-
-	// JSON merge patches, in the order in which they go over the deployer's configuration.
-	KubeletConfig, SchedulerConfig []json.RawMessage
-
-	APIServerFlags, ControllerManagerFlags, SchedulerFlags, KubeletFlags ComponentFlags
-}
-
-// ComponentFlags are one component's flags, without dashes. A name has several values if it is repeated.
-type ComponentFlags map[string][]string
-
 // Check gives what the flags mean, or all their problems at once.
-func (f *Flags) Check() (Settings, error) {
+func (f *Flags) Check() (component.Settings, error) {
 	c := checker{Flags: f}
 	c.require(f.Runtime == Containerd || f.Runtime == CRIO, "runtime", "use containerd or crio")
 	c.require(f.FakeNodes >= 0 && f.FakeNodes <= mostFakeNodes, "fake-nodes", fmt.Sprintf("must be from 0 to %d", mostFakeNodes))
@@ -45,7 +32,7 @@ func (f *Flags) Check() (Settings, error) {
 			c.refuse("--load-image: %s is not a file", file)
 		}
 	}
-	settings := Settings{
+	settings := component.Settings{
 		FakeCPU:                c.quantity("fake-node-cpu", f.fakeCPU),
 		FakeMemory:             c.quantity("fake-node-memory", f.fakeMemory),
 		KubeletConfig:          c.config("kubelet", "KubeletConfiguration", f.kubeletConfig, f.kubeletSettings),
@@ -97,8 +84,8 @@ func (c *checker) quantity(flag, text string) resource.Quantity {
 
 var flagName = regexp.MustCompile(`^[A-Za-z0-9][-\w.]*$`)
 
-func (c *checker) componentFlags(flag string, pairs []string, reserved ...string) ComponentFlags {
-	flags := ComponentFlags{}
+func (c *checker) componentFlags(flag string, pairs []string, reserved ...string) component.Flags {
+	flags := component.Flags{}
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(strings.TrimLeft(pair, "-"), "=")
 		// Kubernetes reads an underscore in a flag's name as a dash.
@@ -116,11 +103,11 @@ func (c *checker) componentFlags(flag string, pairs []string, reserved ...string
 }
 
 // config gives a component's file, then each of its inline settings.
-func (c *checker) config(component, kind, file string, settings []string) []json.RawMessage {
+func (c *checker) config(name, kind, file string, settings []string) []json.RawMessage {
 	var patches []json.RawMessage
 	patch, err := readConfig(file, kind)
 	if err != nil {
-		c.refuse("--%s-config: %w", component, err)
+		c.refuse("--%s-config: %w", name, err)
 	}
 	if patch != nil {
 		patches = append(patches, patch)
@@ -128,7 +115,7 @@ func (c *checker) config(component, kind, file string, settings []string) []json
 	for _, setting := range settings {
 		patch, err := parseSetting(setting)
 		if err != nil {
-			c.refuse("--%s-setting=%s: %w", component, setting, err)
+			c.refuse("--%s-setting=%s: %w", name, setting, err)
 		}
 		patches = append(patches, patch)
 	}

@@ -1,0 +1,22 @@
+// Package component holds what a user may change in a cluster's components. Deployers fill it in, and the cluster reads it.
+package component
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Settings go over the cluster's own.
+type Settings struct {
+	FakeCPU, FakeMemory resource.Quantity
+	NodeTTL             *int
+
+	// JSON merge patches, in the order in which they go over the deployer's configuration.
+	KubeletConfig, SchedulerConfig []json.RawMessage
+
+	APIServerFlags, ControllerManagerFlags, SchedulerFlags, KubeletFlags Flags
+}
+
+// Flags are one component's flags, without dashes. A name has several values if it is repeated.
+type Flags map[string][]string

@@ -58,17 +58,19 @@ func (s *supervisor) startEtcdAndAPIServer(ctx context.Context) error {
 	})
 	if s.hasNode() {
 		// Not every address: under systemd, one of them is the VM's public one.
-		flags["bind-address"] = nodeAddress
-		flags["advertise-address"] = nodeAddress
+		flags["bind-address"] = firstNode.address()
+		flags["advertise-address"] = firstNode.address()
 	} else {
 		// An endpoint may not be a loopback address, and with no pods nothing needs one.
 		flags["advertise-address"] = "127.0.0.1"
 		flags["endpoint-reconciler-type"] = "none"
 	}
 	cmd := s.command("kube-apiserver", s.mergeFlags("kube-apiserver", flags, s.APIServerFlags)...)
-	return s.run(ctx, "kube-apiserver", cmd, func(ctx context.Context) error {
-		return s.healthy(ctx, s.apiURL(), "/readyz")
-	})
+	return s.run(ctx, "kube-apiserver", cmd, s.apiReady)
+}
+
+func (s *supervisor) apiReady(ctx context.Context) error {
+	return s.healthy(ctx, s.apiURL(), "/readyz")
 }
 
 // runController starts the controller manager or the scheduler.
@@ -103,7 +105,11 @@ func (s *supervisor) startControllerManager(ctx context.Context) error {
 	if err := s.runController(ctx, "kube-controller-manager", port, flags, s.ControllerManagerFlags); err != nil {
 		return err
 	}
-	// No pod is admitted, or can mount its token, before these exist.
+	return s.awaitDefaultAccount(ctx)
+}
+
+// awaitDefaultAccount waits for what a pod needs before it is admitted, or can mount its token.
+func (s *supervisor) awaitDefaultAccount(ctx context.Context) error {
 	return s.await(ctx, "kube-controller-manager", func(ctx context.Context) error {
 		_, account := s.core.ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		_, authority := s.core.ConfigMaps(metav1.NamespaceDefault).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})

@@ -58,7 +58,7 @@ func (s *supervisor) startRuntime(ctx context.Context) (err error) {
 		return err
 	}
 	node := s.runtimeNode()
-	network := fmt.Appendf(nil, cniConfig, podBridge, podRange, s.dir.Path("pod-addresses"))
+	network := fmt.Appendf(nil, cniConfig, podBridge, s.Node.podRange(), s.dir.Path("pod-addresses"))
 	pause := s.dir.Path("pause.tar")
 	err = errors.Join(
 		os.Mkdir(node.CNIConfigDir, 0o700),

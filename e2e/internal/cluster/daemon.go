@@ -56,5 +56,5 @@ func (s *supervisor) prepareMachine(ctx context.Context) error {
 	if err := systemd.Prepare(ctx, s.Parts.Programs["iptables"], podBridge); err != nil {
 		return err
 	}
-	return sandbox.AddAddress(net.ParseIP(nodeAddress))
+	return sandbox.AddAddress(net.ParseIP(s.Node.address()))
 }

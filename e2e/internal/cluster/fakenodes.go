@@ -121,7 +121,7 @@ func (s *supervisor) finishDeletions(ctx context.Context) {
 			log.Printf("removing pod %s/%s: %v", pod.Namespace, pod.Name, err)
 		}
 	}
-	offRealNode := fields.OneTermNotEqualSelector("spec.nodeName", nodeName)
+	offRealNode := fields.OneTermNotEqualSelector("spec.nodeName", firstNode.name())
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(s.core.RESTClient(), "pods", metav1.NamespaceAll, offRealNode),
 		ObjectType:    &v1.Pod{},

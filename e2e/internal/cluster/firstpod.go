@@ -15,7 +15,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 )
 
-const firstPodName = "prowgrid-first-pod"
+func (s *supervisor) firstPodName() string { return "prowgrid-first-pod-" + s.Node.shortName() }
 
 // runFirstPod shows that the node works: one can be Ready and yet start no container.
 // The pod is Guaranteed, because that asks the most of the runtime. It is gone before any tester counts the node's pods.
@@ -23,9 +23,9 @@ func (s *supervisor) runFirstPod(ctx context.Context) error {
 	size := v1.ResourceList{v1.ResourceCPU: resource.MustParse("500m"), v1.ResourceMemory: resource.MustParse("64Mi")}
 	pods := s.core.Pods(metav1.NamespaceDefault)
 	_, err := pods.Create(ctx, &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: firstPodName},
+		ObjectMeta: metav1.ObjectMeta{Name: s.firstPodName()},
 		Spec: v1.PodSpec{
-			NodeName:    nodeName,
+			NodeName:    s.Node.name(),
 			Tolerations: []v1.Toleration{{Operator: v1.TolerationOpExists}},
 			// The cluster has no DNS, of which the kubelet would warn.
 			DNSPolicy: v1.DNSDefault,
@@ -54,7 +54,7 @@ func (s *supervisor) runFirstPod(ctx context.Context) error {
 		return err
 	}
 	// With a grace period the kubelet would take seconds to remove the object.
-	if err := pods.Delete(ctx, firstPodName, *metav1.NewDeleteOptions(0)); err != nil {
+	if err := pods.Delete(ctx, s.firstPodName(), *metav1.NewDeleteOptions(0)); err != nil {
 		return err
 	}
 	return s.await(ctx, s.Runtime, s.firstPodStopped)
@@ -63,7 +63,7 @@ func (s *supervisor) runFirstPod(ctx context.Context) error {
 func (s *supervisor) firstPodStopped(ctx context.Context) error {
 	running, err := cri.NewRuntimeServiceClient(s.cri).ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{
 		State:         &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY},
-		LabelSelector: map[string]string{"io.kubernetes.pod.name": firstPodName},
+		LabelSelector: map[string]string{"io.kubernetes.pod.name": s.firstPodName()},
 	}})
 	if len(running.GetItems()) > 0 {
 		return errors.New("the first pod has not stopped")
@@ -72,12 +72,12 @@ func (s *supervisor) firstPodStopped(ctx context.Context) error {
 }
 
 func (s *supervisor) firstPodRuns(ctx context.Context) error {
-	pod, err := s.core.Pods(metav1.NamespaceDefault).Get(ctx, firstPodName, metav1.GetOptions{})
+	pod, err := s.core.Pods(metav1.NamespaceDefault).Get(ctx, s.firstPodName(), metav1.GetOptions{})
 	if err != nil || pod.Status.Phase == v1.PodRunning {
 		return err
 	}
 	warnings, err := s.core.Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{
-		FieldSelector: "type=Warning,involvedObject.name=" + firstPodName,
+		FieldSelector: "type=Warning,involvedObject.name=" + s.firstPodName(),
 	})
 	if err != nil {
 		return err

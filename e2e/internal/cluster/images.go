@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
@@ -19,18 +20,22 @@ import (
 // mirrorNoticedWithin is how long a runtime may take to read a new mirror's file.
 const mirrorNoticedWithin = 20 * time.Second
 
-// LoadImage puts the images of a tarball in a running cluster's node.
+// LoadImage loads a tarball's images into every node of a running cluster.
 func LoadImage(ctx context.Context, dir Dir, tarball string) error {
-	// The file is sent whole, because the node's own mounts may hide its path.
-	file, err := os.Open(tarball)
-	if err == nil {
-		defer file.Close()
-		err = request(ctx, overSocket(dir.controlSocket()), http.MethodPost, "http://supervisor/images", file)
-	}
-	if err != nil {
+	if err := sendImages(ctx, dir, tarball); err != nil {
 		return fmt.Errorf("loading the image %s: %w", tarball, err)
 	}
 	return nil
+}
+
+// sendImages sends the file whole, because the node's own mounts may hide its path.
+func sendImages(ctx context.Context, dir Dir, tarball string) error {
+	file, err := os.Open(tarball)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return request(ctx, overSocket(dir.controlSocket()), http.MethodPost, "http://supervisor/images", file)
 }
 
 func (s *supervisor) receiveImages(ctx context.Context, tarball io.Reader) error {
@@ -43,7 +48,12 @@ func (s *supervisor) receiveImages(ctx context.Context, tarball io.Reader) error
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return s.loadImages(ctx, file.Name())
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.loadImages(ctx, file.Name()) })
+	for _, n := range s.otherNodes() {
+		group.Go(func() error { return sendImages(ctx, s.dir.ofNode(n), file.Name()) })
+	}
+	return group.Wait()
 }
 
 // loadImages serves a tarball's images and has the runtime pull them now, so that no pod's start-up includes a pull.

@@ -160,14 +160,16 @@ func RunRole(ctx context.Context, args []string) error {
 func runInit(ctx context.Context, dir Dir, spec *Spec) error {
 	supervisor := process.Self(RoleCommand, "supervisor", string(dir))
 	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = os.Stdin, os.Stdout, os.Stderr
-	supervisor.ExtraFiles = []*os.File{os.NewFile(apiPortFD, "API port"), os.NewFile(schedulerPortFD, "scheduler port")}
+	if spec.Node == firstNode {
+		supervisor.ExtraFiles = []*os.File{os.NewFile(apiPortFD, "API port"), os.NewFile(schedulerPortFD, "scheduler port")}
+	}
 	ended := make(chan error)
 	go func() {
 		ended <- sandbox.Init(sandbox.Spec{
 			Dir:      dir.Path("node"),
 			Visible:  append(programDirs(spec), spec.Parts.CNIDir, spec.LogDir, string(dir)),
-			Hostname: nodeName,
-			Address:  net.ParseIP(nodeAddress),
+			Hostname: spec.Node.name(),
+			Address:  net.ParseIP(spec.Node.address()),
 			Cgroups:  spec.Cgroups,
 		}, supervisor)
 	}()

@@ -40,7 +40,7 @@ imageGCHighThresholdPercent: 100
 `
 
 func (s *supervisor) startKubelet(ctx context.Context) error {
-	ours := fmt.Sprintf(kubeletConfig, nodeAddress, s.runtimeNode().CgroupDriver(), s.cgroupOf(kubeletDaemon))
+	ours := fmt.Sprintf(kubeletConfig, s.Node.address(), s.runtimeNode().CgroupDriver(), s.cgroupOf(kubeletDaemon))
 	config, err := s.writeConfig("kubelet", ours, s.KubeletConfig)
 	if err != nil {
 		return err
@@ -50,27 +50,27 @@ func (s *supervisor) startKubelet(ctx context.Context) error {
 		"kubeconfig":                 s.dir.Path("kubelet.conf"),
 		"container-runtime-endpoint": "unix://" + s.runtime().Socket(),
 		"runtime-cgroups":            s.cgroupOf(runtimeDaemon),
-		"node-ip":                    nodeAddress,
+		"node-ip":                    s.Node.address(),
 	}
 	if s.Systemd {
 		// The machine's /var/lib may forbid programs, as on COS, and this folder goes with the cluster.
 		flags["root-dir"] = s.dir.Path("kubelet")
 		flags["cert-dir"] = s.dir.Path("kubelet-pki")
 		// With no namespace of its own, the node has the machine's host name, which its certificate does not.
-		flags["hostname-override"] = nodeName
+		flags["hostname-override"] = s.Node.name()
 	}
 	cmd, err := s.nodeCommand(kubeletDaemon, "kubelet", s.mergeFlags("kubelet", flags, s.KubeletFlags), nil)
 	if err != nil {
 		return err
 	}
 	err = s.run(ctx, "kubelet", cmd, func(ctx context.Context) error {
-		node, err := s.core.Nodes().Get(ctx, nodeName, metav1.GetOptions{})
+		node, err := s.core.Nodes().Get(ctx, s.Node.name(), metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		if node.Spec.PodCIDR == "" {
 			// An older kubelet reports at once only when it is given its pods' range; else Ready takes ten seconds.
-			if err := s.patchNode(ctx, `{"spec": {"podCIDR": "`+podRange+`"}}`); err != nil {
+			if err := s.patchNode(ctx, `{"spec": {"podCIDR": "`+s.Node.podRange()+`"}}`); err != nil {
 				return err
 			}
 		}
@@ -86,7 +86,7 @@ func (s *supervisor) startKubelet(ctx context.Context) error {
 }
 
 func (s *supervisor) patchNode(ctx context.Context, patch string) error {
-	_, err := s.core.Nodes().Patch(ctx, nodeName, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	_, err := s.core.Nodes().Patch(ctx, s.Node.name(), types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	return err
 }
 
@@ -112,11 +112,11 @@ func (s *supervisor) refuseUnknownSettings() error {
 func (s *supervisor) startKubeProxy(ctx context.Context) error {
 	cmd := s.command("kube-proxy",
 		"--kubeconfig="+s.dir.Path("kube-proxy.conf"),
-		"--hostname-override="+nodeName,
+		"--hostname-override="+s.Node.name(),
 		"--proxy-mode=iptables",
-		"--cluster-cidr="+podRange,
+		"--cluster-cidr="+podsRange,
 		// With an address it does not wait for the node to have one.
-		"--bind-address="+nodeAddress,
+		"--bind-address="+s.Node.address(),
 		"--healthz-bind-address=127.0.0.1:10256",
 		// Zeros leave the machine's own settings alone.
 		"--conntrack-max-per-core=0",
@@ -142,6 +142,9 @@ func nodeReady(node *v1.Node) error {
 
 // awaitNodes waits until the controller manager has lifted the taint that every node is born with.
 func (s *supervisor) awaitNodes(ctx context.Context) error {
+	if err := s.awaitOtherNodes(ctx); err != nil {
+		return err
+	}
 	return s.await(ctx, "kube-controller-manager", func(ctx context.Context) error {
 		nodes, err := s.core.Nodes().List(ctx, metav1.ListOptions{})
 		if err != nil {

@@ -19,7 +19,7 @@ import (
 // what this process dials is inside. TLS passes through untouched.
 func (s *supervisor) startRelays(context.Context) error {
 	return errors.Join(
-		startRelay(apiPortFD, &net.TCPAddr{IP: net.ParseIP(nodeAddress), Port: innerAPIPort}),
+		startRelay(apiPortFD, &net.TCPAddr{IP: net.ParseIP(firstNode.address()), Port: innerAPIPort}),
 		startRelay(schedulerPortFD, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: innerSchedulerPort}),
 	)
 }

@@ -17,11 +17,10 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// The node's network exists only inside its sandbox, or on a machine that it has to itself, so every cluster can use the same addresses.
+// The nodes' network exists only inside their sandboxes, or on a machine that one has to itself, so every cluster can use the same addresses.
 const (
-	nodeName     = "local-node"
-	nodeAddress  = "10.200.0.1"
-	podRange     = "10.244.0.0/20"
+	nodesRange   = "10.200.0.0/24"
+	podsRange    = "10.244.0.0/16"
 	serviceRange = "10.96.0.0/16"
 	apiService   = "10.96.0.1"
 	podBridge    = "cni0"
@@ -29,6 +28,25 @@ const (
 	innerAPIPort       = 6443
 	innerSchedulerPort = 10259
 )
+
+// A nodeIndex counts the real nodes from 0.
+type nodeIndex int
+
+// firstNode also runs the control plane, and routes between the others.
+const firstNode nodeIndex = 0
+
+func (n nodeIndex) name() string {
+	if n == firstNode {
+		return "local-node"
+	}
+	return fmt.Sprint("local-node-", n+1)
+}
+
+func (n nodeIndex) shortName() string { return fmt.Sprint("node-", n+1) }
+
+func (n nodeIndex) address() string { return fmt.Sprint("10.200.0.", n+1) }
+
+func (n nodeIndex) podRange() string { return fmt.Sprintf("10.244.%d.0/20", 16*n) }
 
 // runtimeRunDir holds the runtime's state and its pods' namespaces.
 const runtimeRunDir = "/run/prowgrid-runtime"
@@ -41,8 +59,11 @@ type Spec struct {
 	// The ports of the API server and the scheduler on the host's loopback.
 	Port, SchedulerPort int
 
-	// Runtime is that of the real node. It is empty if the control plane runs alone.
+	// Nodes counts the real nodes. It is 0, and their Runtime is empty, if the control plane runs alone.
+	Nodes   int
 	Runtime string
+	// Node is the one that this spec's supervisor runs. Each after the first has its own supervisor.
+	Node nodeIndex
 	// A real node either has the machine to itself, under systemd, or runs in a sandbox with these cgroups.
 	Systemd bool
 	Cgroups sandbox.Cgroups
@@ -70,10 +91,19 @@ func (d Dir) Description() string { return d.Path("cluster.json") }
 
 func (d Dir) controlSocket() string { return d.Path("control") }
 
+// ofNode is the folder of a node's own supervisor.
+func (d Dir) ofNode(n nodeIndex) Dir {
+	if n == firstNode {
+		return d
+	}
+	return Dir(d.Path(n.shortName()))
+}
+
 // CheckLength refuses a folder whose sockets could not be named.
-func (d Dir) CheckLength() error {
+func (d Dir) CheckLength(nodes int) error {
 	const longest = 107 // the kernel's limit
-	if over := len(d.Path(etcdPeerSocket)) - longest; over > 0 {
+	lastNode := nodeIndex(max(nodes-1, 0))
+	if over := max(len(d.Path(etcdPeerSocket)), len(d.ofNode(lastNode).controlSocket())) - longest; over > 0 {
 		return fmt.Errorf("%s is %d bytes too long to hold Unix sockets", d, over)
 	}
 	return nil

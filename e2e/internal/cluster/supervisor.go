@@ -52,8 +52,6 @@ var errStopped = errors.New("the cluster was stopped, by --down or a signal")
 
 func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	log.SetFlags(log.Ltime | log.Lmicroseconds)
-	syscall.CloseOnExec(apiPortFD)
-	syscall.CloseOnExec(schedulerPortFD)
 	ctx, abort := context.WithCancelCause(context.Background())
 	defer abort(nil)
 	s := &supervisor{
@@ -66,12 +64,11 @@ func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	}
 	defer s.killAll()
 	context.AfterFunc(signalled, func() { abort(errStopped) })
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // The lifeline carries nothing; only its end counts.
-		if !dir.Kept() {
-			abort(errors.New("the deployer was killed"))
-		}
-	}()
+	if s.Node == firstNode {
+		syscall.CloseOnExec(apiPortFD)
+		syscall.CloseOnExec(schedulerPortFD)
+		go s.watchLifeline()
+	}
 
 	if err := s.startAll(ctx); err != nil {
 		abort(err)
@@ -84,8 +81,20 @@ func supervise(signalled context.Context, dir Dir, spec *Spec) error {
 	return nil
 }
 
+func (s *supervisor) watchLifeline() {
+	_, _ = io.Copy(io.Discard, os.Stdin) // It carries nothing; only its end counts.
+	if !s.dir.Kept() {
+		s.abort(errors.New("the deployer was killed"))
+	}
+}
+
 func (s *supervisor) startAll(ctx context.Context) error {
-	if err := s.writeCredentials(); err != nil {
+	if s.Node == firstNode {
+		if err := s.writeCredentials(); err != nil {
+			return err
+		}
+	}
+	if err := s.connect(); err != nil {
 		return err
 	}
 	if err := s.serveControl(ctx); err != nil {
@@ -109,6 +118,9 @@ type step func(context.Context) error
 
 // stages lists the steps of a start in order. Those of one stage run side by side.
 func (s *supervisor) stages(lifetime context.Context) [][]step {
+	if s.Node != firstNode {
+		return s.otherNodeStages()
+	}
 	var machine []step
 	servers := []step{s.startEtcdAndAPIServer}
 	// These would each wait out a back-off if they found no API server.
@@ -124,6 +136,9 @@ func (s *supervisor) stages(lifetime context.Context) [][]step {
 		servers = append(servers, s.startRuntime)
 		clients = append(clients, s.startKubelet, s.startKubeProxy)
 		checks = append(checks, s.runFirstPod)
+	}
+	for _, n := range s.otherNodes() {
+		machine = append(machine, func(context.Context) error { return s.startOtherNode(n) })
 	}
 	if s.FakeNodes > 0 {
 		clients = append(clients, func(starting context.Context) error { return s.startFakeNodes(starting, lifetime) })
@@ -162,7 +177,7 @@ func (s *supervisor) start(name string, cmd *exec.Cmd) (err error) {
 	s.children[name] = child
 	go func() {
 		if err := child.Crash(); err != nil {
-			s.abort(err)
+			s.abort(s.nameNode(name, err))
 		}
 	}()
 	return nil

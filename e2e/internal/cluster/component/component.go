@@ -7,6 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
+// MostNodes is how many real nodes the pods' addresses have room for.
+const MostNodes = 16
+
 // Settings go over the cluster's own.
 type Settings struct {
 	FakeCPU, FakeMemory resource.Quantity

@@ -5,6 +5,7 @@ package process
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -34,7 +35,8 @@ func Self(args ...string) *exec.Cmd {
 func Start(name string, cmd *exec.Cmd, log *os.File) (*Child, error) {
 	child := &Child{Name: name, cmd: cmd, log: log, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	started := make(chan error)
 	go func() {
 		// The kernel sends Pdeathsig when the starting thread ends, so that thread stays until the child has gone.
@@ -74,9 +76,12 @@ func (c *Child) Explain(err error) error { return WithLog(err, c.log) }
 // lastWords begin the line with which a program gives up: cobra's, Go's and klog's.
 var lastWords = regexp.MustCompile(`^(Error: |panic: |F\d{4} )`)
 
-// WithLog adds the last lines of log to err.
+// WithLog adds the last lines of log to err, if there is a log.
 func WithLog(err error, log *os.File) error {
 	const maxBytes, maxLines, maxWidth = 128 << 10, 15, 600
+	if log == nil {
+		return err
+	}
 	info, statErr := log.Stat()
 	if statErr != nil || info.Size() == 0 {
 		return fmt.Errorf("%w; its log, %s, is empty", err, log.Name())

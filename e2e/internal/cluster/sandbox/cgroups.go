@@ -103,6 +103,15 @@ func within(path, dir string) bool {
 // Unified says whether the machine has cgroup v2 alone.
 func (c Cgroups) Unified() bool { return len(c) == 1 && c[0].Controllers == "" }
 
+// Below, called inside the sandbox, plans the cgroups of another sandbox within it.
+func (c Cgroups) Below(name string) Cgroups {
+	below := slices.Clone(c)
+	for i, group := range c {
+		below[i].Dir = filepath.Join(group.Mount, name)
+	}
+	return below
+}
+
 // Create makes the cgroups.
 func (c Cgroups) Create() error {
 	for _, group := range c {

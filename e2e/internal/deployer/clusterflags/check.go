@@ -23,6 +23,8 @@ const mostFakeNodes = 5000
 func (f *Flags) Check() (component.Settings, error) {
 	c := checker{Flags: f}
 	c.require(f.Runtime == Containerd || f.Runtime == CRIO, "runtime", "use containerd or crio")
+	c.require(f.Nodes >= 1 && f.Nodes <= component.MostNodes, "nodes",
+		fmt.Sprintf("must be from 1 to %d; see also --control-plane-only and --fake-nodes", component.MostNodes))
 	c.require(f.FakeNodes >= 0 && f.FakeNodes <= mostFakeNodes, "fake-nodes", fmt.Sprintf("must be from 0 to %d", mostFakeNodes))
 	c.require(f.nodeTTL >= 0, "node-ttl", "must not be negative")
 	c.require(f.compaction >= 0, "compaction-interval", "must not be negative")

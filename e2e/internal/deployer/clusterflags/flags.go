@@ -20,7 +20,7 @@ type Flags struct {
 
 	ControlPlaneOnly bool
 	Runtime          string
-	FakeNodes        int
+	Nodes, FakeNodes int
 	UpTimeout        time.Duration
 
 	// Tarballs, and the deployer's own images, to load into the node.
@@ -43,7 +43,7 @@ var (
 	fileFlags = []string{"kubelet-config", "scheduler-config", "load-image"}
 	// imageFlags also act on a cluster that is already up.
 	imageFlags = []string{"load-image", "postgres-image", "watch-load-image"}
-	nodeFlags  = append([]string{"kubelet-config", "kubelet-flag", "kubelet-setting"}, imageFlags...)
+	nodeFlags  = append([]string{"nodes", "kubelet-config", "kubelet-flag", "kubelet-setting"}, imageFlags...)
 )
 
 // Add puts the flags in a deployer's set.
@@ -53,6 +53,7 @@ func Add(to *pflag.FlagSet) *Flags {
 	f := &Flags{set: set}
 	set.BoolVar(&f.ControlPlaneOnly, "control-plane-only", false, "start no real node, as when run without root")
 	set.StringVar(&f.Runtime, "runtime", Containerd, "the container runtime's `NAME`: containerd or crio")
+	set.IntVar(&f.Nodes, "nodes", 1, "start `N` real nodes, which share the machine")
 	set.IntVar(&f.FakeNodes, "fake-nodes", 0, "add `N` nodes without kubelets, for scheduling")
 	set.StringVar(&f.fakeCPU, "fake-node-cpu", "8", "each fake node's `CPUS`")
 	set.StringVar(&f.fakeMemory, "fake-node-memory", "32Gi", "each fake node's `MEMORY`")

@@ -70,13 +70,17 @@ func (d *localDeployer) Up(ctx context.Context) error {
 		return errors.Join(err, d.removeCluster(context.WithoutCancel(ctx)))
 	}
 	what := "the control plane"
+	nodes := "a node"
+	if d.spec.Nodes > 1 {
+		nodes = fmt.Sprint(d.spec.Nodes, " nodes")
+	}
 	switch {
 	case d.cluster.Systemd:
-		what += " and a node (systemd units)"
+		what += " and " + nodes + " (systemd units)"
 	case d.cluster.Cgroups.Unified():
-		what += " and a node (cgroup v2)"
+		what += " and " + nodes + " (cgroup v2)"
 	case d.cluster.hasNode():
-		what += " and a node (cgroup v1)"
+		what += " and " + nodes + " (cgroup v1)"
 	}
 	if d.shape.FakeNodes > 0 {
 		what += fmt.Sprintf(", with %d fake nodes,", d.shape.FakeNodes)
@@ -92,6 +96,7 @@ func (d *localDeployer) Up(ctx context.Context) error {
 func (d *localDeployer) up(ctx context.Context) (err error) {
 	if d.wantsNode() {
 		d.spec.Runtime = d.shape.Runtime
+		d.spec.Nodes = d.shape.Nodes
 		d.spec.Systemd = d.systemd
 	} else {
 		if !d.shape.ControlPlaneOnly {
@@ -161,7 +166,7 @@ func (d *localDeployer) launch() error {
 // claim puts the new cluster on record.
 func (d *localDeployer) claim() (err error) {
 	dir := d.store.dirFor(d.run.Home, d.run.ID)
-	if err := dir.CheckLength(); err != nil {
+	if err := dir.CheckLength(d.spec.Nodes); err != nil {
 		return fmt.Errorf("%w: set PROWGRID_STATE_DIR to a shorter path", err)
 	}
 	if d.wantsNode() && !d.systemd {

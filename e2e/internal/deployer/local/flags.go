@@ -51,6 +51,7 @@ func (s *settings) spec() (*cluster.Spec, error) {
 	}
 	refuseIf(s.port < 0 || s.port > 65535, "apiserver-port", "must be from 0 to 65535")
 	refuseIf(s.port != 0 && s.systemd, "apiserver-port", "with --systemd the API is at the node's own address; leave it out")
+	refuseIf(s.shape.Nodes > 1 && s.systemd, "nodes", "with --systemd the machine itself is the one node; pass one of them")
 	refuseIf(s.binDir != "" && s.flags.Changed("kubernetes-version"),
 		"kubernetes-version", "--kubernetes-bin-dir also chooses the programs; pass one of them")
 	refuseIf(s.runtimeVersion != "" && s.runtimeBinDir != "",

@@ -159,6 +159,7 @@ func (s *settings) check(run deployer.Run) error {
 		require(ok, "host", "write it as USER@ADDRESS or USER@ADDRESS:PORT")
 	}
 	if s.cloud != "" && run.Up {
+		require(s.cluster.Nodes <= 1, "nodes", "a cloud's VM is itself the one node; for several, use --host")
 		require(s.image != "", "image", "a VM needs an image")
 		require(s.machineType != "", "machine-type", "a VM needs a machine type")
 	}

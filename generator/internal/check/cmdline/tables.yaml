@@ -168,6 +168,7 @@ deployers:
       kubernetes-version: string
       load-image: array
       node-ttl: int
+      nodes: int
       postgres-image: bool
       repo-root: string
       runtime: string
@@ -219,6 +220,7 @@ deployers:
       machine-type: string
       max-lifetime: duration
       node-ttl: int
+      nodes: int
       postgres-image: bool
       prowgrid-bin-dir: string
       reconnect-timeout: duration

@@ -33,15 +33,10 @@ const mergeGrid = `grids:
 // mergeOf makes each pull request on a branch, thawing the release, and merges the two.
 func mergeOf(t *testing.T, first, second pullRequest) (f fixture, conflicts string) {
 	f = newFixture(t, "frozenReleases: true\naxes: {os: [cos], release: [master, 1.1]}")
-	git := func(args ...string) {
-		if said, err := f.tryGit(args...); err != nil {
-			t.Fatalf("git %q: %v\n%s", args, err, said)
-		}
-	}
+	git := f.gitSays
 	commit := func() {
 		f.must(f.thaw("1.1"))
-		git("add", "-A")
-		git("commit", "-qm", "edit")
+		f.newCommit("edit")
 	}
 	for _, grid := range []string{"api", "web"} {
 		f.write("matrix/"+grid+".yaml", strings.ReplaceAll(mergeGrid, "GRID", grid))

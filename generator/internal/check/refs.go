@@ -24,6 +24,8 @@ type checkout struct {
 	workdir bool
 	// branch is nil for the job's own repository, which is cloned at whichever branch starts the job.
 	branch *tree.Node
+	// commit is nil unless the job pins the clone.
+	commit *tree.Node
 }
 
 // clonesOf lists a job's repositories in Prow's order: its own, then extra_refs.
@@ -32,7 +34,7 @@ func clonesOf(j *job.Job) []checkout {
 	add := func(repo string, ref job.Ref) {
 		_, link, _ := strings.Cut(ref.RepoLink().String(), "://")
 		dir := cmp.Or(ref.PathAlias().String(), link, "github.com/"+repo)
-		clones = append(clones, checkout{repo, dir, ref.Workdir().True(), ref.BaseRef()})
+		clones = append(clones, checkout{repo, dir, ref.Workdir().True(), ref.BaseRef(), ref.BaseSHA()})
 	}
 	if j.Repo != nil {
 		// A job has the same keys for its own repository as a ref has.

@@ -78,6 +78,12 @@ func startRepoFiles(p *project) func(*subject) {
 }
 
 func reportMissingBranch(s *subject, holder checkout, local *repo.Checkout, branch string) {
+	if holder.commit != nil {
+		s.report(holder.commit, diag.Warning(holder.commit.Pos, repoFile,
+			"%s has no commit %s, so the files of %s at it are not checked", local.Dir, branch, holder.repo).
+			Hintf("run `git fetch origin %s` there", branch))
+		return
+	}
 	at := cmp.Or(holder.branch, s.Branches(), s.Repo)
 	s.report(nil, diag.Warning(at.Pos, repoFile,
 		"%s has no branch %s, so the files of %s on it are not checked", local.Dir, branch, holder.repo).
@@ -97,10 +103,10 @@ func whereItWent(branch *repo.Branch, name string) string {
 
 var plainBranchName = regexp.MustCompile(`^[\w./-]+$`)
 
-// clonedBranches lists the branches at which a job clones a repository. "" stands for any, where its patterns name none.
+// clonedBranches lists the branches, or the commit, at which a job clones a repository. "" stands for any, where its patterns name none.
 func clonedBranches(s *subject, holder checkout, local *repo.Checkout) []string {
-	if holder.branch != nil {
-		return []string{holder.branch.Text}
+	if named := cmp.Or(holder.commit, holder.branch); named != nil {
+		return []string{named.Text}
 	}
 	var names []string
 	for _, pattern := range s.Branches().Strings() {

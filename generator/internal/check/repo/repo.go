@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/prowgrid/prowgrid/generator/internal/spec/pin/provider"
 	"github.com/prowgrid/prowgrid/internal/git"
 )
 
@@ -64,7 +65,7 @@ type Branch struct {
 	asked   map[string]bool
 }
 
-// Branch reads a local branch, or else a remote's, or a tag. An empty name is what is checked out. It is nil if there is none.
+// Branch reads a local branch, or else a remote's, or a tag, or a commit. An empty name is what is checked out. It is nil if there is none.
 func (c *Checkout) Branch(name string) *Branch {
 	if branch, known := c.branches[name]; known {
 		return branch
@@ -81,6 +82,9 @@ func (c *Checkout) read(name string) *Branch {
 	refs := []string{"refs/heads/" + name, "refs/remotes/upstream/" + name, "refs/remotes/origin/" + name, "refs/tags/" + name}
 	if name == "" {
 		refs = []string{"HEAD"}
+	}
+	if provider.IsCommit(name) {
+		refs = []string{name}
 	}
 	for _, ref := range refs {
 		listing, err := c.git("ls-tree", "-r", "-t", "-z", ref)

@@ -17,7 +17,7 @@ import (
 // State is what a command can change of a pin.
 type State struct {
 	Image, Reason string
-	// Family is the part of the source that names a line of images: a family, parameter, name pattern, tag pattern or series.
+	// Family is the part of the source that names a line of images: a family, parameter, name pattern, tag pattern, series or branch.
 	Family string
 }
 
@@ -36,7 +36,7 @@ func Rewrite(files source.Files, release *pin.Release, wanted map[string]State) 
 		p := release.Pins[name]
 		was := StateOf(p)
 		if state.Image != was.Image {
-			document.Set(state.Image, "pins", name, p.ValueKey())
+			document.Set(state.Image, "pins", name, p.ValueKey(state.Image))
 		}
 		if state.Family != was.Family {
 			document.Set(state.Family, "pins", name, "source", p.Source.Kind().Key(), p.Source.Family().Key)

@@ -39,6 +39,7 @@ func (j *Job) ExtraRefs() []Ref { return each[Ref](j.Body.Get("extra_refs")) }
 func (r Ref) Org() *tree.Node       { return r.Get("org") }
 func (r Ref) Repo() *tree.Node      { return r.Get("repo") }
 func (r Ref) BaseRef() *tree.Node   { return r.Get("base_ref") }
+func (r Ref) BaseSHA() *tree.Node   { return r.Get("base_sha") }
 func (r Ref) PathAlias() *tree.Node { return r.Get("path_alias") }
 func (r Ref) RepoLink() *tree.Node  { return r.Get("repo_link") }
 func (r Ref) Workdir() *tree.Node   { return r.Get("workdir") }

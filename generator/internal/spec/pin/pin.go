@@ -23,20 +23,24 @@ type File struct {
 	Pins       shape.Ordered[*Pin] `json:"pins" doc:"Pins by name. A template's {{pin \"a\" \"b\"}} reads the pin a/b."`
 }
 
-// Pin holds one image, or one version of a program.
+// Pin holds one image, one version of a program, or one commit.
 type Pin struct {
 	Pos           diag.Pos
 	Name, Release string
-	// Image also holds the value of a pin that is written with version.
+	// Image also holds the value of a pin that is written with version or commit.
 	Image   shape.Text       `json:"image" doc:"An exact image: one that never comes to mean another."`
 	Version shape.Text       `json:"version" doc:"An exact version, such as a runtime's. It stands in place of image."`
+	Commit  shape.Text       `json:"commit" doc:"The whole id of a git commit, for a ref's base_sha. It stands in place of image."`
 	Source  *provider.Source `json:"source" doc:"Where pin update looks for a newer image."`
 	Reason  shape.Text       `json:"reason" doc:"Why the image was set by hand. pin update leaves such a pin alone."`
 }
 
-// ValueKey is the key that holds the pin's value. A nil pin is one that is yet to be written.
-func (p *Pin) ValueKey() string {
-	if p != nil && p.Version.Value != "" {
+// ValueKey is the key that holds the pin's value. A nil pin is one that is yet to be written, with this value.
+func (p *Pin) ValueKey(value string) string {
+	switch {
+	case p == nil && provider.IsCommit(value), p != nil && p.Commit.Value != "":
+		return "commit"
+	case p != nil && p.Version.Value != "":
 		return "version"
 	}
 	return "image"
@@ -108,17 +112,32 @@ func Load(files source.Files, problems *diag.List) Set {
 
 // settle fills in Image, and reports what is wrong with the way that the pin is written.
 func (p *Pin) settle(problems *diag.List) {
-	if p.Version.Value != "" {
-		if p.Image.Value != "" {
-			problems.Add(diag.Error(p.Version.Pos, diag.CheckPin, "the pin %s has both an image and a version", p.Name).
-				Hintf("keep one of the two"))
+	for _, value := range []shape.Text{p.Version, p.Commit} {
+		if value.Value == "" {
+			continue
 		}
-		p.Image = p.Version
-	}
-	if strings.TrimSpace(p.Image.Value) == "" {
-		problems.Add(diag.Error(p.Pos, diag.CheckPin, "the pin %s has no image", p.Name).Hintf("add image: NAME, or version: NUMBER"))
+		if p.Image.Value != "" {
+			problems.Add(diag.Error(value.Pos, diag.CheckPin, "the pin %s has more than one of image, version and commit", p.Name).
+				Hintf("keep one"))
+		}
+		p.Image = value
 	}
 	if p.Source != nil {
 		p.Source.Validate(p.Name, problems)
+	}
+	isCommit := p.Commit.Value != ""
+	switch {
+	case strings.TrimSpace(p.Image.Value) == "":
+		problems.Add(diag.Error(p.Pos, diag.CheckPin, "the pin %s has no image", p.Name).
+			Hintf("add image: NAME, version: NUMBER or commit: ID"))
+	case isCommit && !provider.IsCommit(p.Commit.Value):
+		problems.Add(diag.Error(p.Commit.Pos, diag.CheckPin, "%q is not the whole id of a commit", p.Commit.Value).
+			Hintf("write all 40 digits, as `git rev-parse` gives them: Prow cannot fetch a short id, and a branch moves"))
+	case isCommit && p.Source != nil && !p.Source.GivesCommits():
+		problems.Add(diag.Error(p.Source.Pos, diag.CheckPin, "the pin %s is a commit, and its source names no branch", p.Name).
+			Hintf("write source: {git: {repository: URL, branch: NAME}}"))
+	case !isCommit && p.Source.GivesCommits():
+		problems.Add(diag.Error(p.Image.Pos, diag.CheckPin, "the source of %s is a branch, and the pin is no commit", p.Name).
+			Hintf("write commit: ID"))
 	}
 }

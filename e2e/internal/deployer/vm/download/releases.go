@@ -6,6 +6,8 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // containerd's archive has no OCI runtime and no network plugins, so these releases go with it. CRI-O's has its own.
@@ -69,8 +71,7 @@ func (f Fetcher) Runtime(ctx context.Context, runtime, version, arch string, plu
 }
 
 func containerdReleases(version, arch string, plugins []string) []release {
-	containerd := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/%s/containerd-static-%s-linux-%s.tar.gz",
-		version, strings.TrimPrefix(version, "v"), arch)
+	containerd := contract.RuntimeArchive("containerd", version, arch)
 	runc := "https://github.com/opencontainers/runc/releases/download/" + RuncVersion
 	cni := fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/%s/cni-plugins-linux-%s-%[1]s.tgz",
 		CNIVersion, arch)
@@ -82,7 +83,7 @@ func containerdReleases(version, arch string, plugins []string) []release {
 }
 
 func crioReleases(version, arch string, plugins []string) []release {
-	bundle := fmt.Sprintf("https://storage.googleapis.com/cri-o/artifacts/cri-o.%s.%s.tar.gz", arch, version)
+	bundle := contract.RuntimeArchive("crio", version, arch)
 	members := append(within("cri-o/bin/", "crio", "pinns", "conmon", "crun"), within("cri-o/cni-plugins/", plugins...)...)
 	return []release{{url: bundle, checksums: bundle + ".sha256sum", members: members}}
 }

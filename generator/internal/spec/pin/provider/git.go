@@ -8,22 +8,25 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/git"
 )
 
-// Git is the versions that a project has tagged.
+// Git is the versions that a project has tagged, or the commits of one of its branches.
 type Git struct {
 	defaults
-	Repository shape.Text `json:"repository" doc:"Such as https://github.com/containerd/containerd."`
-	Series     shape.Text `json:"series" doc:"Such as 2.1 or 2; or release, for a project whose minor follows the pin's release."`
+	Repository shape.Text                  `json:"repository" doc:"Such as https://github.com/containerd/containerd."`
+	Series     shape.Text                  `json:"series" doc:"Such as 2.1 or 2; or release, for a project whose minor follows the pin's release."`
+	Archives   shape.OneOrMore[shape.Text] `json:"archives" doc:"URLs with {tag} or {version}. A version counts once each is there. Known for containerd and CRI-O."`
+	Branch     shape.Text                  `json:"branch" doc:"For a pin of a commit, in place of series: the branch whose newest commit pin update takes."`
 }
 
 // ownRelease is the series of a project that numbers its versions as the release axis does.
 const ownRelease = "release"
 
 var (
-	repositoryForm = regexp.MustCompile(`^(https?|ssh)://[^\s/-]\S*$`)
+	repositoryForm = regexp.MustCompile(`^((https?|ssh|git)://[^\s/-]|file:///)\S*$`)
 	seriesForm     = regexp.MustCompile(`^(` + ownRelease + `|\d+(\.\d+)?)$`)
 	// finalVersion leaves out v2.2.0-rc.1, and the api/v1.9.0 of a module inside the repository.
 	finalVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
@@ -35,9 +38,37 @@ func (Git) Key() string { return "git" }
 
 // Fields implements Kind.
 func (g Git) Fields() []Field {
-	return []Field{
-		{Key: "repository", Text: g.Repository, Required: true, Form: repositoryForm, Example: "a URL that starts with https://"},
-		{Key: "series", Text: g.Series, Required: true, IsFamily: true, Form: seriesForm, Example: "2.1, 2 or " + ownRelease},
+	fields := []Field{
+		g.repositoryField(),
+		{Key: "series", Text: g.Series, IsFamily: true, Form: seriesForm, Example: "2.1, 2 or " + ownRelease},
+	}
+	for _, url := range g.Archives {
+		fields = append(fields, Field{Key: "archives", Text: url, Form: archiveForm, Example: "a URL that holds {tag} or {version}"})
+	}
+	return fields
+}
+
+func (g Git) repositoryField() Field {
+	return Field{Key: "repository", Text: g.Repository, Required: true, Form: repositoryForm, Example: "a URL that starts with https://"}
+}
+
+// kind tells a source of commits from one of versions.
+func (g *Git) kind() Kind {
+	if g != nil && g.Branch.Value != "" {
+		return gitBranch{*g}
+	}
+	return g
+}
+
+func (g *Git) validate(pin string, at diag.Pos, problems *diag.List) {
+	switch {
+	case g == nil:
+	case g.Branch.Value == "" && g.Series.Value == "":
+		problems.Add(diag.Error(at, diag.CheckPin, "the git source of %s has no series or branch", pin).
+			Hintf("add series for a version, or branch for a commit"))
+	case g.Branch.Value != "" && (g.Series.Value != "" || len(g.Archives) > 0):
+		problems.Add(diag.Error(g.Branch.Pos, diag.CheckPin, "the git source of %s has a branch, so it takes no series or archives", pin).
+			Hintf("keep series for a version, or branch for a commit"))
 	}
 }
 
@@ -89,49 +120,67 @@ func (g Git) Newest(ctx context.Context, _ *Client, pin Pinned) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	newest := g.highest(tags, pin.Release)
-	if newest == "" {
-		return "", fmt.Errorf("%s %w: no tag is a final version of the series %s", g.Repository.Value, ErrEmpty, g.Series.Value)
-	}
-	if strings.HasPrefix(pin.Image, "v") {
+	newest, err := g.highest(ctx, tags, pin.Release)
+	switch {
+	case err != nil:
+		return "", err
+	case newest == "":
+		return "", fmt.Errorf("%s %w: no tag is a final version of the series %s that can be downloaded",
+			g.Repository.Value, ErrEmpty, g.Series.Value)
+	case strings.HasPrefix(pin.Image, "v"):
 		return "v" + newest, nil
 	}
 	return newest, nil
 }
 
-// highest gives the number of the highest final version in the series, or "".
-func (g Git) highest(tags []string, release string) string {
-	highest := ""
+// highest gives the number of the highest final version in the series that can be downloaded, or "".
+func (g Git) highest(ctx context.Context, tags []string, release string) (string, error) {
+	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !finalVersion.MatchString(tag) || !g.admits(tag, release) })
+	slices.SortFunc(tags, func(a, b string) int { return spec.CompareReleases(number(b), number(a)) })
 	for _, tag := range tags {
-		if finalVersion.MatchString(tag) && g.admits(tag, release) && spec.CompareReleases(number(tag), highest) > 0 {
-			highest = number(tag)
+		if missing, err := g.missingArchive(ctx, tag); err != nil || missing == "" {
+			return number(tag), err
 		}
 	}
-	return highest
+	return "", nil
 }
 
-// Check implements Kind. A pin that follows its release is deprecated once the release's own minor has been tagged.
+// Check implements Kind. A pin that follows its release is deprecated once the release's own minor can be downloaded.
 func (g Git) Check(ctx context.Context, _ *Client, pin Pinned) error {
 	tags, err := g.tags(ctx)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(tags, func(tag string) bool { return number(tag) == number(pin.Image) }) {
+	own := slices.IndexFunc(tags, func(tag string) bool { return number(tag) == number(pin.Image) })
+	if own < 0 {
 		return fmt.Errorf("%s %w: %s has no such tag", pin.Image, ErrGone, g.Repository.Value)
 	}
-	newest := g.highest(tags, pin.Release)
-	if g.FollowsRelease() && minorOf(newest) == pin.Release && minorOf(pin.Image) != pin.Release {
+	if missing, err := g.missingArchive(ctx, tags[own]); err != nil {
+		return err
+	} else if missing != "" {
+		return fmt.Errorf("%s %w: there is no %s", pin.Image, ErrGone, missing)
+	}
+	if !g.FollowsRelease() || minorOf(pin.Image) == pin.Release {
+		return nil
+	}
+	newest, err := g.highest(ctx, tags, pin.Release)
+	if err == nil && minorOf(newest) == pin.Release {
 		return fmt.Errorf("%s %w in favour of %s, which is made for %s", pin.Image, ErrDeprecated, newest, pin.Release)
 	}
-	return nil
+	return err
+}
+
+func (g Git) failure(ctx context.Context, what string, err error) error {
+	if ctx.Err() != nil {
+		return noReply(g.Repository.Value, ctx.Err())
+	}
+	return fmt.Errorf("git cannot %s of %s (%w)", what, g.Repository.Value, err)
 }
 
 func (g Git) tags(ctx context.Context) ([]string, error) {
 	out, err := git.Run(ctx, ".", "ls-remote", "--tags", "--refs", "--", g.Repository.Value)
-	if ctx.Err() != nil {
-		return nil, noReply(g.Repository.Value, ctx.Err())
-	} else if err != nil {
-		return nil, fmt.Errorf("git cannot list the tags of %s (%w)", g.Repository.Value, err)
+	if err != nil {
+		return nil, g.failure(ctx, "list the tags", err)
 	}
 	var tags []string
 	for line := range strings.Lines(out) {

@@ -18,7 +18,7 @@ type Source struct {
 	SSM      *SSM      `json:"ssm" doc:"What an AWS SSM parameter points to."`
 	AMI      *AMI      `json:"ami" doc:"The newest AMI with a matching name."`
 	Registry *Registry `json:"registry" doc:"The newest matching tag of a container image."`
-	Git      *Git      `json:"git" doc:"The highest version among a git repository's tags, such as a runtime's."`
+	Git      *Git      `json:"git" doc:"The highest version among a git repository's tags, such as a runtime's; or the newest commit of a branch."`
 }
 
 // written lists the kinds whose field is set.
@@ -33,7 +33,7 @@ func (s *Source) written() []Kind {
 	add(s.SSM, s.SSM != nil)
 	add(s.AMI, s.AMI != nil)
 	add(s.Registry, s.Registry != nil)
-	add(s.Git, s.Git != nil)
+	add(s.Git.kind(), s.Git != nil)
 	return kinds
 }
 
@@ -126,6 +126,7 @@ func (s *Source) Validate(pin string, problems *diag.List) {
 		problems.Add(diag.Error(s.Pos, diag.CheckPin, "the source of %s names %d places to look", pin, len(kinds)).
 			Hintf("give one of gce, ssm, ami, registry and git"))
 	}
+	s.Git.validate(pin, s.Pos, problems)
 	for _, kind := range kinds {
 		for _, field := range kind.Fields() {
 			if field.Required && field.Text.Value == "" {
@@ -140,7 +141,7 @@ func (s *Source) Validate(pin string, problems *diag.List) {
 
 func (f Field) validate(problems *diag.List) {
 	text := f.Text
-	if f.Form != nil && !f.Form.MatchString(text.Value) {
+	if f.Form != nil && text.Value != "" && !f.Form.MatchString(text.Value) {
 		problems.Add(diag.Error(text.Pos, diag.CheckPin, "%s cannot be %q", f.Key, text.Value).Hintf("write %s", f.Example))
 	}
 	if !f.IsPattern {

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -46,17 +48,23 @@ func findChromium(tb testing.TB) string {
 func writePage(tb testing.TB, in Input) string {
 	tb.Helper()
 	page, err := New(in).Page()
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must(tb, err)
+	return savePage(tb, page)
+}
+
+func savePage(tb testing.TB, page []byte) string {
+	tb.Helper()
 	file := filepath.Join(tb.TempDir(), "report.html")
-	if err := os.WriteFile(file, page, 0o644); err != nil {
-		tb.Fatal(err)
-	}
+	writeFile(tb, file, page)
 	return file
 }
 
 func openBrowser(tb testing.TB, in Input) *browser {
+	tb.Helper()
+	return openFile(tb, writePage(tb, in))
+}
+
+func openFile(tb testing.TB, file string) *browser {
 	tb.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(findChromium(tb)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
@@ -68,7 +76,7 @@ func openBrowser(tb testing.TB, in Input) *browser {
 	for _, flag := range offline {
 		options = append(options, chromedp.Flag(flag, true))
 	}
-	b := &browser{tb: tb, page: "file://" + writePage(tb, in)}
+	b := &browser{tb: tb, page: "file://" + file}
 	b.allow(b.page)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
@@ -150,6 +158,7 @@ func (b *browser) drawn() {
 	b.tb.Helper()
 	const done = `new Promise(resolve => requestAnimationFrame(() => resolve(
 		document.querySelector('main')?.dataset.view === location.hash &&
+		[...document.querySelectorAll('details[open]')].every(fold => fold.lastChild.hasChildNodes()) &&
 		[...document.querySelectorAll('.plot')].every(box => box.closest('details:not([open])') || box.querySelector('canvas')))))`
 	for !evaluate[bool](b, done) {
 		b.mu.Lock()
@@ -168,6 +177,32 @@ func (b *browser) visit(fragment string) {
 	b.drawn()
 }
 
+func (b *browser) reload() {
+	b.tb.Helper()
+	b.visit(evaluate[string](b, `location.hash`))
+}
+
+// load opens another page in the same browser, which takes longer to start than most tests take to run.
+func (b *browser) load(page []byte) {
+	b.tb.Helper()
+	b.page = "file://" + savePage(b.tb, page)
+	b.allow(b.page)
+	b.visit("")
+}
+
+// each runs subtests in this browser, each from the first screen.
+func (b *browser) each(t *testing.T, tests map[string]func(*browser)) {
+	for name, steps := range tests {
+		t.Run(name, func(t *testing.T) {
+			b.tb = t
+			b.do(chromedp.EmulateViewport(1280, 800))
+			b.visit("")
+			steps(b)
+		})
+	}
+	b.tb = t
+}
+
 func (b *browser) click(selector string) {
 	b.tb.Helper()
 	if !evaluate[bool](b, `document.querySelector(%s) !== null`, selector) {
@@ -177,12 +212,12 @@ func (b *browser) click(selector string) {
 	b.drawn()
 }
 
-// choose picks an option of the <select> with this label.
+// choose picks an option of the <select> with this label, by its text.
 func (b *browser) choose(label, value string) {
 	b.tb.Helper()
 	evaluate[bool](b, `{
 		const menu = [...document.querySelectorAll('label')].find(label => label.firstChild.textContent === %s).lastChild;
-		menu.value = %s;
+		menu.value = [...menu.options].find(option => option.text === %s).value;
 		menu.dispatchEvent(new Event('change'));
 	}`, label, value)
 	b.drawn()
@@ -204,6 +239,60 @@ func (b *browser) expectCount(selector string, want int) {
 	b.tb.Helper()
 	if got := len(b.texts(selector)); got != want {
 		b.tb.Errorf("%s: got %d, want %d", selector, got, want)
+	}
+}
+
+// expectText asks that the first match hold some text.
+func (b *browser) expectText(selector, want string) {
+	b.tb.Helper()
+	if got := b.texts(selector); len(got) == 0 || !strings.Contains(got[0], want) {
+		b.tb.Errorf("%s: got %q, want %q in the first", selector, got, want)
+	}
+}
+
+var unplain = regexp.MustCompile(`\b[a-z]+_\w*(ms|cores|seconds|rate|mib)\b|1/s|times (lower|faster)|\b(All|The) 1 |\b1 \w*[^s\W]s\b|undefined|NaN|null|\[object`)
+
+// expectPlainWords looks at all that is on the screen, but for what is meant to be copied.
+func (b *browser) expectPlainWords() {
+	b.tb.Helper()
+	text := evaluate[string](b, `{
+		document.querySelectorAll('code, .command, .flame').forEach(node => node.remove());
+		document.querySelector('main').innerText;
+	}`)
+	for _, found := range unplain.FindAllString(text, -1) {
+		if found != "1 is" && found != "1 ms" {
+			b.tb.Errorf("%s says %q", evaluate[string](b, `location.hash`), found)
+		}
+	}
+}
+
+// expectFit looks at each view wide and narrow. Set PROWGRID_SCREENSHOTS to a folder to keep pictures of them, light and dark.
+func (b *browser) expectFit(page string, views map[string]string) {
+	b.tb.Helper()
+	dir := os.Getenv("PROWGRID_SCREENSHOTS")
+	for _, screen := range []struct {
+		width  int64
+		scheme string
+	}{{390, "dark"}, {1280, "dark"}, {390, "light"}, {1280, "light"}} {
+		if dir == "" && screen.scheme == "dark" {
+			continue
+		}
+		b.do(chromedp.EmulateViewport(screen.width, 900))
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
+		must(b.tb, err)
+		for name, view := range views {
+			b.visit("#" + view)
+			if over := evaluate[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
+				b.tb.Errorf("%s is %d pixels too wide for %d", name, over, screen.width)
+			}
+			if dir != "" {
+				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+				must(b.tb, err)
+				writeFile(b.tb, filepath.Join(dir, fmt.Sprintf("%s-%s-%d-%s.png", page, name, screen.width, screen.scheme)), picture)
+			}
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ const (
 	maxMessagesPerCase = 10
 	// caseOverhead and cellOverhead are about what each takes in JSON, beside its text.
 	caseOverhead = 100
-	cellOverhead = 70
+	cellOverhead = 100
 )
 
 // A caseView is a test case that has failed lately, in any job.
@@ -36,10 +37,26 @@ type caseCell struct {
 	Job int `json:"job"`
 	// History has p or f for each recent run that ran the case, oldest first.
 	History string `json:"history"`
-	// Run is the last in which it failed, and Failing says that the job's last run of it did.
-	Run     string `json:"run"`
-	Failing bool   `json:"failing,omitempty"`
+	// Run is the last in which it failed.
+	Run      string   `json:"run"`
+	Standing standing `json:"standing"`
+	// Messages are the places, in the case's, of those that it gave in this job.
+	Messages []int `json:"messages"`
 }
+
+// standing is how a case stands in one job. The page's script knows the same words.
+type standing string
+
+const (
+	caseFailing standing = "failing"
+	caseFlaky   standing = "flaky"
+	// caseGone failed when it last ran, and the job has since passed without it.
+	caseGone standing = "gone"
+	// caseMended failed in one stretch of runs, and has passed since.
+	caseMended standing = "mended"
+)
+
+var oneStretch = regexp.MustCompile(`^p*ff+p+$`)
 
 // testedRuns are the job's recent runs that got as far as its tests.
 func (j *job) testedRuns() []artifacts.ProwRun {
@@ -70,7 +87,7 @@ func (r *Report) caseViews() (views []caseView, more int) {
 	room := casesBudget
 	for _, view := range ranked {
 		room -= caseOverhead + len(view.Name) + cellOverhead*len(view.Cells) + len(strings.Join(view.Messages, ""))
-		if room < 0 {
+		if room < 0 && len(views) > 0 {
 			break
 		}
 		r.addWhatCellsShare(view, tested)
@@ -92,18 +109,27 @@ func caseCells(j *job, runs []artifacts.ProwRun) map[string]caseCell {
 	}
 	cells := map[string]caseCell{}
 	for name, failed := range failedIn {
-		cell := caseCell{Job: j.index}
+		cell := caseCell{Job: j.index, Messages: []int{}}
+		retried := false
 		for i, run := range runs {
-			if failed[i] {
+			switch passed := run.PassedCase(name); {
+			case failed[i]:
 				cell.History += "f"
 				cell.Run = run.ID
-			} else if run.PassedCase(name) {
+				cell.Standing = caseFailing
+				if passed {
+					retried = true
+					cell.Standing = caseFlaky
+				}
+			case passed:
 				cell.History += "p"
+				cell.Standing = caseFlaky
+			case run.Outcome == artifacts.Passed && cell.Standing == caseFailing:
+				cell.Standing = caseGone
 			}
-			// A case that passed when it was tried again is flaky, and so is one that a later passing run no longer has.
-			if failed[i] || run.PassedCase(name) || run.Outcome == artifacts.Passed {
-				cell.Failing = failed[i] && !run.PassedCase(name)
-			}
+		}
+		if !retried && oneStretch.MatchString(cell.History) {
+			cell.Standing = caseMended
 		}
 		cells[name] = cell
 	}
@@ -111,20 +137,29 @@ func caseCells(j *job, runs []artifacts.ProwRun) map[string]caseCell {
 }
 
 func (v *caseView) add(cell caseCell, runs []artifacts.ProwRun) {
-	v.Cells = append(v.Cells, cell)
 	v.failures += strings.Count(cell.History, "f")
-	if cell.Failing {
+	if cell.Standing == caseFailing {
 		v.failing++
 	}
 	for _, run := range slices.Backward(runs) {
 		for _, failure := range run.Failures {
-			if failure.Name != v.Name || failure.Message == "" || len(v.Messages) == maxMessagesPerCase {
-				continue
-			}
-			if message := clip(failure.Message); !slices.Contains(v.Messages, message) {
-				v.Messages = append(v.Messages, message)
+			if failure.Name == v.Name && failure.Message != "" {
+				v.addMessage(&cell, clip(plainBreaches(failure.Message, run.Figures)))
 			}
 		}
+	}
+	v.Cells = append(v.Cells, cell)
+}
+
+// addMessage always has room for a job's newest message, so that a search finds each job by it.
+func (v *caseView) addMessage(cell *caseCell, message string) {
+	at := slices.Index(v.Messages, message)
+	if at < 0 && (len(cell.Messages) == 0 || len(v.Messages) < maxMessagesPerCase) {
+		at = len(v.Messages)
+		v.Messages = append(v.Messages, message)
+	}
+	if at >= 0 && !slices.Contains(cell.Messages, at) {
+		cell.Messages = append(cell.Messages, at)
 	}
 }
 
@@ -134,7 +169,7 @@ func (r *Report) addWhatCellsShare(view *caseView, tested [][]artifacts.ProwRun)
 	for _, j := range r.jobs {
 		i := slices.IndexFunc(view.Cells, func(cell caseCell) bool { return cell.Job == j.index })
 		switch {
-		case i >= 0 && (view.failing == 0 || view.Cells[i].Failing):
+		case i >= 0 && (view.failing == 0 || view.Cells[i].Standing == caseFailing):
 			broken = append(broken, j)
 		case i >= 0:
 			healthy = append(healthy, j)

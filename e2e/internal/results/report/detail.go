@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"maps"
-	"math"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -47,8 +46,10 @@ type runView struct {
 	Problems []string            `json:"problems,omitempty"`
 	Warnings []string            `json:"warnings,omitempty"`
 	// Moved is what differs from the runs before.
-	Moved []move    `json:"moved,omitempty"`
-	Pods  []podView `json:"pods,omitempty"`
+	Moved []move `json:"moved,omitempty"`
+	// Breached names the figures that are past their limits.
+	Breached []string     `json:"breached,omitempty"`
+	Measured measuredView `json:"measured,omitzero"`
 }
 
 // A changePointView is a run at which the job began to fail, or at which figures changed.
@@ -63,13 +64,6 @@ type changePointView struct {
 	Changed changed  `json:"changed"`
 	// Accept is what to add to the spec, for a regression that stands.
 	Accept string `json:"accept,omitempty"`
-}
-
-// podView has its times in milliseconds. Startup is nil for a pod that never started.
-type podView struct {
-	Name    string   `json:"name"`
-	Created float64  `json:"created"`
-	Startup *float64 `json:"startup"`
 }
 
 // figureView has a value and a limit for each run, nil where there is none.
@@ -91,7 +85,10 @@ type pinView struct {
 }
 
 func (r *Report) detail(j *job, figures []figureView) detail {
-	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.changePointViews(j), Gate: j.gateNotes()}
+	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.changePointViews(j)}
+	for _, note := range j.gateNotes() {
+		d.Gate = append(d.Gate, j.inPlainWords(note))
+	}
 	// A run that failed early records little, so each value is compared with the last run that had it.
 	known := artifacts.ProwRun{Pins: artifacts.Pins{}}
 	for _, run := range j.runs {
@@ -122,7 +119,7 @@ func (r *Report) runView(run artifacts.ProwRun) runView {
 		ID: run.ID, Start: unix(run.Started), Outcome: r.outcome(run), Local: run.Local, Note: run.Cause,
 		URL: r.prowLink(run), Log: r.logLink(run),
 		Commit: shortCommit(run.Commit.SHA), Build: run.Kubernetes, Pull: run.Commit.Pull,
-		Cases: run.Cases, Failed: run.FailedCases, Failures: run.Failures, Problems: run.Problems, Warnings: run.Warnings,
+		Cases: run.Cases, Failed: run.FailedCases, Problems: run.Problems, Warnings: run.Warnings,
 	}
 	if run.Ended.After(run.Started) {
 		view.Seconds = int64(run.Ended.Sub(run.Started).Seconds())
@@ -136,14 +133,16 @@ func (r *Report) runView(run artifacts.ProwRun) runView {
 	case run.Outcome == artifacts.Failed && run.Cause == "" && (len(run.Failures) == 0 || run.SetupStage == artifacts.StageTester):
 		view.Note = whyFailed(run)
 	}
-	for _, pod := range run.Pods {
-		p := podView{Name: pod.Name, Created: math.Round(max(0, pod.SentMs))}
-		if pod.StartedMs != nil {
-			p.Startup = new(math.Round(max(0, *pod.StartedMs)))
-		}
-		view.Pods = append(view.Pods, p)
+	for _, failure := range run.Failures {
+		failure.Message = plainBreaches(failure.Message, run.Figures)
+		view.Failures = append(view.Failures, failure)
 	}
-	slices.SortStableFunc(view.Pods, func(a, b podView) int { return cmp.Compare(a.Created, b.Created) })
+	for _, figure := range run.Figures {
+		if figure.Breach() != nil {
+			view.Breached = append(view.Breached, figure.Name)
+		}
+	}
+	view.Measured = newMeasuredView(run.Pods, nil, nil)
 	return view
 }
 

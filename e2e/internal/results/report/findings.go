@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/internal/english"
@@ -24,7 +23,11 @@ type finding struct {
 	First   *onset   `json:"first,omitempty"`
 	Lines   []string `json:"lines"`
 	Changed changed  `json:"changed"`
-	Where   []term   `json:"where"`
+	// Message is what the jobs say as they fail, and MessageLead says which of them do.
+	MessageLead string `json:"messageLead,omitempty"`
+	Message     string `json:"message,omitempty"`
+	// Figure names the one that the card is about, if it is about one.
+	Figure string `json:"figure,omitempty"`
 	// Jobs are indexes into the page's jobs.
 	Jobs []int `json:"jobs"`
 }
@@ -35,13 +38,6 @@ type onset struct {
 	Job   int    `json:"job"`
 	Run   string `json:"run"`
 	Start int64  `json:"start"`
-}
-
-// A symptom is one way in which several jobs' last runs failed.
-type symptom struct {
-	// how ends the sentence "They fail ...".
-	how  string
-	jobs []*job
 }
 
 // findFailures groups the jobs in one state by what they share: a part of the grid, or a symptom.
@@ -65,6 +61,10 @@ func (r *Report) findFailures(s state) []finding {
 	left := broken
 	for len(findings) < maxCards {
 		shared := commonestSymptom(left)
+		// Up can fail for want of quota in one job, and of an image in another.
+		if alike := shared.sayingAlike(); s == setup && len(alike) > 1 {
+			shared.jobs = alike
+		}
 		group := shared.jobs
 		// One fault can fail different tests in different jobs. A failed clone and a pod with no room are two faults.
 		suspects := left
@@ -75,8 +75,7 @@ func (r *Report) findFailures(s state) []finding {
 		if p != nil && count(suspects, p.matches) >= len(group) {
 			group = filter(suspects, p.matches)
 			f := r.describeFailures(s, fmt.Sprintf("%s are %s", someOf(group), p), group)
-			f.Where = p
-			f.Lines = []string{sentences(howTheyFail(group), describeSpared(p, healthy, s))}
+			f.Lines = []string{sentences(describeSpared(p.pattern, healthy, s), p.doubt()), howTheyFail(group)}
 			findings = append(findings, f)
 		} else if len(group) > 1 {
 			subject := someOf(group)
@@ -130,8 +129,6 @@ func (r *Report) describeSymptom(s state, subject string, shared symptom, health
 	return f
 }
 
-func failsCase(name string) string { return fmt.Sprintf("the case “%s”", clip(name)) }
-
 func nothingShared(healthy []*job) string {
 	if len(healthy) == 0 {
 		return "No job passes."
@@ -155,72 +152,21 @@ func (j *job) lastSettled() artifacts.ProwRun {
 	return settled[len(settled)-1]
 }
 
-// symptomsOf gives each way in which a run failed.
-func symptomsOf(run artifacts.ProwRun) []string {
-	// Prow's reasons start with their kind: "Pod can not be created: ...".
-	kind, _, _ := strings.Cut(run.Cause, ":")
-	kind = strings.TrimSuffix(kind, ".")
-	switch {
-	case run.FailedInSetup() && kind != "":
-		return []string{fmt.Sprintf("with “%s”, before any test", clip(kind))}
-	case run.FailedInSetup():
-		return []string{fmt.Sprintf("in %s, before any test", run.SetupStage)}
-	case kind != "":
-		return []string{fmt.Sprintf("with “%s”", clip(kind))}
-	}
-	var symptoms []string
-	for _, name := range failedNames(run) {
-		symptoms = append(symptoms, failsCase(name))
-	}
-	return symptoms
-}
-
-// failedNames falls back on kubetest2's steps, for a run in which no case failed.
-func failedNames(run artifacts.ProwRun) []string {
-	if len(run.FailedNames) > 0 || run.FailedStep == "" {
-		return run.FailedNames
-	}
-	return []string{run.FailedStep}
-}
-
-func commonestSymptom(jobs []*job) symptom {
-	jobsWith := map[string][]*job{}
-	var commonest string
-	for _, j := range jobs {
-		for _, how := range symptomsOf(j.lastSettled()) {
-			jobsWith[how] = append(jobsWith[how], j)
-			if len(jobsWith[how]) > len(jobsWith[commonest]) {
-				commonest = how
-			}
-		}
-	}
-	return symptom{how: commonest, jobs: jobsWith[commonest]}
-}
-
-func howTheyFail(jobs []*job) string {
-	shared := commonestSymptom(jobs)
-	switch {
-	case len(jobs) == 1:
-		return whyFailed(jobs[0].lastSettled())
-	case len(shared.jobs) == len(jobs):
-		return fmt.Sprintf("%s fail %s.", allOf(len(jobs)), shared.how)
-	case len(shared.jobs) > 1:
-		return fmt.Sprintf("%d of them fail %s.", len(shared.jobs), shared.how)
-	}
-	return "No two are known to fail in the same way."
-}
-
 func (r *Report) describeFailures(s state, title string, group []*job) finding {
 	var points []changePoint
 	for _, j := range group {
 		points = append(points, j.breakage())
 	}
-	return r.describe(s, title, points)
+	f := r.describe(s, title, points)
+	if shared := commonestSymptom(group); len(shared.jobs) > 1 || len(group) == 1 {
+		f.MessageLead, f.Message = shared.quote()
+	}
+	return f
 }
 
 // describe says when the jobs turned, and what changed then.
 func (r *Report) describe(s state, title string, points []changePoint) finding {
-	f := finding{State: s, Title: title, Where: pattern{}, Lines: []string{}}
+	f := finding{State: s, Title: title, Lines: []string{}}
 	for _, t := range points {
 		f.Jobs = append(f.Jobs, t.job.index)
 	}

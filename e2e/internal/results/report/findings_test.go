@@ -65,16 +65,16 @@ func TestFailuresInSetupDoNotCountTowardAFailedTestsCause(t *testing.T) {
 }
 
 func TestAFindingSaysSinceWhenAndWhatMoved(t *testing.T) {
-	const inUp = "All 9 fail in Up, before any test. No job with arm64 gets past setup."
+	const spared, inUp = "No job with arm64 gets past setup.", "All 9 fail in Up, before any test."
 	for _, test := range []struct {
 		runs     string
 		repinned int
 		lead     string
 		lines    []string
 	}{
-		{"ppff", 2, "Since", []string{"All 9 fail the case “Every pod starts”. No job with arm64 passes.", "Pin image: os-v1 → os-v2"}},
-		{"ppuu", 1, "Since", []string{inUp, "No pin or setting changed then."}},
-		{"uuuu", 2, "Since at least", []string{inUp}},
+		{"ppff", 2, "Since", []string{"No job with arm64 passes.", "All 9 fail the case “Every pod starts”.", "Pin image: os-v1 → os-v2"}},
+		{"ppuu", 1, "Since", []string{spared, inUp, "No pin or setting changed then."}},
+		{"uuuu", 2, "Since at least", []string{spared, inUp}},
 	} {
 		in := gridOf(func(_, arch, _ string) string { return map[string]string{"amd64": "pppp", "arm64": test.runs}[arch] })
 		for _, job := range in.Jobs {
@@ -190,7 +190,7 @@ func TestCasesAreRankedAndComparedOnlyWithJobsThatRunThem(t *testing.T) {
 	if v := views[0]; v.Name != podsStart || v.Shared != "All 3 are arm64." || v.Passing != 3 || v.Cells[0].History != "ppff" {
 		t.Errorf("got %+v", v)
 	}
-	if v := views[1]; v.Cells[0].Failing || !slices.Equal(v.Messages, []string{"timeout"}) {
+	if v := views[1]; v.Cells[0].Standing != caseGone || !slices.Equal(v.Messages, []string{"timeout"}) {
 		t.Errorf("got %+v", v)
 	}
 }

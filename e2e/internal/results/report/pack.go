@@ -38,7 +38,7 @@ func (d detail) pack(budget int) ([]byte, error) {
 func (d detail) strip(runs int) {
 	for i := range runs {
 		d.Runs[i].Failures = nil
-		d.Runs[i].Pods = nil
+		d.Runs[i].Measured = measuredView{}
 		d.Runs[i].Warnings = nil
 	}
 }

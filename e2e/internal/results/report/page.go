@@ -1,16 +1,10 @@
 package report
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"embed"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"text/template"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,21 +15,13 @@ const (
 	// dataBudget keeps the page, with its script, under 5 MB. What the overview leaves of it goes to the jobs' details.
 	dataBudget  = 4_700_000
 	historyRuns = 20
+	maxSearched = 2000
 )
-
-//go:embed assets
-var assets embed.FS
-
-// The script's files share one scope, in this order.
-var scripts = []string{
-	"base.js", "navigate.js", "filter.js", "changes.js", "matrix.js", "figures.js", "cases.js", "overview.js",
-	"charts.js", "job.js", "main.js",
-}
 
 // pageData is what the script reads. A job's or a cell's At has its value on each of Axes, or "".
 type pageData struct {
-	Source   string        `json:"source"`
-	Written  int64         `json:"written"`
+	origin
+	Headline headline      `json:"headline"`
 	Newest   int64         `json:"newest"`
 	Axes     []axis        `json:"axes"`
 	Jobs     []jobView     `json:"jobs"`
@@ -54,6 +40,8 @@ type jobView struct {
 	At    []string `json:"at"`
 	State state    `json:"state"`
 	Why   string   `json:"why,omitempty"`
+	// Failures has the names and messages of a failing job's last run, for the search.
+	Failures string `json:"failures,omitempty"`
 	// History has the first letter of each recent run's outcome.
 	History string `json:"history"`
 	Last    int64  `json:"last,omitempty"`
@@ -77,40 +65,12 @@ func (r *Report) Page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Marshal writes < > and & as escapes, so nothing in the data can end its element. It is the only part that is not ours.
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		return nil, err
-	}
-	style := asset("uplot/uPlot.min.css") + asset("page.css") + asset("job.css")
-	script := "/*! uPlot\n" + asset("uplot/LICENSE") + "\n*/\n" + asset("uplot/uPlot.iife.min.js") + "\n(() => {\n'use strict';\n"
-	for _, name := range scripts {
-		script += asset(name)
-	}
-	script += "})();\n"
-	policy := fmt.Sprintf("default-src 'none'; img-src data:; base-uri 'none'; style-src %s; script-src %s",
-		hashSource(style), hashSource(script))
-
-	var page bytes.Buffer
-	err = template.Must(template.New("page").Parse(asset("page.html"))).Execute(&page,
-		struct{ Policy, Style, Data, Script string }{policy, style, string(encoded), script})
-	return page.Bytes(), err
-}
-
-// asset gives line ends as a browser will see them, or a checkout with CRLF would spoil the policy's hashes.
-func asset(name string) string {
-	content, _ := assets.ReadFile("assets/" + name) // The names are constants, and the browser's tests need every one.
-	return strings.ReplaceAll(string(content), "\r\n", "\n")
-}
-
-func hashSource(content string) string {
-	sum := sha256.Sum256([]byte(content))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	return render(gridAssets, data)
 }
 
 func (r *Report) pageData() (pageData, error) {
 	data := pageData{
-		Source: r.in.Source, Written: unix(r.in.Now), Newest: unix(r.newest), Recent: r.in.Gate.Recent,
+		origin: origin{r.in.Source, unix(r.in.Now)}, Headline: r.headline(), Newest: unix(r.newest), Recent: r.in.Gate.Recent,
 		Axes: r.axes, Jobs: []jobView{}, Omitted: r.omittedViews(), Findings: append([]finding{}, r.findings...),
 	}
 	data.Cases, data.MoreCases = r.caseViews()
@@ -157,8 +117,15 @@ func (r *Report) omittedViews() []omittedView {
 }
 
 func (r *Report) jobView(j *job) jobView {
-	view := jobView{Name: j.name, At: r.at(j.axes), State: j.state, Why: j.why,
+	view := jobView{Name: j.name, At: r.at(j.axes), State: j.state, Why: j.inPlainWords(j.why),
 		Marked: len(filter(j.runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
+	if j.state == failing || j.state == setup {
+		var texts []string
+		for _, failure := range j.lastSettled().Failures {
+			texts = append(texts, failure.Name, failure.Message)
+		}
+		view.Failures = clipTo(strings.Join(texts, "\n"), maxSearched)
+	}
 	for _, run := range j.runs[max(0, len(j.runs)-historyRuns):] {
 		view.History += r.outcome(run)[:1]
 		view.Last = max(view.Last, unix(run.Started))

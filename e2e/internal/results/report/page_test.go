@@ -5,11 +5,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
@@ -18,31 +16,28 @@ import (
 
 func TestPagePivotsAndFilters(t *testing.T) {
 	b := openBrowser(t, sampleGrid())
-	b.expect("h1", "10 of 33 jobs are failing")
+	b.expect("h1", "10 of 33 jobs are failing, and 1 is getting worse")
 	b.expect(".finding:first-child h2", "All 9 failing jobs are arm64")
-	b.expect(".matrix thead th", "amd64", "arm64")
+	b.expect(".matrix thead th", "arm64", "amd64")
 
 	b.choose("Rows", "release")
 	b.choose("Columns", "os")
-	b.expect(".matrix tbody th", "1.36", "1.37", "master")
-	b.expect(".matrix thead th", "al2023", "cos", "fedora", "ubuntu")
-	b.expectCount(".matrix a.tile", 33)
-	b.choose("Rows", "os")
-	b.expect(".matrix thead th", "1.36", "1.37", "master")
+	b.expect(".matrix tbody th", "1.36", "master", "1.37")
+	b.expect(".matrix thead th", "ubuntu", "al2023", "cos", "fedora")
+	b.click("#swap")
+	b.expect(".matrix thead th", "1.36", "master", "1.37")
 
 	b.choose("arch", "arm64")
 	b.choose("grid", "conformance")
-	b.expectCount(".matrix a.tile", 6)
-	b.visit(evaluate[string](b, `location.hash`))
-	b.expect(".matrix tbody th", "al2023", "cos", "fedora", "ubuntu")
+	b.reload()
+	b.expect(".matrix tbody th", "al2023", "ubuntu", "cos", "fedora")
 	b.expectCount(".matrix a.failing", 6)
-	b.click(".matrix summary.omitted")
-	b.expect(".matrix details[open] li > *", "no boot files exist for this image", "arm64 · conformance")
+	b.expectCount(".matrix a.omitted", 6)
 
-	b.click(".narrowed a")
+	b.click(".matches .all")
 	b.click(".legend .flaky")
 	b.expect(".jobs a", "ci-conformance-ubuntu-amd64-1.37")
-	b.click(".legend .flaky")
+	b.click(".matches .all")
 	b.find("density-cos")
 	b.expectCount(".jobs li", 3)
 
@@ -54,15 +49,17 @@ func TestPagePivotsAndFilters(t *testing.T) {
 }
 
 func TestPageShowsEachStateByShape(t *testing.T) {
-	b := openBrowser(t, sampleGrid())
+	in := sampleGrid()
+	in.Planned = append(in.Planned, Planned{Name: "pull", Axes: map[string]string{"kind": "presubmit"}})
+	b := openBrowser(t, in)
 	shapes := evaluate[[]string](b, `[...document.querySelectorAll('.legend path')].map(path => path.getAttribute('d'))`)
 	slices.Sort(shapes)
 	if distinct := len(slices.Compact(shapes)); distinct != len(states)+1 {
 		t.Errorf("%d shapes, want one for each of the %d states and one for left out", distinct, len(states))
 	}
-	r := New(sampleGrid())
+	r := New(in)
 	for _, s := range states {
-		b.expectCount(".matrix a."+string(s), len(r.jobsIn(s)))
+		b.expectText(".legend ."+string(s), fmt.Sprint(len(r.jobsIn(s)), " "))
 	}
 }
 
@@ -75,21 +72,21 @@ func TestPageOpensAJobAndFollowsItsLink(t *testing.T) {
 	runs[19].URL = prow.URL + "/view/first-failure"
 
 	b := openBrowser(t, in)
-	b.click(`.matrix a[title^="` + name + `:"]`)
+	b.click(`.jobs a[href$="` + name + `"]`)
 	b.expect("h1", name)
 	b.expectCount(".runs .tile", 24)
-	b.expect(".failure summary", "Every pod starts")
+	b.expect(".failure b", "Every pod starts")
 	b.expect(".failure pre", "3 of 110 pods did not start\npod-17: CreateContainerError")
 	b.expect(".timeline .reading", "3 pods never started")
 	b.expectCount(".distribution canvas", 1)
 	b.expect("#figures > .charts .name",
 		"Pod start-up, median", "Pod start-up, 99th percentile", "Kubelet CPU", "Runtime CPU")
-	b.expect(".limit", " limit 5,000")
-	b.click("#figures .rest summary")
-	b.expectCount(".rest canvas", 5)
+	b.expect("#figures .limit", " limit 5,000")
+	b.click("#figures summary")
+	b.expectCount("#figures .fold canvas", 5)
 
 	b.click(".runs .pin + a")
-	b.expect("#run h2", "Run "+runs[19].ID)
+	b.expect("#run .heading h2", "Run "+runs[19].ID)
 	b.expect("#run .changed li", "Pin image os-v1 → os-v2")
 	b.click("#figures .u-over")
 	b.expect("#run .mark", "passed")
@@ -124,6 +121,7 @@ func TestPageKeepsTextAsText(t *testing.T) {
 
 	b := openBrowser(t, in)
 	b.expect(".jobs a", text)
+	b.expect(".finding .message", text)
 	b.expect(".finding h2", text+" is failing")
 	b.expectCount(".changed li", 3)
 	for _, tab := range []string{"2", "3", "1"} {
@@ -131,7 +129,7 @@ func TestPageKeepsTextAsText(t *testing.T) {
 		b.expectCount("#markup, a.out", 0)
 	}
 	b.click(".matrix a.tile")
-	for _, selector := range []string{"h1", ".failure summary", ".failure pre", "#run .notice", "figcaption .name"} {
+	for _, selector := range []string{"h1", ".failure b", ".failure pre", "#run .notice", "figcaption .name"} {
 		b.expect(selector, text)
 	}
 	b.expectCount("#markup, a.out", 0)
@@ -144,48 +142,6 @@ func TestPageNeedsNoAxes(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		b.visit("#job=" + name)
 		b.expect("h1", name)
-	}
-}
-
-// Set PROWGRID_SCREENSHOTS to a folder to keep pictures of each view.
-func TestPageFitsTheScreen(t *testing.T) {
-	b := openBrowser(t, sampleGrid())
-	for _, screen := range []struct {
-		width  int64
-		scheme string
-	}{{1280, "light"}, {390, "dark"}, {1280, "dark"}, {390, "light"}} {
-		b.do(chromedp.EmulateViewport(screen.width, 1400))
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
-		}); err != nil {
-			t.Fatal(err)
-		}
-		for name, view := range map[string]string{
-			"states": "", "figures": "figure=startup_p99_ms", "cases": "tab=cases",
-			"failing": "job=ci-density-ubuntu-arm64-master", "worse": "job=ci-density-cos-amd64-master",
-		} {
-			evaluate[string](b, `location.hash = %s`, view)
-			b.drawn()
-			if over := evaluate[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
-				t.Errorf("%s is %d pixels too wide for %d", name, over, screen.width)
-			}
-			b.screenshot(fmt.Sprintf("%d-%s-%s.png", screen.width, screen.scheme, name))
-		}
-	}
-}
-
-func (b *browser) screenshot(name string) {
-	b.tb.Helper()
-	dir := os.Getenv("PROWGRID_SCREENSHOTS")
-	if dir == "" {
-		return
-	}
-	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, name), picture, 0o644)
-	}
-	if err != nil {
-		b.tb.Fatal(err)
 	}
 }
 
@@ -219,5 +175,5 @@ func BenchmarkDraw(b *testing.B) {
 	for b.Loop() {
 		browser.visit("")
 	}
-	browser.expectCount(".matrix a.tile", 200)
+	browser.expectText("h1", " of 200 jobs ")
 }

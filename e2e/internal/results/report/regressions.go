@@ -31,7 +31,7 @@ func (r *Report) findRegressions() []finding {
 		findings = append(findings, r.describeRegression(group))
 	}
 	if len(groups) > maxCards {
-		rest := finding{State: worse, Where: pattern{}, Lines: []string{}}
+		rest := finding{State: worse, Lines: []string{}}
 		for _, s := range slices.Concat(groups[maxCards:]...) {
 			rest.Jobs = append(rest.Jobs, s.job.index)
 		}
@@ -55,17 +55,16 @@ func (r *Report) describeRegression(group []shift) finding {
 	if len(group) == 1 {
 		f := r.describe(worse, jobs[0].name+" is getting worse", points)
 		f.Lines = group[0].descriptions()
+		f.Figure = group[0].figures[0].figure.Name
 		return f
 	}
 	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), points)
 	example := group[0].figures[0]
+	f.Figure = example.figure.Name
 	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
 	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
 	if shared := r.whatTheyShare(jobs, others); shared != "" {
 		f.Lines = append([]string{shared}, f.Lines...)
-	}
-	if p := r.bestPattern(jobs, others); p != nil && count(jobs, p.matches) == len(jobs) {
-		f.Where = p
 	}
 	return f
 }

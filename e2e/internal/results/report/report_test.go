@@ -162,7 +162,7 @@ func TestOverBudgetOlderRunsLoseTheirMessagesFirst(t *testing.T) {
 		}
 		got := ""
 		for i, run := range d.Runs {
-			if run.Failures != nil && run.Pods != nil {
+			if run.Failures != nil && run.Measured.Pods != nil {
 				got += fmt.Sprint(i, " ")
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -24,6 +25,10 @@ var figureWords = map[string]string{
 	"write":         "write latency",
 	"events_missed": "missed events",
 	"watches_ended": "watches ended by the server",
+	"achieved_rate": "rate achieved",
+	"api_call":      "API call latency",
+	"etcd_request":  "etcd request latency",
+	"foreign_cpu":   "CPU of other programs",
 	"pod_cpu":       "CPU of each pod",
 }
 
@@ -31,8 +36,10 @@ var (
 	// partWords are for the parts of any other name.
 	partWords = map[string]string{"apiserver": "API server", "apiservers": "API servers", "cpu": "CPU", "cri": "CRI", "startup": "start-up"}
 	// unitWords are by the last part of a name.
-	unitWords  = map[string]string{"ms": "ms", "seconds": "s", "cores": "cores", "millicores": "millicores", "mib": "MiB", "bytes": "bytes"}
-	percentile = regexp.MustCompile(`^p(\d\d)$`)
+	unitWords = map[string]string{"ms": "ms", "seconds": "s", "cores": "cores", "millicores": "millicores", "mib": "MiB", "bytes": "bytes"}
+	// spokenUnits are for those that a result writes as symbols.
+	spokenUnits = map[string]string{"1/s": "per second", "B": "bytes"}
+	percentile  = regexp.MustCompile(`^p(\d\d)$`)
 )
 
 // inWords turns startup_p99_ms into "pod start-up, 99th percentile" and "ms".
@@ -58,7 +65,68 @@ func inWords(figure result.Figure) (title, unit string) {
 	if suffix == "s" && strings.HasSuffix(subject, "CPU") {
 		subject += " time"
 	}
-	return subject + statistic, cmp.Or(figure.Unit, suffix)
+	return subject + statistic, cmp.Or(spokenUnits[figure.Unit], figure.Unit, suffix)
+}
+
+// inSentence is a figure's title for the middle of a sentence: "pod start-up (median)".
+func inSentence(figure result.Figure) string {
+	title, _ := inWords(figure)
+	if subject, statistic, found := strings.Cut(title, ", "); found {
+		return subject + " (" + statistic + ")"
+	}
+	return title
+}
+
+func withUnit(value float64, figure result.Figure) string {
+	_, unit := inWords(figure)
+	return strings.TrimSpace(result.FormatValue(value) + " " + unit)
+}
+
+// againstLimit reads "Pod start-up (median) is 5813 ms, above its limit of 3000 ms". The figure must have a value and a limit.
+func againstLimit(figure result.Figure) string {
+	side := "within"
+	switch {
+	case figure.Breach() != nil && figure.Worse == result.Lower:
+		side = "below"
+	case figure.Breach() != nil:
+		side = "above"
+	}
+	value, limit := withUnit(*figure.Value, figure), withUnit(*figure.Limit, figure)
+	return fmt.Sprintf("%s is %s, %s its limit of %s", capitalized(inSentence(figure)), value, side, limit)
+}
+
+// plainBreaches puts a tester's sentences about limits into the page's words.
+func plainBreaches(message string, figures []result.Figure) string {
+	for _, figure := range figures {
+		if breach := figure.Breach(); breach != nil && figure.Value != nil {
+			message = strings.ReplaceAll(message, breach.Error(), againstLimit(figure))
+		}
+	}
+	return message
+}
+
+var figureNameLike = regexp.MustCompile(`\b[a-z0-9]+(_[a-z0-9]+)+\b`)
+
+// plainNames puts titles for the names of these figures, in a sentence that was written for the terminal.
+func plainNames(text string, figures []result.Figure) string {
+	return figureNameLike.ReplaceAllStringFunc(plainBreaches(text, figures), func(name string) string {
+		at := slices.IndexFunc(figures, func(figure result.Figure) bool { return figure.Name == name })
+		if at < 0 {
+			return name
+		}
+		return inSentence(figures[at])
+	})
+}
+
+func (j *job) inPlainWords(text string) string {
+	var figures []result.Figure
+	if len(j.settled()) > 0 {
+		figures = slices.Clone(j.lastSettled().Figures)
+	}
+	for _, g := range j.gate {
+		figures = append(figures, g.figure)
+	}
+	return plainNames(text, figures)
 }
 
 // sentences joins those that are not empty.
@@ -72,9 +140,20 @@ func sentences(texts ...string) string {
 	return strings.Join(texts, " ")
 }
 
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > maxWhy {
-		return string(runes[:maxWhy]) + "…"
+// listed reads "a", "a and b" or "a, b and c".
+func listed(words []string, conjunction string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+func clip(text string) string { return clipTo(text, maxWhy) }
+
+func clipTo(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
 	}
 	return text
 }

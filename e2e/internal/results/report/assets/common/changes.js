@@ -16,12 +16,13 @@ function rangeRow(range) {
     range.note && el('span.dim', ` ${range.note}`));
 }
 
-function changedList({ranges = [], moved = [], grew = [], notes = []}) {
+function changedList({ranges = [], moved = [], grew = [], notes = [], commands = []}) {
   const rows = [
     ...ranges.map(rangeRow),
     ...moved.map(movedRow),
     ...grew.map(line => changeRow('Grew', el('code', line))),
     ...notes.map(note => el('li.dim', note)),
+    ...commands.map(({label, text}) => changeRow(label, el('pre.command', text))),
   ];
   return rows.length > 0 && el('ul.changed', {'aria-label': 'What changed'}, rows);
 }

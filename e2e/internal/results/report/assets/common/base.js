@@ -1,4 +1,4 @@
-// Elements, states and numbers. Data reaches the page through text nodes and attributes only.
+// Elements and states. Data reaches the page through text nodes and attributes only.
 
 const report = JSON.parse(document.getElementById('data').textContent);
 
@@ -35,6 +35,7 @@ const states = new Map(Object.entries({
   running: {label: 'running', help: 'Its first run has not ended.', path: 'M5.5 3.5v9L12.5 8z'},
   passing: {label: 'passing', help: 'The last run passed.', path: 'M3.3 8.5l3.2 3.2 6.2-7.2'},
   paused: {label: 'paused', help: 'The spec pauses this job, with a reason.', path: 'M5.8 4v8M10.2 4v8'},
+  unasked: {label: 'not asked for', help: 'It runs on pull requests, and none has asked for it.', path: 'M4 8h.2M8 8h.2M12 8h.2'},
   never: {label: 'never run', help: 'The spec has this job, and the source has no run of it.', path: 'M4.5 8h7'},
   omitted: {label: 'left out', help: 'The spec leaves this cell out, with a reason.', path: `${circle}M4.2 11.8l7.6-7.6`},
 }));
@@ -64,35 +65,23 @@ function drawing(viewBox, outline) {
 
 const icon = state => drawing('0 0 16 16', states.get(state).path);
 const badge = (state, label = states.get(state).label) => el(`span.mark.${state}`, icon(state), label);
-const plural = (count, word) => `${count.toLocaleString('en')} ${word}${count === 1 ? '' : 's'}`;
-const byName = (a, b) => a.localeCompare(b, 'en', {numeric: true});
-const worstFirst = (a, b) => severity.indexOf(a.state) - severity.indexOf(b.state) || byName(a.name, b.name);
 
-const dateFormat = new Intl.DateTimeFormat('en-GB', {
-  day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit', timeZone: 'UTC',
-});
-const when = seconds => seconds ? `${dateFormat.format(seconds * 1000)} UTC` : 'time unknown';
+const section = (title, ...content) => el('section', el('h2', title), content);
+const notice = text => el('p.notice', text);
 
-function span(seconds) {
-  if (seconds < 120) return `${Math.round(seconds)} s`;
-  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
-  if (seconds < 172800) return `${Math.round(seconds / 3600)} h`;
-  return `${Math.round(seconds / 86400)} days`;
+// A row of the table is a list of its cells' contents.
+function table(titles, rows) {
+  const plain = el('table.plain',
+    el('thead', el('tr', titles.map(title => el('th', {scope: 'col'}, title)))),
+    el('tbody', rows.map(row => el('tr', row.map(content => el('td', content))))));
+  return el('div.scroll', plain);
 }
 
-// An age counts from the reader's clock, not from when the page was written.
-const secondsSince = seconds => Math.max(0, Date.now() / 1000 - seconds);
-const ago = seconds => `${span(secondsSince(seconds))} ago`;
-
-const plainNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 4});
-const shortNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 3, notation: 'compact'});
-const number = value => value === null ? 'absent' : (Math.abs(value) < 1e5 ? plainNumber : shortNumber).format(value);
-const amount = (value, unit) => value === null || !unit ? number(value) : `${number(value)} ${unit}`;
-const capitalized = text => text.charAt(0).toUpperCase() + text.slice(1);
-
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+// A menu's options are [value, text] or [value, text, disabled].
+function menu(id, label, options, current, change) {
+  return el('label.menu', el('span', label),
+    el('select', {id, change: event => change(event.target.value)},
+      options.map(([value, text, disabled]) => el('option', {value, disabled, selected: value === current}, text))));
 }
 
 // A bar for each run, from its outcome's first letter.
@@ -101,7 +90,3 @@ function historyBars(letters) {
   return el('span.history', {role: 'img', 'aria-label': `Oldest first: ${names.map(name => outcomes.get(name).label).join(', ')}`},
     names.map(name => el(`i.bar-${name}`)));
 }
-
-// Each axis knows its place in a job's `at`, which holds '' where the job has no value.
-report.axes.forEach((axis, index) => { axis.index = index; });
-report.jobs.forEach((job, index) => { job.index = index; });

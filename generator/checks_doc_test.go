@@ -51,6 +51,10 @@ func TestChecksManual(t *testing.T) {
 			file, block := "templates/try.yaml", manual[at[6]:at[7]]
 			if named := blockFileName.FindStringSubmatch(block); named != nil {
 				file = named[1]
+				// Only in YAML is the line that names the file a comment.
+				if filepath.Ext(file) == ".xml" {
+					block = block[len(named[0]):]
+				}
 			}
 			files[file] = block
 		default:

@@ -65,18 +65,25 @@ type Coverage struct {
 
 // List gives the jobs, and the cells left out.
 func (p *Project) List() Listing {
-	l := Listing{Jobs: []ListedJob{}, Omitted: []OmittedCell{}, Coverage: []Coverage{}, Axes: p.axes(), Summary: build.Summary(p.plan.Jobs)}
-	for _, j := range p.plan.Jobs {
+	jobs := p.chosen(p.plan.Jobs)
+	l := Listing{Jobs: []ListedJob{}, Omitted: []OmittedCell{}, Coverage: []Coverage{}, Axes: p.axes(), Summary: build.Summary(jobs)}
+	for _, j := range jobs {
 		l.Jobs = append(l.Jobs, listed(j))
 	}
-	for _, j := range p.plan.Paused {
+	for _, j := range p.chosen(p.plan.Paused) {
 		pause := j.Pause()
 		l.Paused = append(l.Paused, PausedJob{ListedJob: listed(j), Reason: pause.Reason.Value, Until: pause.Until.Value})
 	}
 	for _, grid := range p.plan.Grids {
 		omitted, allowed, complete := grid.Survey()
 		for _, cell := range omitted {
-			l.Omitted = append(l.Omitted, OmittedCell{grid.Grid.Name, cell.Axes(), cell.Reason})
+			if p.choosesCell(grid.Grid, cell.Axes()) {
+				l.Omitted = append(l.Omitted, OmittedCell{grid.Grid.Name, cell.Axes(), cell.Reason})
+			}
+		}
+		// Coverage is of whole grids.
+		if p.choice != nil {
+			continue
 		}
 		l.Coverage = append(l.Coverage, Coverage{
 			Grid:      grid.Grid.Name,
@@ -137,6 +144,7 @@ type Spending struct {
 	RunsPerWeek     float64 `json:"runsPerWeek"`
 	JobHoursPerWeek float64 `json:"jobHoursPerWeek"`
 	JobsAtOnce      int     `json:"jobsAtOnce"`
+	cost.Compute
 }
 
 // CostReport breaks the cost down.
@@ -144,6 +152,8 @@ type CostReport struct {
 	By     string     `json:"by"`
 	Shares []Spending `json:"shares"`
 	Total  Spending   `json:"total"`
+	// UnknownSizes names what the vCPU-hours leave out.
+	UnknownSizes []string `json:"unknownSizes,omitempty"`
 }
 
 // Cost breaks the cost down by an axis, by kind or by grid, dearest first.
@@ -153,10 +163,12 @@ func (p *Project) Cost(by string) (CostReport, error) {
 	}
 	spending := func(value string, jobs []*job.Job) Spending {
 		c := cost.Of(jobs...).Rounded()
-		return Spending{value, len(jobs), c.RunsPerWeek, c.JobHoursPerWeek, cost.Peak(jobs)}
+		return Spending{value, len(jobs), c.RunsPerWeek, c.JobHoursPerWeek, cost.Peak(jobs), cost.ComputeOf(jobs...).Rounded()}
 	}
-	report := CostReport{By: by, Shares: []Spending{}, Total: spending("", p.plan.Jobs)}
-	for _, share := range cost.By(by, p.plan.Jobs) {
+	jobs := p.chosen(p.plan.Jobs)
+	report := CostReport{By: by, Shares: []Spending{}, Total: spending("", jobs)}
+	report.UnknownSizes = report.Total.Unknown
+	for _, share := range cost.By(by, jobs) {
 		report.Shares = append(report.Shares, spending(share.Value, share.Jobs))
 	}
 	return report, nil

@@ -29,6 +29,9 @@ type OverlapJob struct {
 	Differs []string `json:"differs,omitempty"`
 	// Warnings say what else would change if a covered job were deleted.
 	Warnings []string `json:"warnings,omitempty"`
+	// Lost and Gained name the tests that would stop and start running. They are known only from a test list.
+	Lost   []string `json:"lost,omitempty"`
+	Gained []string `json:"gained,omitempty"`
 }
 
 // Overlap compares the jobs in files and folders with the spec's. Repos maps ORG/NAME to a checkout that holds image-config files.
@@ -37,13 +40,13 @@ func (p *Project) Overlap(paths []string, repos map[string]string) (*Overlap, er
 		return nil, errors.New("name the job files to compare")
 	}
 	var problems diag.List
-	written := overlap.Read(paths, &problems)
+	written, presets := overlap.Read(paths, &problems)
 	if _, err := outcome(source.Files{}, &problems); err != nil {
 		return nil, err
 	}
 	found := &Overlap{Covered: []OverlapJob{}, Near: []OverlapJob{}, Uncovered: []string{}}
-	for i, verdict := range overlap.Find(overlap.Input{Spec: p.plan.Jobs, Written: written, Repos: repos}) {
-		j := OverlapJob{Name: verdict.Name, File: written[i].Pos.File, By: verdict.By, Differs: verdict.Differs, Warnings: verdict.Warnings}
+	for i, verdict := range overlap.Find(overlap.Input{Plan: p.plan, Written: written, Presets: presets, Repos: repos}) {
+		j := OverlapJob{verdict.Name, written[i].Pos.File, verdict.By, verdict.Differs, verdict.Warnings, verdict.Lost, verdict.Gained}
 		switch verdict.Status {
 		case overlap.Covered:
 			found.Covered = append(found.Covered, j)

@@ -37,9 +37,9 @@ grids:
         image-project: "{{.project}}"
         instance-type: e2-standard-4
         instance-metadata: user-data</home/prow/go/src/k8s.io/test-infra/boot/init.yaml
-        test-args: --kubelet-flags="--cgroup-root=/"
+        test-args: --prepull-images=true --kubelet-flags="--cgroup-root=/"
     periodic: {every: 24h}
-    presubmit: {repo: kubernetes/kubernetes, job: {branches: [^master$], optional: true}}
+    presubmit: {repo: kubernetes/kubernetes, job: {skip_branches: [^release-], optional: true}}
   unit:
     over: []
     job:
@@ -105,6 +105,11 @@ const byKubetest2 = `presubmits:
             --image-config-file=../test-infra/boot/images.yaml
 `
 
+const racePreset = `presets:
+- labels: {preset-k8s-ssh: "true"}
+  env: [{name: USER, value: prow}, {name: KUBE_RACE, value: -race}]
+`
+
 const unitTests = `presubmits:
   example/tool:
   - name: old
@@ -139,7 +144,12 @@ func TestOverlapJudgesEachDifference(t *testing.T) {
 		{"more tests", byKubetest, "", skipFlaky, "", "near", "tests with [Serial] and [Flaky] would stop running"},
 		{"a second focus", byKubetest, "", skipFlaky, skipFlaky + " --focus=Pods", "near", "tests with Pods would stop running"},
 		{"no tests", byKubetest, "", skipFlaky, `--skip="a||b"`, "near", "leave none"},
-		{"a focus among the suite's flags", byKubetest, "", extraLog, "--ginkgo.focus=Pods", "near", "cannot be compared"},
+		{"a focus among the suite's flags", byKubetest, "", extraLog, "--ginkgo.focus=Pods", "near", "tests with Pods would stop running"},
+		{"a filter by file", byKubetest, "", extraLog, "--ginkgo.focus-file=a.go", "near", "prowgrid does not apply"},
+		{"no images pulled ahead", byKubetest, spec, "--prepull-images=true ", "", "near", "prepull-images: true, and in the spec false"},
+		{"a skip on purpose", byKubetest, "", skipFlaky, skipFlaky + " --skip=Swap", "covered", "warning: tests: it skips tests with [Serial] and Swap"},
+		{"an alert", byKubetest, "", "some}", "some, testgrid-alert-email: a@example.test}", "covered", "warning: it alerts a@example.test"},
+		{"what a preset holds", byKubetest + racePreset, "", "  spec:", "  labels: {preset-k8s-ssh: 'true'}\n  spec:", "near", "a preset's env KUBE_RACE"},
 		{"a gate", byKubetest, "", extraLog, "--feature-gates=New=true", "near", "feature gate New: true, and in the spec none"},
 		{"a gate that is on anyway", byKubetest, "", extraLog, "--feature-gates=NodeSwap=true", "covered", ""},
 		{"that gate off", byKubetest, "", extraLog, "--feature-gates=NodeSwap=false", "near", "NodeSwap"},
@@ -170,6 +180,7 @@ func TestOverlapJudgesEachDifference(t *testing.T) {
 		{"a spec whose OS is unknown", byKubetest2, spec, `images: "{{.image}}"`, "images: {shell: $I}", "near", "in the spec's job, OS"},
 		{"a paused job", byKubetest, spec, "  unit:", "    pause: [{where: {os: cos}, reason: broken}]\n  unit:", "near", "OS: COS 129"},
 		{"every branch", byKubetest2, "", `skip_branches: ['release-\d+\.\d+']`, "", "near", "does not run on all of its branches"},
+		{"feature branches", byKubetest2, spec, "skip_branches: [^release-]", "branches: [^master$]", "near", "does not run on feature branches"},
 		{"a release too", byKubetest2, "", `skip_branches: ['release-\d+\.\d+']`, "branches: [master, release-1.36]", "near", "release-1.36"},
 		{"required", byKubetest2, "", "optional: true", "always_run: true", "covered", "warning: it blocks merges"},
 		{"on some changes", byKubetest2, "", "optional: true", "run_if_changed: ^pkg/", "covered", "on changes to ^pkg/"},

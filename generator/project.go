@@ -56,6 +56,8 @@ func outcome(files source.Files, collected *diag.List) (warnings *Problems, err 
 // Project is a spec with the jobs that it gives.
 type Project struct {
 	plan *build.Plan
+	// choice is nil unless Choose has narrowed the jobs.
+	choice *choice
 	// commands is made on first use.
 	commands *cmdline.Reader
 }

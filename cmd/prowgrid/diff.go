@@ -2,8 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"github.com/prowgrid/prowgrid/generator"
 )
 
 func newDiffCommand(a *app) *cobra.Command {
@@ -14,12 +12,13 @@ func newDiffCommand(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	format := formatFlag(cmd, "text", "json", "markdown")
+	from := fromFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		revision := "HEAD"
 		if len(args) > 0 {
 			revision = args[0]
 		}
-		project, err := generator.Open(a.dir)
+		project, err := openWithLists(a.dir, *from)
 		if err != nil {
 			return err
 		}

@@ -19,17 +19,22 @@ func newListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the jobs and the cells left out, or what the jobs cost",
-		Example: "  prowgrid list --omitted\n  prowgrid list --cost --by cloud",
+		Example: "  prowgrid list --omitted\n  prowgrid list --where os=cos --grep EventedPLEG\n  prowgrid list --cost --by cloud",
 		Args:    cobra.NoArgs,
 	}
 	format := formatFlag(cmd, "text", "json")
 	cmd.Flags().BoolVar(&eachOmitted, "omitted", false, "show each cell left out, not only a count for each reason")
 	cmd.Flags().BoolVar(&withCost, "cost", false, "show what the jobs cost a week")
 	cmd.Flags().StringVar(&by, "by", "grid", "break the cost down by this `axis`, or by grid or kind")
+	where := whereFlag(cmd)
+	grep := cmd.Flags().String("grep", "", "only the jobs that hold this `text` anywhere, such as a feature gate")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		project, err := generator.Open(a.dir)
 		if err != nil {
 			return err
+		}
+		if err := project.Choose(*where, *grep); err != nil {
+			return usageError{err}
 		}
 		if withCost || cmd.Flags().Changed("by") {
 			report, err := project.Cost(by)
@@ -118,10 +123,18 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func printCost(w io.Writer, report generator.CostReport) error {
 	table := newTable(w)
-	fmt.Fprintf(table, "%s\tJOBS\tRUNS/WEEK\tJOB-HOURS/WEEK\tAT ONCE\n", strings.ToUpper(report.By))
+	fmt.Fprintf(table, "%s\tJOBS\tRUNS/WEEK\tJOB-HOURS/WEEK\tAT ONCE\tVCPU-HOURS/WEEK\tOF PODS\tOF MACHINES\n", strings.ToUpper(report.By))
 	report.Total.Value = "total"
 	for _, s := range append(report.Shares, report.Total) {
-		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f\t%d\n", cmp.Or(s.Value, "(none)"), s.Jobs, s.RunsPerWeek, s.JobHoursPerWeek, s.JobsAtOnce)
+		vcpuHours := fmt.Sprintf("%.1f", s.VCPUHours)
+		if len(s.Unknown) > 0 {
+			vcpuHours += "+?"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f\t%d\t%s\t%.1f\t%.1f\n",
+			cmp.Or(s.Value, "(none)"), s.Jobs, s.RunsPerWeek, s.JobHoursPerWeek, s.JobsAtOnce, vcpuHours, s.PodVCPUHours, s.MachineVCPUHours)
+	}
+	if unknown := report.UnknownSizes; len(unknown) > 0 {
+		fmt.Fprintf(table, "\n+? leaves out what is of unknown size: %s.\n", strings.Join(unknown, "; "))
 	}
 	return table.Flush()
 }

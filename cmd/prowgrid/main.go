@@ -86,7 +86,7 @@ func newRootCommand(a *app) *cobra.Command {
 		}
 	}
 	group("Jobs", newInitCommand(a), newImportCommand(a), newOverlapCommand(a), newGenerateCommand(a), newVerifyCommand(a),
-		newListCommand(a), newExplainCommand(a), newDiffCommand(a), newSchemaCommand(a))
+		newListCommand(a), newTestsCommand(a), newExplainCommand(a), newDiffCommand(a), newSchemaCommand(a))
 	group("Images and releases", newPinCommand(a), newReleaseCommand(a))
 	group("Results", newRunCommand(a), newRehearseCommand(a), newABCommand(a), newCompareCommand(a), newReportCommand(a))
 	root.AddCommand(newStandInCommand(a))

@@ -2,8 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"github.com/prowgrid/prowgrid/generator"
 )
 
 func newOverlapCommand(a *app) *cobra.Command {
@@ -18,8 +16,9 @@ func newOverlapCommand(a *app) *cobra.Command {
 	}
 	repos := repoFlag(cmd, "a checkout from which to read the image-config files that jobs name (repeatable)")
 	format := formatFlag(cmd, "text", "json")
+	from := fromFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		project, err := generator.Open(a.dir)
+		project, err := openWithLists(a.dir, *from)
 		if err != nil {
 			return err
 		}

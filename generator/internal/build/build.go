@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
@@ -43,6 +44,8 @@ type Plan struct {
 	Problems     *diag.List
 	// Repos, if set before Check, holds by ORG/NAME the repositories in which to look for the files that jobs name.
 	Repos map[string]*repo.Checkout
+	// Lists is nil until TestLists reads them, or a caller sets others.
+	Lists *selection.Lists
 
 	options Options
 	// locked is the lock as it was read.
@@ -142,7 +145,7 @@ func (p *Plan) Check() error {
 			p.CheckFrozen()
 		}
 		testgrid.Validate(p.Spec.DashboardGroup, p.Jobs, p.Problems)
-		check.Run(check.Input{Files: p.Files, Spec: p.Spec, Prow: p.Prow, Jobs: p.AllJobs(), Repos: p.Repos}, p.Problems)
+		check.Run(check.Input{Files: p.Files, Spec: p.Spec, Prow: p.Prow, Jobs: p.AllJobs(), Repos: p.Repos, Lists: p.TestLists()}, p.Problems)
 		for _, budget := range p.Spec.Budgets {
 			cost.CheckBudget(budget, p.Jobs, p.Problems)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
@@ -24,6 +25,7 @@ type Input struct {
 	Jobs  []*job.Job
 	// Repos holds, by ORG/NAME, the repositories in which to look for the files that jobs name.
 	Repos map[string]*repo.Checkout
+	Lists *selection.Lists
 }
 
 // A check is given the project once. It returns what to do with each job, in order, or nil if it has nothing more to do.
@@ -50,6 +52,8 @@ var everywhere = []check{
 	{quotes, eachJob(checkQuotes)},
 	{regexClass, startRegexClasses},
 	{noTests, startNoTests},
+	{noMatch, startNoMatch},
+	{testList, startTestLists},
 	{script, eachJob(checkScript)},
 	{dollar, eachJob(checkDollars)},
 	{cron, eachJob(checkCron)},
@@ -126,6 +130,8 @@ type subject struct {
 	containers []container
 	// runs holds the kubetest2 command lines of all containers.
 	runs []*cmdline.Run
+	// ownTests is nil until tests is called.
+	ownTests *jobTests
 }
 
 type container struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
@@ -112,7 +113,7 @@ func checkRelativePaths(s *subject, call *cmdline.Call, cwd string, created []ma
 		if holder.repo == "" && !path.IsAbs(flag.Value.Text) && strings.Contains(dir, "/") {
 			reportMissingClone(s, flag.Value, dir, created)
 		}
-		if flag == root && runsMake(call) {
+		if flag == root && selection.RunsMake(call) {
 			checkCloudOfRoot(s, call, flag.Value, holder.repo)
 		}
 	}

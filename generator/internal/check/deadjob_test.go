@@ -15,7 +15,7 @@ func TestFiltersThatLeaveNoTest(t *testing.T) {
 		"from the shell": {node(`focus-regex: Pods, skip-regex: {shell: "$(a)|"}`), ""},
 		"after make":     {node(`focus-regex: 'Slow$x', skip-regex: Slow`), "?dollar:\n?no-tests:"},
 		"in test-args":   {"kubetest2: {deployer: noop, tester: ginkgo, testerFlags: {timeout: 1h, focus-regex: A, test-args: --ginkgo.skip=A}}", "?no-tests:"},
-		"of kubetest":    {args(`kubetest, '--test_args=--nodes=1 --focus="A B" --skip="A|C"'`), "?no-tests:"},
+		"of kubetest":    {args(`kubetest, --deployment=node, '--test_args=--nodes=1 --focus="A B" --skip="A|C"'`), "?no-tests:"},
 		"in env":         {container(`env: [{name: FOCUS, value: A}, {name: SKIP, value: "B|"}]`), "?no-tests:"},
 	})
 }

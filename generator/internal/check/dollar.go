@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
@@ -34,7 +35,7 @@ func checkDollars(s *subject) {
 		if !run.ByHand {
 			checkBlockDollars(s, call)
 		}
-		if runsMake(call) {
+		if selection.RunsMake(call) {
 			for _, flag := range call.Flags {
 				checkDollarForMake(s, flag.Value)
 			}

@@ -5,31 +5,15 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 var (
-	// makeReference is a $ with the one character that make reads as a variable's name. $$ is how to write a $.
-	makeReference = regexp.MustCompile(`(?s)\$[^({]`)
-	// shellParameter is the same for bash, which has filled those in before make starts.
+	// shellParameter is a $ and a character that bash has filled in before make starts.
 	shellParameter = regexp.MustCompile(`^\$[\w@*#?!'-]`)
 	makeVariable   = regexp.MustCompile(`^\w+=`)
 )
-
-// runsMake is true where the node tester hands its flags to make test-e2e-node, as variables.
-func runsMake(call *cmdline.Call) bool {
-	return call.Name.Text == "node" && call.Has("repo-root") && !call.Has("build-binaries")
-}
-
-// afterMake is what make leaves of a variable's value: foo$|bar$ becomes foobar$.
-func afterMake(text string) string {
-	return makeReference.ReplaceAllStringFunc(text, func(found string) string {
-		if found == "$$" {
-			return "$"
-		}
-		return ""
-	})
-}
 
 // checkMakeVariables looks at each NAME=VALUE that is given to make.
 func checkMakeVariables(s *subject, c container) {
@@ -51,7 +35,7 @@ func checkDollarForMake(s *subject, value cmdline.Word) {
 	}
 	// The other checks of dollars speak of $NAME.
 	mayBeName := value.Dynamic || reference(shellReference, value.Text) != ""
-	for _, found := range makeReference.FindAllString(value.Text, -1) {
+	for _, found := range selection.MakeReference.FindAllString(value.Text, -1) {
 		if found == "$$" || mayBeName && shellParameter.MatchString(found) {
 			continue
 		}

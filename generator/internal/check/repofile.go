@@ -9,6 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
@@ -180,7 +181,7 @@ func filesOfStep(step cmdline.Step, cwd string, afterBuild bool) []namedFile {
 
 func filesOfCall(call *cmdline.Call, cwd string) []namedFile {
 	// The node tester starts make in its root.
-	if runsMake(call) {
+	if selection.RunsMake(call) {
 		cwd = resolve(cwd, call.Flag("repo-root").Value.Text)
 	}
 	var files []namedFile

@@ -14,9 +14,10 @@ type fact struct {
 	// The rest are about the test's name. literal is set if the fact is that the name holds this text.
 	literal string
 	// needs lists texts that every matching name holds.
-	needs []string
-	// anywhere is the pattern, if it has no anchor: it then matches every name that holds a text that it matches.
-	anywhere *regexp.Regexp
+	needs   []string
+	pattern *regexp.Regexp
+	// anchored is set if the pattern may fail on a name although it matches a part of it.
+	anchored bool
 	// inOrder holds A and B of a pattern A.*B, where both are tags.
 	inOrder []string
 }
@@ -26,7 +27,17 @@ func (f *fact) implies(other *fact) bool {
 	if f.label != "" && f.label == other.label && other.literal == "" {
 		return true
 	}
-	return other.anywhere != nil && slices.ContainsFunc(f.needs, other.anywhere.MatchString)
+	return other.pattern != nil && !other.anchored && slices.ContainsFunc(f.needs, other.pattern.MatchString)
+}
+
+// holdsOf is true if a test with this text has the fact, which must be about the name.
+func (f *fact) holdsOf(text string) bool {
+	for _, needed := range f.needs {
+		if !strings.Contains(text, needed) {
+			return false
+		}
+	}
+	return f.literal != "" || f.pattern.MatchString(text)
 }
 
 type operator int
@@ -60,7 +71,7 @@ var frameworkTag = regexp.MustCompile(
 	`^((Node)?Conformance|Flaky|Disruptive|Serial|Slow|Alpha|Beta|(Environment|Feature|NodeFeature|FeatureGate):[A-Z][\w-]*)$`)
 
 func textFact(text string) *fact {
-	f := &fact{key: "name " + text, shown: text, literal: text, needs: []string{text}, anywhere: regexp.MustCompile(regexp.QuoteMeta(text))}
+	f := &fact{key: "name " + text, shown: text, literal: text, needs: []string{text}, pattern: regexp.MustCompile(regexp.QuoteMeta(text))}
 	if isTag(text) && frameworkTag.MatchString(text[1:len(text)-1]) {
 		f.label = strings.ToLower(text[1 : len(text)-1])
 	}

@@ -13,6 +13,8 @@ const longestFilter = 8 << 10
 type filterParser struct {
 	rest string
 	err  error
+	// named holds each label and pattern that was met, as a filter of its own.
+	named []string
 }
 
 var (
@@ -22,16 +24,16 @@ var (
 	plainLabel   = regexp.MustCompile(`^[^&|!,()/]+`)
 )
 
-func parseLabelFilter(filter string) (condition, error) {
+func parseLabelFilter(filter string) (parsed condition, named []string, err error) {
 	if len(filter) > longestFilter {
-		return condition{}, fmt.Errorf("it is longer than %d bytes", longestFilter)
+		return condition{}, nil, fmt.Errorf("it is longer than %d bytes", longestFilter)
 	}
 	p := &filterParser{rest: filter}
-	parsed := p.either()
+	parsed = p.either()
 	if strings.TrimSpace(p.rest) != "" {
 		p.fail()
 	}
-	return parsed, p.err
+	return parsed, p.named, p.err
 }
 
 func (p *filterParser) fail() condition {
@@ -87,6 +89,7 @@ func (p *filterParser) term() condition {
 		return p.set(strings.TrimSpace(groups[1]), strings.ToLower(groups[2]), groups[3]+groups[4])
 	}
 	if groups := p.match(labelPattern); groups != nil {
+		p.named = append(p.named, groups[0])
 		return has(&fact{key: "labels " + groups[1], shown: "a label that matches " + groups[0]})
 	}
 	label := plainLabel.FindString(p.rest)
@@ -94,7 +97,9 @@ func (p *filterParser) term() condition {
 		return p.fail()
 	}
 	p.rest = p.rest[len(label):]
-	return has(labelFact(strings.TrimSpace(label)))
+	label = strings.TrimSpace(label)
+	p.named = append(p.named, label)
+	return has(labelFact(label))
 }
 
 // set reads the like of "Feature: containsAny {A, B}", which is about the labels Feature:A and Feature:B.
@@ -112,6 +117,7 @@ func (p *filterParser) set(key, operation, values string) condition {
 		if value == "" || strings.ContainsAny(value, "&|!()/") {
 			return p.fail()
 		}
+		p.named = append(p.named, key+": containsAny "+value)
 		f := labelFact(key + ":" + value)
 		each = append(each, has(f))
 		only.labels = append(only.labels, f.label)

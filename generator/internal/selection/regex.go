@@ -108,9 +108,8 @@ func conditionOf(pieces choice) (condition, error) {
 		f.shown = f.needs[0] + " before " + f.needs[1]
 	}
 	var err error
-	if !hasAnchor(joined) {
-		f.anywhere, err = regexp.Compile(joined.String())
-	}
+	f.anchored = hasAnchor(joined)
+	f.pattern, err = regexp.Compile(joined.String())
 	return has(f), err
 }
 

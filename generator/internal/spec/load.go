@@ -44,7 +44,11 @@ type Spec struct {
 	Presets    []*tree.Node
 	Budgets    []Budget
 	Accept     []Acceptance
+	TestLists  []TestList
+	Unrun      []Unrun
 	FlagTables FlagTables
+
+	words vocabulary
 }
 
 // Axis returns a shared axis, or nil.
@@ -199,6 +203,8 @@ func (l *loader) add(file *File) {
 	l.PresetsFrom = append(l.PresetsFrom, file.PresetsFrom...)
 	l.Presets = append(l.Presets, file.Presets.Node.List()...)
 	l.Budgets = append(l.Budgets, file.Budgets...)
+	l.TestLists = append(l.TestLists, file.TestLists...)
+	l.Unrun = append(l.Unrun, file.Unrun...)
 	l.Accept = append(l.Accept, file.Accept...)
 	l.FlagTables.Deployers = append(l.FlagTables.Deployers, file.FlagTables.Deployers...)
 	l.FlagTables.Testers = append(l.FlagTables.Testers, file.FlagTables.Testers...)

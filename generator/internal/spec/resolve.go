@@ -60,6 +60,7 @@ func (l *loader) resolve() {
 	for i := range l.Budgets {
 		l.Budgets[i].Where.bind(words, l.problems)
 	}
+	l.resolveTests(words)
 	for _, acceptance := range l.Accept {
 		l.checkAcceptance(acceptance)
 	}

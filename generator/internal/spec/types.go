@@ -39,6 +39,8 @@ type File struct {
 	Presets    shape.Raw[[]Preset]   `json:"presets" doc:"Prow presets to write beside the jobs."`
 	Budgets    []Budget              `json:"budgets" doc:"Caps on what periodics may cost."`
 	Accept     []Acceptance          `json:"accept" doc:"Regressions that report --check takes as the new normal."`
+	TestLists  []TestList            `json:"testLists" doc:"The files in which suites list their tests, for the checks, tests, diff and overlap."`
+	Unrun      []Unrun               `json:"unrun" doc:"Tests that no periodic needs to run, each with its reason."`
 	FlagTables FlagTables            `json:"flagTables" doc:"The flags of your own deployers and testers, or more flags for known ones."`
 }
 
@@ -258,9 +260,10 @@ func (k Kind) Prefix() string {
 
 // Budget caps what some periodics cost.
 type Budget struct {
-	Pos             diag.Pos
-	Where           Where        `json:"where" doc:"The jobs that count. Default: all."`
-	RunsPerWeek     shape.Number `json:"runsPerWeek" doc:"The most runs a week."`
-	JobHoursPerWeek shape.Number `json:"jobHoursPerWeek" doc:"The most job-hours a week, at each job's timeout."`
-	JobsAtOnce      shape.Number `json:"jobsAtOnce" doc:"The most jobs running at one time, at each job's timeout."`
+	Pos              diag.Pos
+	Where            Where        `json:"where" doc:"The jobs that count. Default: all."`
+	RunsPerWeek      shape.Number `json:"runsPerWeek" doc:"The most runs a week."`
+	JobHoursPerWeek  shape.Number `json:"jobHoursPerWeek" doc:"The most job-hours a week, at each job's timeout."`
+	VCPUHoursPerWeek shape.Number `json:"vcpuHoursPerWeek" doc:"The most vCPU-hours a week, of pods and of the machines that they make, at each job's timeout."`
+	JobsAtOnce       shape.Number `json:"jobsAtOnce" doc:"The most jobs running at one time, at each job's timeout."`
 }

@@ -35,13 +35,25 @@ type Report struct {
 	// NotCompared says why budgets, settings and waivers could not be compared, if they could not.
 	NotCompared string `json:"notCompared,omitempty"`
 	Cost        struct {
-		Before cost.Cost `json:"before"`
-		After  cost.Cost `json:"after"`
+		Before Spending `json:"before"`
+		After  Spending `json:"after"`
+		// UnknownSizes names what either side's vCPU-hours leave out.
+		UnknownSizes []string `json:"unknownSizes,omitempty"`
 	} `json:"cost"`
+	// Tests is nil for a project with no test list.
+	Tests *TestChanges `json:"tests,omitempty"`
 
 	revision string
+	// pairs holds each job that is added, removed or changed.
+	pairs []pair
 	// addedTitles and removedTitles follow Added and Removed.
 	addedTitles, removedTitles []string
+}
+
+// Spending is what one side's periodics cost.
+type Spending struct {
+	cost.Cost
+	cost.Compute
 }
 
 // Change is a job that stays, and how it differs.
@@ -91,9 +103,11 @@ func Against(ctx context.Context, plan *build.Plan, revision string) (*Report, e
 	r := &Report{Added: []string{}, Removed: []string{}, Changed: []Change{}, revision: revision}
 	r.Cost.Before = before.cost()
 	r.Cost.After = after.cost()
+	r.Cost.UnknownSizes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Cost.Before.Unknown, r.Cost.After.Unknown))))
 	r.Presets = append([]Field{}, Fields(before.presetsByLabel(), after.presetsByLabel())...)
 	r.compareJobs(before.byName(), after.byName())
 	r.notePauses(plan.Paused)
+	r.compareTests(plan, after)
 	if err := r.compareSpecs(ctx, plan, at); err != nil {
 		return nil, err
 	}
@@ -113,11 +127,14 @@ func (r *Report) notePauses(paused []*job.Job) {
 	}
 }
 
-func (s side) cost() (total cost.Cost) {
+func (s side) cost() Spending {
+	var total Spending
 	for _, e := range s.jobs {
-		total = total.Plus(cost.OfBody(e.body, e.timeout))
+		own := cost.OfBody(e.body, e.timeout)
+		total.Cost = total.Plus(own)
+		total.Add(e.body, own.JobHoursPerWeek)
 	}
-	return total.Rounded()
+	return Spending{total.Cost.Rounded(), total.Compute.Rounded()}
 }
 
 func (s side) byName() map[string][]*entry {
@@ -170,6 +187,7 @@ func (r *Report) compareJobs(before, after map[string][]*entry) {
 				old = slices.Delete(old, i, i+1)
 				continue
 			}
+			r.pairs = append(r.pairs, pair{now: e, title: title(e)})
 			r.Added = append(r.Added, name)
 			r.addedTitles = append(r.addedTitles, title(e))
 			if len(before[name]) == 0 {
@@ -177,6 +195,7 @@ func (r *Report) compareJobs(before, after map[string][]*entry) {
 			}
 		}
 		for _, e := range old {
+			r.pairs = append(r.pairs, pair{old: e, title: title(e)})
 			r.Removed = append(r.Removed, name)
 			r.removedTitles = append(r.removedTitles, title(e))
 			if len(now) == 0 {
@@ -193,6 +212,7 @@ func (r *Report) addChange(old, now *entry, title string) {
 		fields = append(fields, Field{"repo", &old.repo, &now.repo})
 	}
 	if len(fields) > 0 {
+		r.pairs = append(r.pairs, pair{old, now, title})
 		r.Changed = append(r.Changed, Change{now.name(), string(now.kind), now.repo, now.body.Get("branches").Strings(), fields, title})
 	}
 }

@@ -23,7 +23,7 @@ type section struct {
 const jobsShown = 8
 
 func (r *Report) sections() []section {
-	all := r.specSections()
+	all := append(r.specSections(), r.Tests.sections()...)
 	add := func(heading string, lines []string) {
 		if len(lines) > 0 {
 			all = append(all, section{heading: heading, lines: lines})
@@ -101,6 +101,9 @@ func (r *Report) counts() string {
 		}
 	}
 	failing := len(slices.DeleteFunc(slices.Clone(r.Problems), func(p Problem) bool { return p.Warning }))
+	if r.Tests != nil && len(r.Tests.Lost)+len(r.Tests.Gained) > 0 {
+		parts = append(parts, fmt.Sprintf("%s lost somewhere, %d gained", english.Count(len(r.Tests.Lost), "test"), len(r.Tests.Gained)))
+	}
 	count(failing, "failing check")
 	count(len(r.Waivers), "new waiver")
 	count(len(r.Budgets), "changed budget")
@@ -124,6 +127,7 @@ func (r *Report) costRows() []costRow {
 	return []costRow{
 		row("Runs a week", before.RunsPerWeek, after.RunsPerWeek),
 		row("Job-hours a week, at most", before.JobHoursPerWeek, after.JobHoursPerWeek),
+		row("vCPU-hours a week, at most", before.VCPUHours, after.VCPUHours),
 	}
 }
 
@@ -147,13 +151,21 @@ func (r *Report) WriteText(w io.Writer) {
 	for _, row := range r.costRows() {
 		fmt.Fprintf(w, "%s: %s -> %s (%s)\n", row.name, row.before, row.after, row.change)
 	}
+	if len(r.Cost.UnknownSizes) > 0 {
+		fmt.Fprintf(w, "%s: %s.\n", leftOut, plaintext.Line(strings.Join(r.Cost.UnknownSizes, "; ")))
+	}
 }
+
+const leftOut = "The vCPU-hours leave out what is of unknown size"
 
 // WriteMarkdown writes the report for a comment on a pull request.
 func (r *Report) WriteMarkdown(w io.Writer) {
 	fmt.Fprintf(w, "### %s\n\n| Cost | Before | After | Change |\n|---|--:|--:|--:|\n", r.counts())
 	for _, row := range r.costRows() {
 		fmt.Fprintf(w, "| %s | %s | %s | %s |\n", row.name, row.before, row.after, row.change)
+	}
+	if len(r.Cost.UnknownSizes) > 0 {
+		fmt.Fprintf(w, "\n%s:\n\n%s", leftOut, fenced("diff", []string{"  " + strings.Join(r.Cost.UnknownSizes, "; ")}))
 	}
 	if r.NotCompared != "" {
 		fmt.Fprint(w, "\n"+r.notComparedLine())

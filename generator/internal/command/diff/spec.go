@@ -119,6 +119,7 @@ func budgetsOf(s *spec.Spec) *tree.Node {
 		}
 		add("runsPerWeek", budget.RunsPerWeek)
 		add("jobHoursPerWeek", budget.JobHoursPerWeek)
+		add("vcpuHoursPerWeek", budget.VCPUHoursPerWeek)
 		add("jobsAtOnce", budget.JobsAtOnce)
 	}
 	return caps
@@ -131,6 +132,20 @@ func settingsOf(s *spec.Spec) *tree.Node {
 	}
 	if s.FrozenReleases.On() {
 		settings = settings.With("frozenReleases", tree.NewText("true", s.FrozenReleases.Pos))
+	}
+	whose := func(where spec.Where) string {
+		if where.PicksAll() {
+			return ""
+		}
+		return " for the jobs with " + where.String()
+	}
+	for _, list := range s.TestLists {
+		settings = settings.With("test list "+list.File.Value+whose(list.Where), tree.NewText("used", list.Pos))
+	}
+	for _, unrun := range s.Unrun {
+		for _, tests := range unrun.Tests {
+			settings = settings.With("unrun "+tests.Value+whose(unrun.Where), tree.NewText(unrun.Reason.Value, tests.Pos))
+		}
 	}
 	return settings
 }

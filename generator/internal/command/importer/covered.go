@@ -18,7 +18,13 @@ func (r *Result) skipCovered(sources []*jobFile, project *build.Plan, repos map[
 		return overlap.Written{Kind: o.Kind, Repo: o.Repo, Name: o.Name, Pos: o.pos, Body: o.Tree()}
 	})
 	covered := map[*original]bool{}
-	for i, verdict := range overlap.Find(overlap.Input{Spec: project.Jobs, Written: written, Repos: repos}) {
+	in := overlap.Input{Plan: project, Written: written, Repos: repos}
+	for _, f := range sources {
+		for _, preset := range f.presets {
+			in.Presets = append(in.Presets, preset.AsPreset())
+		}
+	}
+	for i, verdict := range overlap.Find(in) {
 		if verdict.Status != overlap.Covered {
 			continue
 		}

@@ -10,8 +10,22 @@ import (
 
 const kubernetesRepo = "kubernetes/kubernetes"
 
-// otherBranches stands for branches that cannot be listed.
-const otherBranches = ""
+const (
+	// otherBranches stands for branches that cannot be listed.
+	otherBranches = ""
+	// featureBranch stands for those of Kubernetes that are neither master nor a release.
+	featureBranch = "feature-any"
+)
+
+func describeBranch(branch string) string {
+	switch branch {
+	case otherBranches:
+		return "all of its branches"
+	case featureBranch:
+		return "feature branches"
+	}
+	return branch
+}
 
 var (
 	releaseBranch = regexp.MustCompile(`^release-1\.(\d+)$`)
@@ -59,11 +73,11 @@ func (f branchFilter) named() []string {
 	return names
 }
 
-// needed lists the branches on which the job must be replaced. Kubernetes' are known: master and the releases.
+// needed lists the branches on which the job must be replaced. Kubernetes' are known: master, the releases and feature branches.
 func (f branchFilter) needed(repo string, releases []string) []string {
 	names := f.named()
 	if repo == kubernetesRepo && len(f.only) == 0 {
-		names = slices.DeleteFunc(append([]string{"master"}, releases...), func(name string) bool { return !f.runsOn(name) })
+		names = slices.DeleteFunc(append([]string{"master", featureBranch}, releases...), func(name string) bool { return !f.runsOn(name) })
 		if len(releases) == 0 && f.runsOn("release-1.99") {
 			names = append(names, otherBranches)
 		}

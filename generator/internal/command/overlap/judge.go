@@ -2,11 +2,8 @@ package overlap
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/prowgrid/prowgrid/generator/internal/selection"
 )
 
 // match is the spec's answer to one piece of work on one branch.
@@ -14,6 +11,8 @@ type match struct {
 	status  Status
 	by      []*work
 	differs []string
+	scale   scale
+	lost    gap
 }
 
 // judge gives the verdict for one reading of a job: covered if every piece is, and uncovered if every piece is.
@@ -33,13 +32,18 @@ func (g *grid) judge(old *Written, reading []*work) Verdict {
 			}
 			verdict.Differs = appendNew(verdict.Differs, m.differs...)
 			if m.status == Covered {
-				warnings = appendNew(warnings, warnOfWork(wanted, m.by)...)
+				ofTests, gained := m.scale.gained(wanted, m.by)
+				warnings = appendNew(warnings, append(ofTests, warnOfWork(wanted, m.by)...)...)
+				verdict.Gained = append(verdict.Gained, gained...)
 			}
+			verdict.Lost = append(verdict.Lost, m.lost.names...)
 		}
 	}
 	if len(verdict.By) == 0 {
 		return Verdict{Name: old.Name}
 	}
+	verdict.Lost = slices.Compact(slices.Sorted(slices.Values(verdict.Lost)))
+	verdict.Gained = slices.Compact(slices.Sorted(slices.Values(verdict.Gained)))
 	if verdict.Status == Covered {
 		verdict.Warnings = append(warnOfJob(old, by), warnings...)
 	}
@@ -58,7 +62,7 @@ func (g *grid) groups(wanted *work, branch string) []*group {
 	for _, candidate := range g.bySuite[wanted.suite] {
 		differs := differences(wanted, candidate)
 		if candidate.job.Kind == wanted.job.Kind && !candidate.branches.takesOver(wanted.branches, branch) {
-			differs = append(differs, "branch: the spec's job does not run on "+cmp.Or(branch, "all of its branches"))
+			differs = append(differs, "branch: the spec's job does not run on "+describeBranch(branch))
 		}
 		key := strings.Join(differs, "\n")
 		if byDifference[key] == nil {
@@ -74,31 +78,30 @@ func (g *grid) groups(wanted *work, branch string) []*group {
 // match finds the work that covers the wanted work. Failing that, near is the same set-up with other tests, or like tests elsewhere.
 func (g *grid) match(wanted *work, branch string) match {
 	doubts := wanted.unknown
-	if wanted.tests.Empty() {
-		doubts = append(slices.Clip(doubts), "tests: its focus, skip and label filter leave none")
-	}
 	best := match{differs: []string{"the spec has nothing like its run on " + cmp.Or(wanted.settings[keyOS].shown, "that branch")}}
 	for _, group := range g.groups(wanted, branch) {
 		if best.status == Near && distance(doubts)+distance(group.differs) > distance(best.differs) {
 			break
 		}
-		by, missed := cover(wanted.tests, group.members)
+		s := scaleFor(wanted, group.members)
+		by, lost := s.cover(wanted, group.members)
 		differs := slices.Concat(doubts, group.differs)
-		if missed != "" && !wanted.testsUnknown {
-			if len(by) == 0 {
-				continue
-			}
-			isAlike := len(group.differs) == 0 || sameFocus(wanted, by[0])
-			if !isAlike && !wanted.machineUnknown {
-				continue
-			}
-			differs = append(differs, fmt.Sprintf("tests: %s would stop running", missed))
+		switch {
+		case wanted.testsUnknown:
+			lost = gap{}
+		case !s.share(wanted.tests):
+			differs = append(differs, "tests: its focus, skip and label filter leave none")
+		case lost.said == "":
+		case len(by) > 0 && (len(group.differs) == 0 || sameFocus(wanted, by[0]) || wanted.machineUnknown):
+			differs = append(differs, "tests: "+lost.said+" would stop running")
+		default:
+			continue
 		}
 		if len(differs) == 0 {
-			return match{status: Covered, by: by}
+			return match{status: Covered, by: by, scale: s}
 		}
 		if best.status != Near || distance(differs) < distance(best.differs) {
-			best = match{Near, by, differs}
+			best = match{Near, by, differs, s, lost}
 		}
 	}
 	return best
@@ -118,51 +121,4 @@ func distance(differs []string) int {
 
 func sameFocus(a, b *work) bool {
 	return a.tests.Focus == b.tests.Focus && a.tests.LabelFilter == b.tests.LabelFilter
-}
-
-// cover gives the fewest candidates that run the wanted tests. If some tests are missed, it gives the likeliest one, or none.
-func cover(wanted selection.Tests, candidates []*work) (by []*work, missed string) {
-	candidates = slices.Clone(candidates)
-	slices.SortStableFunc(candidates, func(a, b *work) int { return likeness(wanted, b.tests) - likeness(wanted, a.tests) })
-	if wanted.Empty() {
-		return candidates[:1], ""
-	}
-	candidates = slices.DeleteFunc(candidates, func(w *work) bool { return !wanted.Meets(w.tests) })
-	missedBy := func(some []*work) string {
-		tests := make([]selection.Tests, len(some))
-		for i, w := range some {
-			tests[i] = w.tests
-		}
-		return wanted.Missed(tests...)
-	}
-	missed = missedBy(candidates)
-	if missed != "" {
-		return candidates[:min(1, len(candidates))], missed
-	}
-	for i := len(candidates) - 1; i >= 0; i-- {
-		fewer := slices.Delete(slices.Clone(candidates), i, i+1)
-		if missedBy(fewer) == "" {
-			candidates = fewer
-		}
-	}
-	return candidates, ""
-}
-
-// likeness is high for flags that are written alike. It only orders candidates.
-func likeness(a, b selection.Tests) int {
-	score := 0
-	wordsOfB := words(b.Focus + " " + b.LabelFilter)
-	for _, word := range words(a.Focus + " " + a.LabelFilter) {
-		if slices.Contains(wordsOfB, word) {
-			score += 2
-		}
-	}
-	if a.Focus == b.Focus && a.LabelFilter == b.LabelFilter {
-		score++
-	}
-	return score
-}
-
-func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`\[]|&(){}:,.+* `, r) })
 }

@@ -13,15 +13,15 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
 )
 
-const (
-	awsRepo = "kubernetes-sigs/provider-aws-test-infra"
-	// defaultSkip applies under kubetest2 and the script, unless a job gives another. kubetest has none.
-	defaultSkip = `\[Flaky\]|\[Slow\]|\[Serial\]`
-)
+// filterFlags are the testers' flags that package selection reads.
+var filterFlags = []string{"focus-regex", "skip-regex", "label-filter"}
 
 // launch is what a job asks of node e2e's remote runner, by the names of the flags of kubetest2's node tester.
 // Three programs lead there: that tester, kubetest, and the script test-e2e-node.sh.
 type launch map[string]string
+
+// prepullByDefault is no flag. The scripts turn prepull-images off unless a job names it, and the suite's own default is on.
+const prepullByDefault = "prepull-images by default"
 
 // harmlessFlags choose an account, a pace or a way to build, and no test.
 var harmlessFlags = strings.Fields(`test v gcp-zone gcp-project gcp-project-type boskos-location boskos-acquire-timeout-seconds
@@ -39,7 +39,10 @@ func launchByKubetest2(w *work, command *cmdline.Command) launch {
 	if !isAllFlags(&run.Deployer) || !isAllFlags(&run.Tester) {
 		w.doubt("command: it has words that cannot be read as flags")
 	}
-	l := launch{"skip-regex": defaultSkip, "provider": "gce"}
+	l := launch{"provider": "gce"}
+	if selection.RunsMake(&run.Tester) {
+		l[prepullByDefault] = "false"
+	}
 	for _, flag := range slices.Concat(run.Deployer.Flags, run.Tester.Flags) {
 		l[flag.Name] = flag.Value.Text
 		if flag.Value.Dynamic && flag.Name != "images" && !slices.Contains(harmlessFlags, flag.Name) {
@@ -47,9 +50,8 @@ func launchByKubetest2(w *work, command *cmdline.Command) launch {
 		}
 	}
 	if command.Argv != nil {
-		readWrappers(w, wordsBefore(command.Argv, "kubetest2"))
+		readWrappers(w, run.Wrapper)
 	}
-	l.passThroughShell(w)
 	return l
 }
 
@@ -60,8 +62,8 @@ func launchByScript(w *work, command *cmdline.Command, env map[string]string) la
 	if len(argv) == 0 || path.Clean(argv[len(argv)-1].Text) != script {
 		return nil
 	}
-	readWrappers(w, wordsBefore(argv, path.Base(script)))
-	l := launch{"skip-regex": defaultSkip, "repo-root": ".", "provider": "ec2"}
+	readWrappers(w, argv[:len(argv)-1])
+	l := launch{"repo-root": ".", "provider": "ec2", prepullByDefault: "false"}
 	for variable, flag := range map[string]string{
 		"FOCUS": "focus-regex", "SKIP": "skip-regex", "LABEL_FILTER": "label-filter", "TEST_ARGS": "test-args", "TIMEOUT": "timeout",
 		"IMAGE_CONFIG_FILE": "image-config-file", "IMAGE_CONFIG_DIR": "image-config-dir", "IMAGES": "images",
@@ -73,20 +75,7 @@ func launchByScript(w *work, command *cmdline.Command, env map[string]string) la
 			delete(env, variable)
 		}
 	}
-	l.passThroughShell(w)
 	return l
-}
-
-// passThroughShell gives the selectors as Ginkgo gets them: the script puts each in double quotes for a shell, so "" is empty.
-func (l launch) passThroughShell(w *work) {
-	for _, name := range []string{"focus-regex", "skip-regex", "label-filter"} {
-		words := splitWords(w, name, `"`+l[name]+`"`)
-		if len(words) != 1 {
-			w.doubt("tests: --%s does not reach Ginkgo as one word", name)
-			continue
-		}
-		l[name] = words[0]
-	}
 }
 
 // splitWords reads text as the shell on the machine will.
@@ -103,10 +92,10 @@ func splitWords(w *work, name, text string) []string {
 	return words
 }
 
-func readWrappers(w *work, words []string) {
+func readWrappers(w *work, words []cmdline.Word) {
 	for _, word := range words {
-		if path.Base(word) != "runner.sh" {
-			w.add("wrapper", word)
+		if path.Base(word.Text) != "runner.sh" {
+			w.add("wrapper", word.Text)
 		}
 	}
 }
@@ -122,7 +111,7 @@ func launchByKubetest(w *work, command *cmdline.Command, env map[string]string) 
 	if start < 0 || !has("--deployment=node") || !has("--node-tests=true", "--node-tests") {
 		return nil
 	}
-	readWrappers(w, wordsBefore(command.Argv[:start], "kubetest"))
+	readWrappers(w, command.Argv[:start])
 	l := launch{"provider": "gce"}
 	for _, word := range command.Argv[start+1:] {
 		name, value := cutFlag(word.Text)
@@ -135,7 +124,7 @@ func launchByKubetest(w *work, command *cmdline.Command, env map[string]string) 
 		case name == "node-test-args":
 			l["test-args"] = value
 		case name == "test" && value == "false":
-			w.doubt("tests: it passes --test=false")
+			w.doubt("tests: it turns its tests off")
 		case name != "deployment" && name != "node-tests":
 			l[name] = value
 		}
@@ -144,25 +133,17 @@ func launchByKubetest(w *work, command *cmdline.Command, env map[string]string) 
 		name, value := cutFlag(word)
 		l[cmp.Or(name, word)] = value
 	}
-	l.readGinkgoFlags(w, splitWords(w, "test_args", l.take("test_args")))
+	readGinkgoFlags(w, splitWords(w, "test_args", l.take("test_args")))
 	return l
 }
 
-func (l launch) readGinkgoFlags(w *work, words []string) {
+func readGinkgoFlags(w *work, words []string) {
 	for _, word := range words {
 		name, value := cutFlag(word)
 		switch name {
 		case "":
 			w.doubt("tests: %q in --test_args cannot be read as a flag", word)
-		case "focus", "skip":
-			// Ginkgo joins repeated patterns.
-			if before, repeated := l[name+"-regex"]; repeated {
-				value = before + "|" + value
-			}
-			l[name+"-regex"] = value
-		case "label-filter":
-			l[name] = value
-		case "nodes", "procs", "p", "timeout", "v", "no-color":
+		case "focus", "skip", "label-filter", "nodes", "procs", "p", "timeout", "v", "no-color":
 		default:
 			w.add("Ginkgo's --"+name, value)
 		}
@@ -188,7 +169,10 @@ func (l launch) take(name string) string {
 	return value
 }
 
-func (l launch) takeTests(w *work) {
-	w.selectTests(selection.Flags{Focus: l.take("focus-regex"), Skip: l.take("skip-regex"), LabelFilter: l.take("label-filter")})
+func (l launch) takeTests(w *work, container selection.Container) {
+	w.readTests(container)
+	for _, flag := range filterFlags {
+		delete(l, flag)
+	}
 	w.timeout, _ = time.ParseDuration(l.take("timeout")) // none is no limit
 }

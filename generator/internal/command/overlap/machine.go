@@ -8,18 +8,16 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
-
-// defaultGCEMachine is the remote runner's.
-const defaultGCEMachine = "e2-standard-2"
 
 // machine is an entry of an image-config file, for GCE or for EC2.
 type machine struct {
@@ -48,7 +46,7 @@ type machine struct {
 }
 
 // takeMachines lists the machines that a launch boots: those of its image-config file, and those of --images.
-func (r *reader) takeMachines(l launch, c checkout, cloud string, command *cmdline.Command) ([]machine, error) {
+func (r *reader) takeMachines(l launch, c job.Checkout, cloud string, command *cmdline.Command) ([]machine, error) {
 	dir := l.take("image-config-dir")
 	file := l.take("image-config-file")
 	images := l.take("images")
@@ -57,7 +55,7 @@ func (r *reader) takeMachines(l launch, c checkout, cloud string, command *cmdli
 	userData := l.take("user-data-file")
 	machineType := l.take("instance-type")
 	if cloud == "gce" {
-		machineType = cmp.Or(machineType, defaultGCEMachine)
+		machineType = cmp.Or(machineType, cost.DefaultOnGCE)
 	}
 
 	var machines []machine
@@ -92,7 +90,7 @@ func (r *reader) takeMachines(l launch, c checkout, cloud string, command *cmdli
 	return machines, nil
 }
 
-func (r *reader) readImageConfig(c checkout, name string) ([]machine, error) {
+func (r *reader) readImageConfig(c job.Checkout, name string) ([]machine, error) {
 	content, err := r.readFile(c, name)
 	if err != nil {
 		return nil, err
@@ -138,7 +136,7 @@ var harmlessMetadata = []string{"", "registry-config-docker", "gci-update-strate
 var kernelInName = regexp.MustCompile(`kernel-(\d+\.\d+)`)
 
 // onMachine is the job's work on one of its machines.
-func (r *reader) onMachine(common *work, c checkout, m machine) *work {
+func (r *reader) onMachine(common *work, c job.Checkout, m machine) *work {
 	w := common.clone()
 	set := func(key, value string) {
 		if value != "" {
@@ -206,24 +204,11 @@ func systemOf(image string) string {
 	return image
 }
 
-var sizedType = regexp.MustCompile(`^(?:(.+-)(\d+)|(.+\.)(\d*)(x?)large)$`)
+var familyOfType = regexp.MustCompile(`^.+[-.]`)
 
 // isLarger reports whether a machine type is a larger one of the same family. Tests skip themselves on a machine that is too small.
 func isLarger(machineType, than string) bool {
-	family, size := sizeOf(machineType)
-	otherFamily, otherSize := sizeOf(than)
-	return family != "" && family == otherFamily && size > otherSize
-}
-
-// sizeOf reads e2-standard-4 as e2-standard- and 4, and m6a.large, m6a.xlarge and m6a.2xlarge as m6a. and 0, 1 and 2.
-func sizeOf(machineType string) (family string, size int) {
-	groups := sizedType.FindStringSubmatch(machineType)
-	if groups == nil {
-		return "", 0
-	}
-	size, err := strconv.Atoi(groups[2] + groups[4])
-	if err != nil {
-		size = len(groups[5])
-	}
-	return groups[1] + groups[3], size
+	size, _ := cost.VCPUs(machineType)
+	otherSize, known := cost.VCPUs(than)
+	return known && size > otherSize && familyOfType.FindString(machineType) == familyOfType.FindString(than)
 }

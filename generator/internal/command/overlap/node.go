@@ -8,8 +8,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 const nodeSuite = "node e2e"
@@ -21,10 +23,16 @@ var (
 	// harmlessPresets give credentials or Docker. The last two are common, and defined nowhere.
 	harmlessPresets = strings.Fields(`preset-service-account=true preset-k8s-ssh=true preset-e2e-containerd-ec2=true preset-dind-enabled=true
 		preset-pull-kubernetes-e2e=true preset-pull-kubernetes-e2e-gce=true`)
+	// envOfHarmlessPresets is what those set in kubernetes/test-infra. Anything else that they hold counts.
+	envOfHarmlessPresets = strings.Fields(`USER DOCKER_IN_DOCKER_ENABLED KUBE_BUILD_PLATFORMS AWS_REGION AWS_DEFAULT_REGION DELETE_INSTANCES
+		GOOGLE_APPLICATION_CREDENTIALS E2E_GOOGLE_APPLICATION_CREDENTIALS GOOGLE_APPLICATION_CREDENTIALS_DEPRECATED
+		JENKINS_GCE_SSH_PRIVATE_KEY_FILE JENKINS_GCE_SSH_PUBLIC_KEY_FILE GCE_SSH_PRIVATE_KEY_FILE GCE_SSH_PUBLIC_KEY_FILE`)
 )
 
 // readNode reads a job that runs Kubernetes' node e2e suite, as work for each machine that it boots. Any other job gives nil.
-func (r *reader) readNode(j *Written, container *tree.Node, command *cmdline.Command) []*work {
+func (r *reader) readNode(j *Written, read selection.Container) []*work {
+	container := read.Node
+	command := read.Command
 	w := newWork(j, nodeSuite)
 	env := envOf(w, container)
 	l := launchByKubetest2(w, command)
@@ -45,20 +53,16 @@ func (r *reader) readNode(j *Written, container *tree.Node, command *cmdline.Com
 			w.add("env "+name, value)
 		}
 	}
-	for _, preset := range presets(j.Body) {
-		if !slices.Contains(harmlessPresets, preset) {
-			w.set("label "+preset, "set")
-		}
-	}
+	w.readPresets(harmlessPresets, slices.Concat(harmlessEnv, envOfHarmlessPresets))
 	if j.Body.Get("spec", "initContainers") != nil || container.Get("envFrom") != nil || container.Get("workingDir") != nil {
 		w.doubt("pod: it has initContainers, envFrom or workingDir, which may change what runs")
 	}
 
-	c := checkoutOf(j)
+	c := read.Checkout
 	cloud := readCloud(w, l, c)
 	branch := readKubernetes(w, l, c)
 	w.set("architecture", strings.TrimPrefix(cmp.Or(l.take("target-build-arch"), "amd64"), "linux/"))
-	l.takeTests(w)
+	l.takeTests(w, read)
 	readSuiteFlags(w, l, branch)
 	machines, err := r.takeMachines(l, c, cloud, command)
 	for name, value := range l {
@@ -91,22 +95,22 @@ func envOf(w *work, container *tree.Node) map[string]string {
 }
 
 // readCloud goes by the repository whose Makefile or script runs the suite, as the tester does.
-func readCloud(w *work, l launch, c checkout) string {
+func readCloud(w *work, l launch, c job.Checkout) string {
 	provider := l.take("provider")
 	root := l.take("repo-root")
-	cloned, within := c.locate(root)
+	cloned, within := c.Locate(root)
 	cloud := "gce"
 	switch {
-	case root != "" && cloned.repo == awsRepo && within == "":
+	case root != "" && cloned.Repo == selection.EC2Repo && within == "":
 		cloud = "ec2"
 		// That repository's script reads none of these.
-		for _, ignored := range []string{"label-filter", "instance-metadata", "node-env"} {
+		for _, ignored := range []string{"instance-metadata", "node-env"} {
 			delete(l, ignored)
 		}
-	case root != "" && (cloned.repo != kubernetesRepo || within != ""):
-		w.doubt("cloud: unknown, since the suite is not run from %s or %s", kubernetesRepo, awsRepo)
+	case root != "" && (cloned.Repo != kubernetesRepo || within != ""):
+		w.doubt("cloud: unknown, since the suite is not run from %s or %s", kubernetesRepo, selection.EC2Repo)
 	case provider != "gce":
-		w.doubt("cloud: unknown, since the job does not ask for GCE, and is not run from %s", awsRepo)
+		w.doubt("cloud: unknown, since the job does not ask for GCE, and is not run from %s", selection.EC2Repo)
 	}
 	w.set("cloud", cloud)
 	return cloud
@@ -115,7 +119,7 @@ func readCloud(w *work, l launch, c checkout) string {
 var ciMarker = regexp.MustCompile(`^ci(?:/fast)?/latest(?:-fast)?(?:-(1\.\d+))?\.txt$`)
 
 // readKubernetes sets which Kubernetes is tested, and gives its branch. A branch's latest CI build counts as the branch.
-func readKubernetes(w *work, l launch, c checkout) string {
+func readKubernetes(w *work, l launch, c job.Checkout) string {
 	const key = "Kubernetes"
 	if l["use-binaries-from-package"] == "true" {
 		delete(l, "use-binaries-from-package")
@@ -133,12 +137,12 @@ func readKubernetes(w *work, l launch, c checkout) string {
 		w.set(key, branch)
 		return branch
 	}
-	cloned, found := c.of(kubernetesRepo)
+	cloned, found := c.Of(kubernetesRepo)
 	if !found {
 		w.doubt("%s: unknown, since the job does not clone %s", key, kubernetesRepo)
 	}
-	w.set(key, cmp.Or(cloned.branch, "the change under test"))
-	return cmp.Or(cloned.branch, cmp.Or(append(w.branches.named(), "master")...))
+	w.set(key, cmp.Or(cloned.Branch, "the change under test"))
+	return cmp.Or(cloned.Branch, cmp.Or(append(w.branches.named(), "master")...))
 }
 
 var plainShell = regexp.MustCompile(`^(\S*runner\.sh )?(\S*/)?(ba)?sh( -[eux]+)* -[eux]*c[eux]*$`)
@@ -167,7 +171,7 @@ func isPartOfLookUp(node syntax.Node, images string) bool {
 		if len(args) > 1 && args[0].Lit() == "exec" {
 			args = args[1:]
 		}
-		return len(args) == 0 || slices.Contains([]string{"set", "aws", "echo", "exit", "kubetest2"}, args[0].Lit())
+		return len(args) == 0 || slices.Contains([]string{"set", "aws", "echo", "exit"}, args[0].Lit()) || kubetest2.IsProgram(args[0].Lit())
 	case *syntax.Assign:
 		return node.Name != nil && (strings.Trim(images, "${}") == node.Name.Value || slices.Contains(harmlessEnv, node.Name.Value))
 	case *syntax.IfClause, *syntax.ForClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.FuncDecl:

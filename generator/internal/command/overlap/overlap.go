@@ -7,11 +7,12 @@ package overlap
 import (
 	"slices"
 
-	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/build"
+	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
-	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
@@ -21,12 +22,19 @@ type Written struct {
 	Repo, Name string
 	Pos        diag.Pos
 	Body       *tree.Node
+
+	// presets are all that the job could name.
+	presets prow.Presets
 }
+
+func (w *Written) asJob() *job.Job { return &job.Job{Repo: tree.NewText(w.Repo, w.Pos), Body: w.Body} }
 
 // Input is what Find compares.
 type Input struct {
-	Spec    []*job.Job
+	Plan    *build.Plan
 	Written []Written
+	// Presets are those that the files of Written define.
+	Presets prow.Presets
 	// Repos maps ORG/NAME to a checkout, from which image-config files are read.
 	Repos map[string]string
 }
@@ -51,24 +59,28 @@ type Verdict struct {
 	Differs []string
 	// Warnings say what else would change if a covered job were deleted.
 	Warnings []string
+	// Lost and Gained name the tests that would stop and start running. They are known only from a test list.
+	Lost, Gained []string
 }
 
 // Find gives a verdict for each written job, in order.
 func Find(in Input) []Verdict {
-	r := &reader{
-		commands: cmdline.NewReader(source.Files{}, cmdline.LoadTables(spec.FlagTables{}, &diag.List{})),
-		repos:    in.Repos,
-		files:    map[string]fileContent{},
-	}
+	r := &reader{tests: in.Plan.TestReader(), repos: in.Repos, files: map[string]fileContent{}}
+	ofSpec := preferring(in.Plan.Prow.Presets(), in.Presets)
+	ofFiles := preferring(in.Presets, in.Plan.Prow.Presets())
+	lists := in.Plan.TestLists()
 	g := &grid{bySuite: map[string][]*work{}}
-	for _, j := range in.Spec {
-		for _, reading := range r.readings(&Written{Kind: j.Kind(), Repo: j.Repo.String(), Name: j.Name, Body: j.Body}) {
-			g.add(reading)
+	for _, j := range in.Plan.Jobs {
+		written := &Written{Kind: j.Kind(), Repo: j.Repo.String(), Name: j.Name, Body: j.Body, presets: ofSpec}
+		selected := lists.Select(j.Value, r.tests.Job(j))
+		for _, reading := range r.readings(written) {
+			g.add(reading, selected)
 		}
 	}
 	verdicts := make([]Verdict, len(in.Written))
 	for i := range in.Written {
 		old := &in.Written[i]
+		old.presets = ofFiles
 		best := Verdict{Name: old.Name}
 		for _, reading := range r.readings(old) {
 			if verdict := g.judge(old, reading); verdict.Status > best.Status {
@@ -87,8 +99,13 @@ type grid struct {
 	releases []string
 }
 
-func (g *grid) add(reading []*work) {
+func (g *grid) add(reading []*work, selected selection.Selection) {
 	for _, w := range reading {
+		// Work with no filter of its own is compared by its command, of which a list says nothing.
+		if selected.Picked != nil && w.tests.Suite != "" {
+			w.list = selected.List
+			w.misfit = selected.Misfit
+		}
 		g.bySuite[w.suite] = append(g.bySuite[w.suite], w)
 		for _, name := range w.branches.named() {
 			if w.job.Repo == kubernetesRepo && releaseBranch.MatchString(name) {

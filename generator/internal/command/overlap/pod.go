@@ -24,8 +24,8 @@ var (
 	wordOfCommand = regexp.MustCompile(`^spec\.containers\[0\]\.(command|args)\[`)
 )
 
-// readPod reads any job: its work is to run this command in this pod. Command is nil unless the pod has one container.
-func readPod(j *Written, command *cmdline.Command) *work {
+// readPod reads any job: its work is to run this command in this pod. The container is nil unless the pod has just one.
+func readPod(j *Written, container *selection.Container) *work {
 	mainRepo := j.Repo
 	if refs := j.Body.Get("extra_refs").List(); mainRepo == "" && len(refs) > 0 {
 		mainRepo = job.RefRepo(refs[0])
@@ -35,8 +35,8 @@ func readPod(j *Written, command *cmdline.Command) *work {
 	case j.Body.Get("spec") == nil:
 		// Jenkins knows a job by its name.
 		w.suite += " job " + j.Name
-	case command != nil && isPlainKubetest2(command):
-		readKubetest2(w, command)
+	case container != nil && isPlainKubetest2(container.Command):
+		readKubetest2(w, *container)
 	default:
 		for _, container := range j.Body.Get("spec", "containers").List() {
 			w.suite += fmt.Sprintf(" %q", slices.Concat(container.Get("command").Strings(), container.Get("args").Strings()))
@@ -47,9 +47,7 @@ func readPod(j *Written, command *cmdline.Command) *work {
 			value.Leaves(field, func(path string, leaf *tree.Node) { readLeaf(w, path, leaf) })
 		}
 	}
-	for _, preset := range presets(j.Body) {
-		w.set("label "+preset, "set")
-	}
+	w.readPresets(nil, nil)
 	return w
 }
 
@@ -73,45 +71,23 @@ func isPlainKubetest2(command *cmdline.Command) bool {
 func isAllFlags(call *cmdline.Call) bool { return !call.Open && len(call.Stray) == 0 }
 
 // readKubetest2 makes the order and spelling of flags not matter, and reads the ginkgo tester's choice of tests.
-func readKubetest2(w *work, command *cmdline.Command) {
-	run := command.Runs[0]
-	w.suite += " kubetest2 " + run.Tester.Name.Text
+func readKubetest2(w *work, container selection.Container) {
+	run := container.Command.Runs[0]
+	w.suite += " tester " + run.Tester.Name.Text
 	w.set("deployer", run.Deployer.Name.Text)
-	for _, word := range wordsBefore(command.Argv, "kubetest2") {
-		w.add("wrapper", word)
+	for _, word := range run.Wrapper {
+		w.add("wrapper", word.Text)
 	}
 	for _, flag := range run.Deployer.Flags {
 		w.add("deployer's --"+flag.Name, flag.Value.Text)
 	}
-	var flags selection.Flags
-	selectors := map[string]*string{"focus-regex": &flags.Focus, "skip-regex": &flags.Skip, "label-filter": &flags.LabelFilter}
-	// These can hold a focus of their own, which Ginkgo joins to the flag's.
-	passedOn := func(name string) bool {
-		text, _ := run.Tester.Value(name)
-		return selectsTests.MatchString(text)
+	byMeaning := run.Tester.Name.Text == "ginkgo" && selection.Read(container).Runs[0].Unknown == ""
+	if byMeaning {
+		w.readTests(container)
 	}
-	choosesByFlags := run.Tester.Name.Text == "ginkgo" && !passedOn("test-args") && !passedOn("ginkgo-args")
 	for _, flag := range run.Tester.Flags {
-		if target := selectors[flag.Name]; target != nil && choosesByFlags && !flag.Value.Dynamic {
-			*target = flag.Value.Text
-		} else {
+		if !byMeaning || !slices.Contains(filterFlags, flag.Name) {
 			w.add("tester's --"+flag.Name, flag.Value.Text)
 		}
 	}
-	w.selectTests(flags)
-}
-
-// selectsTests matches a flag by which Ginkgo chooses tests.
-var selectsTests = regexp.MustCompile(`(^|[-.])(focus|skip|label-filter|sem-ver-filter|dry-run)\b`)
-
-// wordsBefore gives the words up to the first that names the program.
-func wordsBefore(argv []cmdline.Word, program string) []string {
-	var before []string
-	for _, word := range argv {
-		if strings.HasPrefix(word.Text[strings.LastIndex(word.Text, "/")+1:], program) {
-			break
-		}
-		before = append(before, word.Text)
-	}
-	return before
 }

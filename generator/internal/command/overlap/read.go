@@ -12,9 +12,8 @@ import (
 
 const check = "overlap"
 
-// Read gives the hand-written jobs of files and folders, each file once. It leaves out the jobs that prowgrid generated.
-func Read(paths []string, problems *diag.List) []Written {
-	var written []Written
+// Read gives the hand-written jobs and the presets of files and folders, each file once. It leaves out the jobs that prowgrid generated.
+func Read(paths []string, problems *diag.List) (written []Written, presets prow.Presets) {
 	jobsIn := map[string]int{}
 	for _, path := range paths {
 		before := problems.Errors()
@@ -22,8 +21,11 @@ func Read(paths []string, problems *diag.List) []Written {
 		for _, name := range jobFiles(path, problems) {
 			full, _ := filepath.Abs(name) // without a current folder, reading fails and says so
 			if _, seen := jobsIn[full]; !seen {
-				loaded := readJobs(name, problems)
-				jobsIn[full] = len(loaded)
+				loaded, defined := readJobs(name, problems)
+				jobsIn[full] = len(loaded) + len(defined)
+				for _, preset := range defined {
+					presets = append(presets, preset.AsPreset())
+				}
 				written = append(written, handWritten(name, loaded)...)
 			}
 			holdsJobs = holdsJobs || jobsIn[full] > 0
@@ -33,7 +35,7 @@ func Read(paths []string, problems *diag.List) []Written {
 				Hintf("name files of periodics, presubmits or postsubmits, or their folder"))
 		}
 	}
-	return written
+	return written, presets
 }
 
 func jobFiles(path string, problems *diag.List) []string {
@@ -47,17 +49,17 @@ func jobFiles(path string, problems *diag.List) []string {
 	return names
 }
 
-func readJobs(name string, problems *diag.List) []prow.LoadedJob {
+func readJobs(name string, problems *diag.List) (jobs []prow.LoadedJob, presets []prow.Loaded) {
 	start := diag.Pos{File: name}
 	content, err := source.Files{}.Read(name)
 	if err != nil {
 		problems.Add(diag.Error(start, check, "cannot read the file: %v", err))
-		return nil
+		return nil, nil
 	}
 	if !tree.WithinLimits(source.Files{}, name, problems) {
-		return nil
+		return nil, nil
 	}
-	loaded, _, err := prow.ReadJobFile(content)
+	jobs, presets, err = prow.ReadJobFile(content)
 	if err != nil {
 		before := problems.Errors()
 		// Our parser finds the line of a fault in the YAML.
@@ -66,7 +68,7 @@ func readJobs(name string, problems *diag.List) []prow.LoadedJob {
 			problems.Add(diag.Error(start, check, "not job configuration that Prow can read: %v", err))
 		}
 	}
-	return loaded
+	return jobs, presets
 }
 
 func handWritten(file string, loaded []prow.LoadedJob) []Written {

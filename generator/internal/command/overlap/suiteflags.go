@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/prowgrid/prowgrid/generator/internal/selection"
 )
 
 var (
 	// harmlessSuiteFlags say where logs and processes are, and how long to wait.
 	harmlessSuiteFlags = strings.Fields(`extra-log container-runtime-process-name container-runtime-pid-file
-		ginkgo.timeout server-start-timeout prepull-images v`)
+		server-start-timeout v`)
 	// harmlessKubeletFlags say where the daemons' own use is counted.
 	harmlessKubeletFlags = strings.Fields(`runtime-cgroups kubelet-cgroups v`)
 	// kubeletDefaults are what the suite gives the kubelet anyway.
@@ -24,12 +27,20 @@ var (
 // readSuiteFlags reads the flags of e2e_node.test, and among them the kubelet's.
 func readSuiteFlags(w *work, l launch, branch string) {
 	w.set("runtime", "containerd")
+	w.set(keyPrepull, cmp.Or(l.take(prepullByDefault), "true"))
 	setEach(w, "API", l.take("runtime-config"), branch)
 	for _, word := range splitWords(w, "test-args", l.take("test-args")) {
 		name, value := cutFlag(word)
 		switch {
-		case name == "" || selectsTests.MatchString(name):
-			w.doubt("tests: %q in the suite's flags cannot be compared", word)
+		case name == "":
+			w.doubt("command: %q in the suite's flags cannot be read as a flag", word)
+		case selection.IsFilterFlag(word):
+		case name == keyPrepull:
+			w.set(keyPrepull, value)
+		case name == "ginkgo.timeout":
+			if own, err := time.ParseDuration(value); err == nil {
+				w.timeout = min(own, cmp.Or(w.timeout, own))
+			}
 		case name == "container-runtime-endpoint":
 			w.set("runtime", runtimeAt(value))
 		case name == "kubelet-flags":

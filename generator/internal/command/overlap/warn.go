@@ -28,14 +28,22 @@ func warnOfJob(old *Written, by []*Written) []string {
 		if blocksMerges(old) && !blocksMerges(j) {
 			add("it blocks merges, and the spec's job does not")
 		}
-		for _, dashboard := range dashboards(old) {
+		for _, dashboard := range annotated(old, job.DashboardsAnnotation) {
 			switch {
-			case old.Kind == spec.KindPresubmit || slices.Contains(dashboards(j), dashboard):
+			case old.Kind == spec.KindPresubmit || slices.Contains(annotated(j, job.DashboardsAnnotation), dashboard):
 			case strings.HasSuffix(dashboard, "-blocking"):
 				add("it blocks a release: it is on %s, and the spec's job is not", dashboard)
 			case strings.HasSuffix(dashboard, "-informing"):
 				add("it informs a release: it is on %s, and the spec's job is not", dashboard)
 			}
+		}
+		for _, address := range annotated(old, alertAnnotation) {
+			if !slices.Contains(annotated(j, alertAnnotation), address) {
+				add("it alerts %s, and the spec's job does not", address)
+			}
+		}
+		if isCanary(old) && !isCanary(j) {
+			add("it is a canary, where a change is tried before the other jobs get it; the spec's job is not")
 		}
 		if isForked(old) && !isForked(j) {
 			add("config-forker copies it to each new release branch; see that the spec has it there too")
@@ -52,6 +60,9 @@ func warnOfWork(old *work, by []*work) []string {
 		add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(by[0])))
 	}
 	for _, w := range by {
+		if w.misfit != "" {
+			add("tests: %s", w.misfit)
+		}
 		for _, key := range slices.Sorted(maps.Keys(old.settings)) {
 			if file := old.settings[key]; strings.HasPrefix(key, "boot file") && file.shown != w.settings[key].shown {
 				add("%s: %s, which for now is the same as the spec's %s", key, file.shown, w.settings[key].shown)
@@ -94,9 +105,14 @@ func blocksMerges(j *Written) bool {
 	return j.Kind == spec.KindPresubmit && starts && !j.Body.Get("optional").True() && !j.Body.Get("skip_report").True()
 }
 
-func dashboards(j *Written) []string {
-	return strings.Fields(strings.ReplaceAll(j.Body.Get("annotations", job.DashboardsAnnotation).String(), ",", " "))
+const alertAnnotation = "testgrid-alert-email"
+
+// annotated reads an annotation that is a list.
+func annotated(j *Written, key string) []string {
+	return strings.Fields(strings.ReplaceAll(j.Body.Get("annotations", key).String(), ",", " "))
 }
+
+func isCanary(j *Written) bool { return strings.Contains(j.Name, "canary") }
 
 // timeLimit is the suite's timeout or the job's, whichever ends first.
 func timeLimit(w *work) time.Duration {

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
-	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // The settings that are looked at by name.
 const (
 	keyOS      = "OS"
 	keyMachine = "machine type"
+	// With images pulled ahead, no test waits for one or fails on it. So the spec's job may do so where the old one does not.
+	keyPrepull = "prepull-images"
 )
 
 // work is one suite on one machine. Only work of the same suite is compared.
@@ -28,6 +28,9 @@ type work struct {
 	suite    string
 	settings map[string]setting
 	tests    selection.Tests
+	// list is that of a job of the spec, if it has one. misfit says why it may be the wrong one.
+	list   *selection.List
+	misfit string
 	// unknown says what could not be read. Such work neither covers nor is covered.
 	unknown []string
 	// These are set if the settings lack those of the machine, and if the tests could not be read.
@@ -75,13 +78,21 @@ func (w *work) doubt(format string, args ...any) {
 	w.unknown = appendNew(w.unknown, fmt.Sprintf(format, args...))
 }
 
-func (w *work) selectTests(flags selection.Flags) {
-	var err error
-	w.tests, err = selection.Parse(flags)
-	if err != nil {
-		w.tests.Flags = flags
+// readTests takes the filter of the container's one run of Ginkgo.
+func (w *work) readTests(container selection.Container) {
+	runs := selection.Read(container).Runs
+	unknown := "it does not start exactly one suite"
+	if len(runs) == 1 {
+		var err error
+		w.tests, err = selection.Parse(runs[0].Filter())
+		unknown = runs[0].Unknown
+		if err != nil {
+			unknown = cmp.Or(unknown, err.Error())
+		}
+	}
+	if unknown != "" {
 		w.testsUnknown = true
-		w.doubt("tests: %v", err)
+		w.doubt("tests: %s", unknown)
 	}
 }
 
@@ -98,6 +109,7 @@ func differences(old, candidate *work) []string {
 		case was.identity == is.identity:
 		case old.machineUnknown && is.ofMachine, candidate.machineUnknown && was.ofMachine:
 		case key == keyMachine && isLarger(is.identity, was.identity):
+		case key == keyPrepull && is.identity == "true":
 		default:
 			differs = append(differs, fmt.Sprintf("%s: %s, and in the spec %s", key, cmp.Or(was.shown, "none"), cmp.Or(is.shown, "none")))
 		}
@@ -113,9 +125,9 @@ func union[V any](a, b map[string]V) map[string]V {
 
 // reader reads jobs as work.
 type reader struct {
-	commands *cmdline.Reader
-	repos    map[string]string
-	files    map[string]fileContent
+	tests selection.Reader
+	repos map[string]string
+	files map[string]fileContent
 }
 
 // readings gives the ways to read a job: as node e2e, if it is that, and as a pod. A job is covered if one reading is.
@@ -124,21 +136,13 @@ func (r *reader) readings(j *Written) [][]*work {
 	if len(containers) != 1 {
 		return [][]*work{{readPod(j, nil)}}
 	}
-	command := r.commands.Container(job.Container{Node: containers[0]})
-	pod := []*work{readPod(j, &command)}
-	if node := r.readNode(j, containers[0], &command); node != nil {
-		return [][]*work{node, pod}
+	node := job.Container{Node: containers[0]}
+	command := r.tests.Commands.Container(node)
+	r.tests.PresetSets = j.presets.Set
+	container := r.tests.Container(j.asJob(), node, &command)
+	pod := []*work{readPod(j, &container)}
+	if asNode := r.readNode(j, container); asNode != nil {
+		return [][]*work{asNode, pod}
 	}
 	return [][]*work{pod}
-}
-
-// presets lists the job's labels that may pick presets, as LABEL=VALUE. Any can, whatever its name, but for Prow's own.
-func presets(body *tree.Node) []string {
-	var labels []string
-	for _, label := range body.Get("labels").Map() {
-		if !strings.HasPrefix(label.Key, "prow.k8s.io/") {
-			labels = append(labels, label.Key+"="+label.Value.Text)
-		}
-	}
-	return labels
 }

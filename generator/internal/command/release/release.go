@@ -108,6 +108,12 @@ func (v visitor) walk(s *spec.Spec) {
 	for _, budget := range s.Budgets {
 		v.visitWhere(budget.Where, "budget", budget.Pos)
 	}
+	for _, list := range s.TestLists {
+		v.visitWhere(list.Where, "test list", list.Pos)
+	}
+	for _, unrun := range s.Unrun {
+		v.visitWhere(unrun.Where, "excuse", unrun.Pos)
+	}
 	for _, grid := range s.Grids {
 		if v.grid != nil && !v.grid(grid) {
 			continue

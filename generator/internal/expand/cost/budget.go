@@ -12,7 +12,10 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 )
 
-const spendersNamed = 3
+const (
+	spendersNamed = 3
+	vcpuHours     = "vCPU-hours a week"
+)
 
 // CheckBudget reports each cap of a budget that its jobs pass.
 func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
@@ -24,6 +27,7 @@ func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
 	}{
 		{budget.RunsPerWeek, "runs a week", func(jobs []*job.Job) float64 { return Of(jobs...).RunsPerWeek }},
 		{budget.JobHoursPerWeek, "job-hours a week", func(jobs []*job.Job) float64 { return Of(jobs...).JobHoursPerWeek }},
+		{budget.VCPUHoursPerWeek, vcpuHours, func(jobs []*job.Job) float64 { return ComputeOf(jobs...).VCPUHours }},
 		{budget.JobsAtOnce, "jobs at once", func(jobs []*job.Job) float64 { return float64(Peak(jobs)) }},
 	}
 	whose := "the jobs"
@@ -46,7 +50,19 @@ func CheckBudget(budget spec.Budget, all []*job.Job, problems *diag.List) {
 	}
 	if !capped {
 		problems.Add(diag.Error(budget.Pos, diag.CheckBudget, "the budget caps nothing").
-			Hintf("add runsPerWeek, jobHoursPerWeek or jobsAtOnce"))
+			Hintf("add runsPerWeek, jobHoursPerWeek, vcpuHoursPerWeek or jobsAtOnce"))
+	}
+	if budget.VCPUHoursPerWeek.Set {
+		warnOfUnknownSizes(budget, jobs, problems)
+	}
+}
+
+func warnOfUnknownSizes(budget spec.Budget, jobs []*job.Job, problems *diag.List) {
+	for _, j := range jobs {
+		for _, unknown := range ComputeOf(j).Unknown {
+			problems.Add(diag.Warning(budget.VCPUHoursPerWeek.Pos, diag.CheckBudget, "the budget leaves out %s, whose size is unknown", unknown).
+				Hintf("give the job a CPU request and a machine type whose name tells its size, or narrow the budget's where").For(j.Name))
+		}
 	}
 }
 
@@ -60,15 +76,21 @@ func nameSpenders(problem diag.Problem, jobs []*job.Job, unit string, measure fu
 	for _, grid := range grids[:min(len(grids), spendersNamed)] {
 		problem = problem.Notef(grid.Jobs[0].Grid.Pos, "the grid %s: %s %s", grid.Value, Figure(spent[grid.Value]), unit)
 	}
-	own := make(map[*job.Job]Cost, len(jobs))
+	own := make(map[*job.Job]float64, len(jobs))
 	for _, j := range jobs {
-		own[j] = Of(j)
+		own[j] = Of(j).JobHoursPerWeek
+		if unit == vcpuHours {
+			own[j] = ComputeOf(j).VCPUHours
+		}
 	}
-	slices.SortStableFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(own[b].JobHoursPerWeek, own[a].JobHoursPerWeek) })
+	slices.SortStableFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(own[b], own[a]) })
 	var dearest []string
 	for _, j := range jobs[:min(len(jobs), spendersNamed)] {
-		c := own[j]
-		dearest = append(dearest, fmt.Sprintf("%s (%s runs, %s job-hours)", j.Name, Figure(c.RunsPerWeek), Figure(c.JobHoursPerWeek)))
+		spent := Figure(own[j]) + " job-hours"
+		if unit == vcpuHours {
+			spent = Figure(own[j]) + " vCPU-hours"
+		}
+		dearest = append(dearest, fmt.Sprintf("%s (%s runs, %s)", j.Name, Figure(Of(j).RunsPerWeek), spent))
 	}
 	return problem.Hintf("run some less often, use cover: pairwise, or raise the budget. The dearest jobs: %s", strings.Join(dearest, ", "))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 )
 
-func parse(t *testing.T, flags Flags) Tests {
+func parse(t *testing.T, flags Filter) Tests {
 	t.Helper()
 	tests, err := Parse(flags)
 	if err != nil {
@@ -20,27 +20,27 @@ func parse(t *testing.T, flags Flags) Tests {
 }
 
 func TestMissed(t *testing.T) {
-	serial := Flags{Focus: `\[Serial\]`}
+	serial := Filter{Focus: `\[Serial\]`}
 	for _, c := range []struct {
 		name   string
-		old    Flags
-		by     []Flags
+		old    Filter
+		by     []Filter
 		missed string
 	}{
-		{"order and grouping", Flags{Skip: `\[Slow\]|\[Serial\]`}, []Flags{{Skip: `\[(Serial|Slow)\]`}}, ""},
-		{"one more skip", serial, []Flags{{Focus: `\[Serial\]`, Skip: `\[Slow\]`}}, "tests with [Serial] and [Slow]"},
-		{"one skip fewer", Flags{Focus: `\[Serial\]`, Skip: `\[Slow\]`}, []Flags{serial}, ""},
-		{"a label is its tag", Flags{LabelFilter: "Feature: containsAny HugePages"}, []Flags{{Focus: `\[Feature:HugePages\]`}}, ""},
-		{"other labels are not", Flags{LabelFilter: "DRA"}, []Flags{{Focus: `\[DRA\]`}}, "tests with the label DRA"},
-		{"a tag's case counts", Flags{LabelFilter: "slow"}, []Flags{{Focus: `\[slow\]`}}, "tests with the label slow"},
-		{"any feature", Flags{Focus: `\[Feature:A\]`}, []Flags{{Focus: `\[Feature:.+\]`}}, ""},
-		{"a bare word is wider", Flags{Focus: "Serial"}, []Flags{serial}, "tests with Serial"},
-		{"a tag is narrower", serial, []Flags{{Focus: "Serial.*"}}, ""},
-		{"an anchor", serial, []Flags{{Focus: `^\[Serial\]`}}, "tests with [Serial]"},
-		{"an empty choice skips all", serial, []Flags{{Skip: `a||b`}}, "tests with [Serial]"},
-		{"split in two", serial, []Flags{{Focus: `\[Serial\]`, Skip: `\[Slow\]`}, {Focus: `\[Serial\].*\[Slow\]|\[Slow\].*\[Serial\]`}}, ""},
-		{"only some features", Flags{LabelFilter: "Feature: isSubsetOf {A}"}, []Flags{{Skip: `\[Feature:B\]`}}, ""},
-		{"more features", Flags{Focus: `\[Feature:A\]`}, []Flags{{LabelFilter: "Feature: isSubsetOf {A}"}},
+		{"order and grouping", Filter{Skip: `\[Slow\]|\[Serial\]`}, []Filter{{Skip: `\[(Serial|Slow)\]`}}, ""},
+		{"one more skip", serial, []Filter{{Focus: `\[Serial\]`, Skip: `\[Slow\]`}}, "tests with [Serial] and [Slow]"},
+		{"one skip fewer", Filter{Focus: `\[Serial\]`, Skip: `\[Slow\]`}, []Filter{serial}, ""},
+		{"a label is its tag", Filter{LabelFilter: "Feature: containsAny HugePages"}, []Filter{{Focus: `\[Feature:HugePages\]`}}, ""},
+		{"other labels are not", Filter{LabelFilter: "DRA"}, []Filter{{Focus: `\[DRA\]`}}, "tests with the label DRA"},
+		{"a tag's case counts", Filter{LabelFilter: "slow"}, []Filter{{Focus: `\[slow\]`}}, "tests with the label slow"},
+		{"any feature", Filter{Focus: `\[Feature:A\]`}, []Filter{{Focus: `\[Feature:.+\]`}}, ""},
+		{"a bare word is wider", Filter{Focus: "Serial"}, []Filter{serial}, "tests with Serial"},
+		{"a tag is narrower", serial, []Filter{{Focus: "Serial.*"}}, ""},
+		{"an anchor", serial, []Filter{{Focus: `^\[Serial\]`}}, "tests with [Serial]"},
+		{"an empty choice skips all", serial, []Filter{{Skip: `a||b`}}, "tests with [Serial]"},
+		{"split in two", serial, []Filter{{Focus: `\[Serial\]`, Skip: `\[Slow\]`}, {Focus: `\[Serial\].*\[Slow\]|\[Slow\].*\[Serial\]`}}, ""},
+		{"only some features", Filter{LabelFilter: "Feature: isSubsetOf {A}"}, []Filter{{Skip: `\[Feature:B\]`}}, ""},
+		{"more features", Filter{Focus: `\[Feature:A\]`}, []Filter{{LabelFilter: "Feature: isSubsetOf {A}"}},
 			"tests with [Feature:A] and another feature label"},
 	} {
 		var by []Tests
@@ -56,11 +56,11 @@ func TestMissed(t *testing.T) {
 func TestInvalidFlagsAreRefused(t *testing.T) {
 	filters := []string{"a &&", "(a", "a)", "a & b", "Feature: holds a", "Feature: containsAny {a,}", "Feature: isEmpty a", "/a"}
 	for _, filter := range append(filters, strings.Repeat("(", 1<<20)) {
-		if _, err := Parse(Flags{LabelFilter: filter}); err == nil {
+		if _, err := Parse(Filter{LabelFilter: filter}); err == nil {
 			t.Errorf("%.40q was taken", filter)
 		}
 	}
-	if _, err := Parse(Flags{Skip: "(a"}); err == nil {
+	if _, err := Parse(Filter{Skip: "(a"}); err == nil {
 		t.Error("an open bracket was taken")
 	}
 }
@@ -70,8 +70,8 @@ func TestAHardComparisonEndsAndCoversNothing(t *testing.T) {
 	for i := range 60 {
 		pairs = append(pairs, fmt.Sprintf("(a%d || b%d)", i, i))
 	}
-	old := parse(t, Flags{LabelFilter: strings.Join(pairs, " && ") + " && (y || z)"})
-	if missed := old.Missed(parse(t, Flags{LabelFilter: "y || z"})); !strings.Contains(missed, "too involved") {
+	old := parse(t, Filter{LabelFilter: strings.Join(pairs, " && ") + " && (y || z)"})
+	if missed := old.Missed(parse(t, Filter{LabelFilter: "y || z"})); !strings.Contains(missed, "too involved") {
 		t.Errorf("missed %q", missed)
 	}
 }
@@ -103,13 +103,13 @@ func sampleSuite() []sampleTest {
 	return suite
 }
 
-func randomFlags(r *rand.Rand) Flags {
+func randomFilter(r *rand.Rand) Filter {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	pattern := func() string {
 		var parts []string
 		for range r.IntN(3) {
 			parts = append(parts, pick(`\[Serial\]`, `\[Slow\]`, `\[(Flaky|Slow)\]`, `\[Feature:A\]`, `\[Feature:B\]`, `\[Feature:.+\]`,
-				`Serial`, `\[Serial\].*\[Slow\]`, `\[Slow\].*\[Serial\]`, `\[Slow\]$`, `^pods`, `(?i)\[slow\]`, `\[Slow\] ?\[`, `[Slow]`))
+				`Serial`, `\[Serial\].*\[Slow\]`, `\[Slow\].*\[Serial\]`, `\[Slow\]$`, `^pods`, `^E2eNode Suite \[sig-node\] pods`, `Suite.*port`, `é`, `(?i)\[slow\]`, `\[Slow\] ?\[`, `[Slow]`))
 		}
 		return strings.Join(parts, "|")
 	}
@@ -121,11 +121,11 @@ func randomFlags(r *rand.Rand) Flags {
 		}
 		return fmt.Sprintf(pick("%s", "(%s)", "!(%s)"), filter(r.IntN(depth))+pick(" && ", " || ", ", ")+filter(r.IntN(depth)))
 	}
-	return Flags{Focus: pattern(), Skip: pattern(), LabelFilter: pick("", filter(r.IntN(4)))}
+	return Filter{Focus: pattern(), Skip: pattern(), LabelFilter: pick("", filter(r.IntN(4)))}
 }
 
 // byGinkgo says which tests Ginkgo would run.
-func byGinkgo(flags Flags, suite []sampleTest) []bool {
+func byGinkgo(flags Filter, suite []sampleTest) []bool {
 	focus := regexp.MustCompile(flags.Focus)
 	skip := regexp.MustCompile(flags.Skip)
 	filter := types.MustParseLabelFilter(flags.LabelFilter)
@@ -141,7 +141,7 @@ func TestACoverLosesNoTestUnderGinkgo(t *testing.T) {
 	suite := sampleSuite()
 	covers := 0
 	for range 4000 {
-		old, first, second := randomFlags(r), randomFlags(r), randomFlags(r)
+		old, first, second := randomFilter(r), randomFilter(r), randomFilter(r)
 		if parse(t, old).Missed(parse(t, first), parse(t, second)) != "" {
 			continue
 		}

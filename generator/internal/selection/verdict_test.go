@@ -1,6 +1,8 @@
-package ginkgo
+package selection
 
 import (
+	"errors"
+	"flag"
 	"regexp"
 	"strings"
 	"testing"
@@ -8,8 +10,15 @@ import (
 	"pgregory.net/rapid"
 )
 
+func init() {
+	// Set before the flags are parsed, so that -rapid.seed still picks another.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+}
+
 func TestJudge(t *testing.T) {
-	const suite = "E2eNode Suite"
+	const suite = NodeSuite
 	for want, filters := range map[Verdict][]Filter{
 		SkipsEverything: {
 			{Skip: `\[Flaky\]||\[Slow\]`}, {Skip: `a|`}, {Skip: `|a`}, {Skip: `.*`}, {Skip: `.`}, {Skip: `(Slow)?`}, {Skip: `x*`},
@@ -20,8 +29,8 @@ func TestJudge(t *testing.T) {
 			{Focus: `\[Feature:(A|B)\]`, Skip: `\[Feature:.+\]`},
 			{Focus: `NodeConformance|\[Conformance\]`, Skip: `(?i)conformance`},
 			{Focus: `Slow.*[a-z]+`, Skip: `Slow`},
-			{Labels: `Serial && Feature: isEmpty`, Skip: `\[Serial\]`},
-			{Labels: `!Serial`, Focus: `\[Serial\]`},
+			{LabelFilter: `Serial && Feature: isEmpty`, Skip: `\[Serial\]`},
+			{LabelFilter: `!Serial`, Focus: `\[Serial\]`},
 		},
 		FocusesOnNothing: {{Suite: suite, Focus: `^\[sig-node\]`}},
 		LeavesTests: {
@@ -31,7 +40,7 @@ func TestJudge(t *testing.T) {
 			{Focus: `\[Serial\]|\[Slow\]`, Skip: `\[Serial\]`},
 			{Focus: `a`, Skip: `a$`},
 			{Focus: `[a-c]x`, Skip: `[ac]x`},
-			{Labels: `Serial || Slow`, Skip: `\[Serial\]`},
+			{LabelFilter: `Serial || Slow`, Skip: `\[Serial\]`},
 			{Suite: suite, Focus: `^.*Pods`}, {Suite: suite, Focus: `^E2eNode.Suite.\[sig`}, {Focus: `^a`},
 			{Focus: strings.Repeat(`(ab|cd)`, 40), Skip: `ab|cd`},
 		},

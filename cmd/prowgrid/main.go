@@ -12,6 +12,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator"
 	"github.com/prowgrid/prowgrid/internal/interrupt"
+	"github.com/prowgrid/prowgrid/internal/pasted"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 	"github.com/prowgrid/prowgrid/internal/version"
 )
@@ -39,6 +40,10 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	if err := pasted.InArgs(args, "--reason"); err != nil {
+		fmt.Fprintf(stderr, "prowgrid: %v\n", err)
+		return 2
+	}
 	root := newRootCommand(&app{stdout: stdout, stderr: stderr})
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is wrong usage.

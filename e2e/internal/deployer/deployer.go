@@ -14,6 +14,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/pasted"
 )
 
 // Run is what one call asks for. Its paths are absolute.
@@ -91,6 +92,9 @@ func (p Program) run(ctx context.Context, args []string) error {
 	all.AddFlagSet(p.Flags)
 	usage := fmt.Sprintf("%s\nFlags:\n%s\nDeployer flags:\n%s", p.About, common.FlagUsages(), p.Flags.FlagUsages())
 
+	if err := pasted.InArgs(args); err != nil {
+		return err
+	}
 	deployerArgs, testerArgs := splitArgs(args)
 	if err := all.Parse(deployerArgs); err != nil && !opts.help {
 		fmt.Fprintln(p.Stderr, usage)

@@ -50,6 +50,7 @@ var everywhere = []check{
 	{flagUnused, eachJob(checkUnusedFlags)},
 	{strayWord, eachJob(checkStrayWords)},
 	{quotes, eachJob(checkQuotes)},
+	{pastedText, eachJob(checkPasted)},
 	{regexClass, startRegexClasses},
 	{noTests, startNoTests},
 	{noMatch, startNoMatch},

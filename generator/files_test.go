@@ -50,11 +50,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}, "matrix/grid.lock")
 	}
 	for name, save := range map[string]func(fixture){
-		"CRLF":              rewrite(func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, "matrix/grid.lock", "jobs/prow/prowgrid-g.yaml"),
-		"BOM":               rewrite(func(s string) string { return "\uFEFF" + s }, "matrix/grid.lock", "jobs/prow/prowgrid-g.yaml"),
-		"UTF-16 LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 BE, no BOM": utf16(unicode.BigEndian, unicode.IgnoreBOM),
-		"document markers":  rewrite(func(s string) string { return "---\n" + s + "...\n---\n# nothing more\n" }),
+		"CRLF":             rewrite(func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, "matrix/grid.lock", "jobs/prow/prowgrid-g.yaml"),
+		"BOM":              rewrite(func(s string) string { return "\uFEFF" + s }, "matrix/grid.lock", "jobs/prow/prowgrid-g.yaml"),
+		"UTF-16 LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16 BE":        utf16(unicode.BigEndian, unicode.UseBOM),
+		"document markers": rewrite(func(s string) string { return "---\n" + s + "...\n---\n# nothing more\n" }),
 		"anchors and merge keys": func(f fixture) {
 			f.edit("matrix/grid.yaml", "axes:", "x-shared: &shared {use: base, periodic: {every: 1h}}\nx-period: &period 8h\naxes:")
 			f.edit("matrix/grid.yaml", "    use: base\n    periodic: {every: 8h}", "    periodic: {every: *period}\n    <<: [*shared]")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
-	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 )
@@ -67,9 +66,6 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 	}
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
-	}
-	for _, folder := range append(plan.Folders(), spec.MatrixDir, spec.PinsDir, spec.TemplatesDir) {
-		output.Sweep(plan.Files.Path(folder))
 	}
 	return update, output.Apply(dir, update.changes)
 }

@@ -142,16 +142,6 @@ func (j *journal) stage(file stagedFile, change Change) error {
 	return nil
 }
 
-// Sweep removes staged files that no journal names, as an earlier release left them. The caller holds the project's lock.
-func Sweep(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), stagedPrefix) {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // harmless if it stays
-		}
-	}
-}
-
 func writeNew(path string, content []byte, mode fs.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxFileSize bounds an input file.
@@ -100,24 +100,15 @@ func Cause(err error) error {
 	return err
 }
 
-// Encoding is UTF-16 for a file with a zero or a byte order mark in its first two bytes, and else leaves bytes as they are.
-// It keeps the mark, so that an edited file can be written back as it was.
-func Encoding(content []byte) encoding.Encoding {
-	switch {
-	case len(content) < 2:
-		return encoding.Nop
-	case content[0] != 0 && content[1] == 0, bytes.HasPrefix(content, []byte{0xFF, 0xFE}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case content[0] == 0 && content[1] != 0, bytes.HasPrefix(content, []byte{0xFE, 0xFF}):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return encoding.Nop
+// ToUTF8 decodes a file by its byte order mark, which it drops. A file without one is left as it is.
+func ToUTF8(content []byte) []byte {
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what is invalid becomes U+FFFD, and is reported as that
+	return content
 }
 
-// Decode turns a file as editors save it into UTF-8 with LF line ends and no byte order mark.
+// Decode turns a file as editors save it into UTF-8 with LF line ends.
 func Decode(content []byte) []byte {
-	content, _ = Encoding(content).NewDecoder().Bytes(content) // what is invalid is replaced, not refused
-	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	content = ToUTF8(content)
 	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 }

@@ -20,6 +20,9 @@ func checkCharacters(file string, content []byte) (diag.Problem, bool) {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			return diag.Error(pos, diag.CheckYAML, "the byte 0x%02X is not UTF-8", content[0]).Hintf("save the file as UTF-8"), true
+		case r == 0:
+			return diag.Error(pos, diag.CheckYAML, "the file holds a zero byte, as UTF-16 without a byte order mark does").
+				Hintf("save the file as UTF-8"), true
 		case r < ' ' && r != '\n' && r != '\t', r >= 0x7F && r < 0xA0 && r != 0x85:
 			return diag.Error(pos, diag.CheckYAML, "YAML does not allow the control character %U", r).Hintf("remove it"), true
 		case r == '\u00A0' && indent:

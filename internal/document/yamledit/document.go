@@ -1,8 +1,9 @@
-// Package yamledit changes YAML as text, so that comments, order, quoting, line ends, encoding and every other byte stay.
+// Package yamledit changes YAML as text, so that comments, order, quoting, line ends and every other byte stay.
 // After each edit it parses the result, and refuses one that means anything but what was asked.
 package yamledit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
@@ -18,28 +18,26 @@ import (
 
 // A Document is a file being edited. Once an edit fails, later ones do nothing, and Bytes says why.
 type Document struct {
-	name     string
-	encoding encoding.Encoding
-	bom      string
-	newline  string
-	text     string
+	name    string
+	bom     string
+	newline string
+	text    string
 	// lines holds the offset of each line in text.
 	lines []int
 	root  *yaml.Node
 	err   error
 }
 
+const byteOrderMark = "\uFEFF"
+
 // Open reads a file to edit.
 func Open(files source.Files, name string) *Document {
 	content, err := files.Read(name)
-	d := &Document{name: name, encoding: source.Encoding(content), newline: "\n"}
-	if err == nil {
-		content, err = d.encoding.NewDecoder().Bytes(content)
+	d := &Document{name: name, newline: "\n"}
+	if bytes.HasPrefix(content, []byte(byteOrderMark)) {
+		d.bom = byteOrderMark
 	}
-	text, marked := strings.CutPrefix(string(content), "\uFEFF")
-	if marked {
-		d.bom = "\uFEFF"
-	}
+	text := string(source.ToUTF8(content))
 	if i := strings.IndexAny(text, "\r\n"); i >= 0 {
 		d.newline = text[i : i+breakAt(text, i)]
 	}
@@ -52,14 +50,13 @@ func Open(files source.Files, name string) *Document {
 	return d
 }
 
-// Bytes returns the edited file, encoded as it was.
+// Bytes returns the edited file, in UTF-8.
 func (d *Document) Bytes() ([]byte, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	content, err := d.encoding.NewEncoder().Bytes([]byte(d.bom + d.text))
 	// An empty file is not a missing one.
-	return append([]byte{}, content...), err
+	return append([]byte{}, d.bom+d.text...), nil
 }
 
 func (d *Document) load(text string) error {

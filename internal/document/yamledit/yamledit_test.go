@@ -50,21 +50,23 @@ func marked(text string) (string, []diag.Pos) {
 	}
 }
 
-// savedForms gives one text as editors save it.
-func savedForms(text string) []string {
+// savedForms gives one text as editors save it, and as an edit then does.
+func savedForms(text string) (saved, edited []string) {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)
-	return []string{text, crlf, "\uFEFF" + text, little, big}
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+	return []string{text, crlf, "\uFEFF" + text, little, big}, []string{text, crlf, "\uFEFF" + text, crlf, text}
 }
 
 func checkInEveryForm(t *testing.T, before, want string, edit func(*Document)) {
 	t.Helper()
-	for i, form := range savedForms(before) {
+	forms, _ := savedForms(before)
+	_, wanted := savedForms(want)
+	for i, form := range forms {
 		d := open(form)
 		edit(d)
-		if got := result(t, d); got != savedForms(want)[i] {
-			t.Fatalf("form %d of %q:\n got %q\nwant %q", i, before, got, savedForms(want)[i])
+		if got := result(t, d); got != wanted[i] {
+			t.Fatalf("form %d of %q:\n got %q\nwant %q", i, before, got, wanted[i])
 		}
 	}
 }

@@ -2,7 +2,6 @@ package prow
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,11 +21,12 @@ import (
 
 // checkPods has Prow make each job's pod, with its presets and its decoration, and reports what an API server would refuse.
 func (l *loader) checkPods(loaded *config.Config, jobs []*job.Job, problems *diag.List) {
-	for j, base := range loadedJobs(loaded, jobs) {
-		if base.Spec == nil || base.Agent != string(prowapi.KubernetesAgent) {
+	for j, triggered := range trigger(loaded, jobs) {
+		run := triggered.ProwJob
+		if run.Spec.PodSpec == nil || run.Spec.Agent != prowapi.KubernetesAgent {
 			continue
 		}
-		pod, err := podOf(j.Kind(), j.Repo.String(), base)
+		pod, err := decorate.ProwJobToPod(asAnyRun(run))
 		if err != nil {
 			j.Report(problems, diag.Error(j.Pos(), podcheck.Check, "Prow cannot make the job's pod: %v", err))
 			continue
@@ -37,61 +37,17 @@ func (l *loader) checkPods(loaded *config.Config, jobs []*job.Job, problems *dia
 	}
 }
 
-// loadedJobs pairs each job with what Prow's loader made of it. The loader keeps the order of each list.
-func loadedJobs(loaded *config.Config, jobs []*job.Job) map[*job.Job]*config.JobBase {
-	type key struct {
-		kind       spec.Kind
-		repo, name string
-	}
-	bases := map[key][]*config.JobBase{}
-	add := func(kind spec.Kind, repo string, base *config.JobBase) {
-		k := key{kind, repo, base.Name}
-		bases[k] = append(bases[k], base)
-	}
-	for i := range loaded.Periodics {
-		add(spec.KindPeriodic, "", &loaded.Periodics[i].JobBase)
-	}
-	for repo, list := range loaded.PresubmitsStatic {
-		for i := range list {
-			add(spec.KindPresubmit, repo, &list[i].JobBase)
-		}
-	}
-	for repo, list := range loaded.PostsubmitsStatic {
-		for i := range list {
-			add(spec.KindPostsubmit, repo, &list[i].JobBase)
-		}
-	}
-	paired := map[*job.Job]*config.JobBase{}
-	for _, j := range jobs {
-		k := key{j.Kind(), j.Repo.String(), j.Name}
-		if len(bases[k]) > 0 {
-			paired[j] = bases[k][0]
-			bases[k] = bases[k][1:]
-		}
-	}
-	return paired
-}
-
-// podOf makes the pod of one run, as plank does.
-func podOf(kind spec.Kind, repo string, base *config.JobBase) (*corev1.Pod, error) {
-	run := prowapi.ProwJob{
-		Spec: prowapi.ProwJobSpec{
-			Type: prowapi.ProwJobType(kind), Job: base.Name,
-			PodSpec: base.Spec, DecorationConfig: base.DecorationConfig, ExtraRefs: base.ExtraRefs,
-		},
-		Status: prowapi.ProwJobStatus{BuildID: "1"},
-	}
+// asAnyRun fills in what differs from run to run.
+func asAnyRun(run prowapi.ProwJob) prowapi.ProwJob {
 	run.Name = "run"
-	run.Labels = maps.Clone(base.Labels)
-	run.Annotations = base.Annotations
-	if kind != spec.KindPeriodic {
-		org, name, _ := strings.Cut(repo, "/")
-		run.Spec.Refs = &prowapi.Refs{Org: org, Repo: name, BaseRef: spec.Master, PathAlias: base.PathAlias}
+	run.Status.BuildID = "1"
+	if run.Spec.Refs != nil {
+		run.Spec.Refs.BaseRef = spec.Master
 	}
-	if kind == spec.KindPresubmit {
+	if run.Spec.Type == prowapi.PresubmitJob {
 		run.Spec.Refs.Pulls = []prowapi.Pull{{Number: 1}}
 	}
-	return decorate.ProwJobToPod(run)
+	return run
 }
 
 var (

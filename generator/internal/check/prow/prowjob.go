@@ -2,6 +2,7 @@ package prow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
@@ -39,19 +40,55 @@ func (in *Instance) Trigger(j *job.Job) (Triggered, error) {
 	if err != nil {
 		return Triggered{}, fmt.Errorf("%s does not load in Prow; `prowgrid verify` shows where: %w", j.Name, err)
 	}
-	repo := j.Repo.String()
-	org, name, _ := strings.Cut(repo, "/")
-	refs := prowapi.Refs{Org: org, Repo: name}
-	switch j.Kind() {
-	case spec.KindPresubmit:
-		p := last(loaded.PresubmitsStatic[repo])
-		return Triggered{pjutil.NewProwJob(pjutil.PresubmitSpec(p, refs), p.Labels, p.Annotations), p.CouldRun}, nil
-	case spec.KindPostsubmit:
-		p := last(loaded.PostsubmitsStatic[repo])
-		return Triggered{pjutil.NewProwJob(pjutil.PostsubmitSpec(p, refs), p.Labels, p.Annotations), p.CouldRun}, nil
+	triggered := trigger(loaded, []*job.Job{j})[j]
+	made := triggered.ProwJob
+	triggered.ProwJob = pjutil.NewProwJob(made.Spec, made.Labels, made.Annotations)
+	return triggered, nil
+}
+
+// trigger pairs each job with what Prow's loader made of it. The ProwJobs lack the name, time and labels that a run is given.
+func trigger(loaded *config.Config, jobs []*job.Job) map[*job.Job]Triggered {
+	type key struct {
+		kind       spec.Kind
+		repo, name string
 	}
-	p := last(loaded.Periodics)
-	return Triggered{ProwJob: pjutil.NewProwJob(pjutil.PeriodicSpec(p), p.Labels, p.Annotations)}, nil
+	byKey := map[key][]Triggered{}
+	add := func(repo string, base config.JobBase, made prowapi.ProwJobSpec, runsOn func(string) bool) {
+		run := prowapi.ProwJob{Spec: made}
+		run.Labels = base.Labels
+		run.Annotations = base.Annotations
+		k := key{spec.Kind(made.Type), repo, base.Name}
+		byKey[k] = append(byKey[k], Triggered{run, runsOn})
+	}
+	for _, p := range loaded.Periodics {
+		add("", p.JobBase, pjutil.PeriodicSpec(p), nil)
+	}
+	for repo, list := range loaded.PresubmitsStatic {
+		for _, p := range list {
+			add(repo, p.JobBase, pjutil.PresubmitSpec(p, refsOf(repo)), p.CouldRun)
+		}
+	}
+	for repo, list := range loaded.PostsubmitsStatic {
+		for _, p := range list {
+			add(repo, p.JobBase, pjutil.PostsubmitSpec(p, refsOf(repo)), p.CouldRun)
+		}
+	}
+
+	// The loader keeps the order of each list, and puts the jobs that config.yaml itself holds before ours.
+	paired := map[*job.Job]Triggered{}
+	for _, j := range slices.Backward(jobs) {
+		k := key{j.Kind(), j.Repo.String(), j.Name}
+		if last := len(byKey[k]) - 1; last >= 0 {
+			paired[j] = byKey[k][last]
+			byKey[k] = byKey[k][:last]
+		}
+	}
+	return paired
+}
+
+func refsOf(repo string) prowapi.Refs {
+	org, name, _ := strings.Cut(repo, "/")
+	return prowapi.Refs{Org: org, Repo: name}
 }
 
 func (in *Instance) loadAlone(j *job.Job) (*config.Config, error) {
@@ -67,6 +104,3 @@ func (in *Instance) loadAlone(j *job.Job) (*config.Config, error) {
 	}
 	return config.LoadStrict(l.config, append(l.presets, path), nil, "")
 }
-
-// last is ours: jobs that config.yaml itself holds come first.
-func last[Job any](jobs []Job) Job { return jobs[len(jobs)-1] }

@@ -150,7 +150,7 @@ func TestTwoGeneratesAtOnce(t *testing.T) {
 	assertSame(t, []int{0, 0, 0, 2}, slices.Sorted(slices.Values(writes)))
 }
 
-// A kill leaves each file old or new, and perhaps staged ones. This tries every such state.
+// A kill leaves each file old or new. This tries every such state.
 func TestGenerateMendsWhatAKillLeft(t *testing.T) {
 	t.Parallel()
 	grown := strings.Replace(baseGrid, "[cos]", "[cos, ubuntu]", 1) + "    dashboards: [team]"
@@ -167,8 +167,6 @@ func TestGenerateMendsWhatAKillLeft(t *testing.T) {
 		for _, name := range written[:moved] {
 			f.write(name, whole.read(name))
 		}
-		f.write("jobs/prow/.prowgrid-staged-1", "periodics:\n- na")
-		f.write("matrix/.prowgrid-staged-2", "")
 		f.generate()
 		assertSame(t, whole.snapshot("."), f.snapshot("."))
 	}

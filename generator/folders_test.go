@@ -41,8 +41,8 @@ func TestMovedOutputGoesOrIsNamed(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "output: {prow: first}\n"+baseJob)
 	f.generate()
-	// An earlier release's lock names no folder.
-	f.edit("matrix/grid.lock", "folder first\n", "")
+	// An earlier release's lock lists no file.
+	f.forgetFiles()
 	assertClean(f)
 	f.generate()
 

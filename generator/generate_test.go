@@ -264,7 +264,7 @@ func TestLockIsMendedAfterAConflict(t *testing.T) {
 	jobs := f.jobs()
 	assertSame[any](t, "2 1 * * *", jobs["ci-g-a"]["cron"])
 	assertSame[any](t, "4 3 * * *", jobs["ci-g-b"]["cron"])
-	if lock := f.read("matrix/grid.lock"); !strings.HasSuffix(lock, "v1\n\n# g\n\nstart ci-g-a 24h 1h2m\n\nstart ci-g-b 24h 3h4m\n") {
+	if lock := f.read("matrix/grid.lock"); !strings.HasSuffix(lock, "g.yaml\n\n# g\n\nstart ci-g-a 24h 1h2m\n\nstart ci-g-b 24h 3h4m\n") {
 		t.Errorf("got the lock:\n%s", lock)
 	}
 }

@@ -29,6 +29,7 @@ func (p *Plan) checkOutput() {
 		return
 	}
 	p.warnOfFilesLeftBehind()
+	p.checkOwners()
 	prowDir := path.Clean(p.Spec.Output.Prow.Value)
 	dashboards := p.fileName(p.Spec.Output.TestGrid, "dashboards")
 	byBase := map[string]*file{}

@@ -22,14 +22,14 @@ func SaysTheSame(name string, stored, wanted []byte) bool {
 		return totals.ReplaceAllString(text, "$1") == string(wanted)
 	}
 	wantedFacts := factsOf(string(wanted))
-	if !strings.Contains(text, "\nfolder ") {
-		wantedFacts = slices.DeleteFunc(wantedFacts, func(fact string) bool { return strings.HasPrefix(fact, "folder ") })
+	if !strings.Contains(text, "\nfile ") {
+		wantedFacts = slices.DeleteFunc(wantedFacts, func(fact string) bool { return strings.HasPrefix(fact, "file ") })
 	}
 	return slices.Equal(factsOf(text), wantedFacts)
 }
 
-// noFact matches a blank line, a comment, and the hash of a field, which no release reads any more.
-var noFact = regexp.MustCompile(`^($|#|frozen \S+ field )`)
+// noFact matches a blank line, a comment, and the lines that are no longer written.
+var noFact = regexp.MustCompile(`^($|#|folder |frozen \S+ field )`)
 
 func factsOf(lockText string) []string {
 	facts := slices.DeleteFunc(strings.Split(lockText, "\n"), noFact.MatchString)

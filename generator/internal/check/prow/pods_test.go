@@ -17,11 +17,13 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 	"sigs.k8s.io/prow/pkg/config"
+	"sigs.k8s.io/prow/pkg/pjutil"
+	"sigs.k8s.io/prow/pkg/pod-utils/decorate"
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/podcheck"
-	"github.com/prowgrid/prowgrid/generator/internal/spec"
 )
 
 // startedVariable names a file that the test makes once it runs inside a cluster's life.
@@ -138,7 +140,8 @@ func podWith(t *testing.T, parts []string, decorated bool) *corev1.Pod {
 			err = cmp.Or(err, yaml.UnmarshalStrict([]byte("{"+part+"}"), &base.Spec.Containers[0]))
 		}
 	}
-	pod, podErr := podOf(spec.KindPresubmit, "o/r", base)
+	run := prowapi.ProwJob{Spec: pjutil.PresubmitSpec(config.Presubmit{JobBase: *base}, refsOf("o/r"))}
+	pod, podErr := decorate.ProwJobToPod(asAnyRun(run))
 	if err := cmp.Or(err, podErr); err != nil {
 		t.Fatalf("%q: %v", parts, err)
 	}

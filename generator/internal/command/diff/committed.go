@@ -30,8 +30,16 @@ func committed(ctx context.Context, plan *build.Plan, at commit) (side, error) {
 	if err != nil {
 		return side{}, err
 	}
+	foreign := map[string]bool{}
+	for _, name := range plan.Foreign() {
+		inRepository, _ := at.locate(plan.Files.Path(name))
+		foreign[inRepository] = true
+	}
 	var before side
 	for _, f := range files {
+		if foreign[f.name] {
+			continue
+		}
 		if err := before.read(f, plan); err != nil {
 			return side{}, err
 		}
@@ -45,7 +53,7 @@ func outputFolders(ctx context.Context, plan *build.Plan, at commit) ([]string, 
 	folders := plan.Folders()
 	for _, f := range matrix {
 		if !source.IsYAML(f.name) {
-			folders = append(folders, lock.Parse(f.content, &diag.List{}).Folders...)
+			folders = append(folders, lock.Parse(f.content, &diag.List{}).AllFolders()...)
 		} else if then := tree.Parse(f.name, f.content, &diag.List{}).Get("output", "prow").String(); then != "" {
 			folders = append(folders, then)
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +24,9 @@ type Lock struct {
 	Cells map[string][]map[string]string
 	// Starts maps a periodic to its start.
 	Starts map[string]Start
-	// Folders lists where generated files are, besides the default folders, so that they are found after the spec moves them.
+	// Files lists what the project wrote, so that it removes that and nothing else.
+	Files []string
+	// Folders stands in a lock that lists no files, for those outside the default folders.
 	Folders []string
 	// Frozen maps a release branch to its jobs as they must stay.
 	Frozen map[string]*Frozen
@@ -44,6 +48,16 @@ func New() *Lock {
 		MasterPins: map[MasterPin]string{},
 		GridOf:     map[string]string{},
 	}
+}
+
+// AllFolders lists the folders that the project wrote to.
+func (l *Lock) AllFolders() []string {
+	folders := slices.Clone(l.Folders)
+	for _, name := range l.Files {
+		folders = append(folders, path.Dir(name))
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // Load reads the lock, if there is one.
@@ -97,6 +111,12 @@ func (l *Lock) add(words []string, disputed bool) bool {
 			l.Cells[words[1]] = append(l.Cells[words[1]], axes)
 		}
 		return ok
+	case words[0] == "file" && len(words) == 2:
+		name, err := url.PathUnescape(words[1])
+		if err == nil {
+			l.Files = append(l.Files, name)
+		}
+		return err == nil
 	case words[0] == "folder" && len(words) == 2:
 		folder, err := url.PathUnescape(words[1])
 		if err == nil {

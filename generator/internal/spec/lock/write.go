@@ -58,6 +58,9 @@ func (l *Lock) lines() []line {
 		text := fmt.Sprintf("start %s %s %s\n", name, schedule.FormatPeriod(start.Period), schedule.FormatPeriod(start.Offset))
 		lines = append(lines, line{grid: l.GridOf[name], about: name, text: text})
 	}
+	for _, name := range l.Files {
+		lines = append(lines, line{about: name, text: "file " + Word(name) + "\n"})
+	}
 	for _, folder := range l.Folders {
 		lines = append(lines, line{text: "folder " + Word(folder) + "\n"})
 	}

@@ -3,76 +3,64 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/e2e/internal/run"
+	runplan "github.com/prowgrid/prowgrid/e2e/internal/run/plan"
 	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-// DefaultLeastChange is the smallest change of a median that counts, as a fraction.
-const DefaultLeastChange = compare.DefaultLeastChange
-
-// A Comparison is the statistics between two folders of runs. It marshals as `prowgrid compare -o json` prints it.
-type Comparison struct{ outcome *compare.Outcome }
-
-// Compare reads the testers' results at any depth under two folders.
-func Compare(dirA, dirB string, leastChange float64) (Comparison, error) {
-	outcome, err := compare.Folders(dirA, dirB, leastChange)
-	return Comparison{outcome}, err
-}
-
-// Worse reports whether B is worse in a headline figure.
-func (c Comparison) Worse() bool { return c.outcome.Verdict == compare.Worse }
-
-// Text is the comparison for a terminal.
-func (c Comparison) Text() string { return c.outcome.Text() }
-
-// Markdown is the comparison for a pull request.
-func (c Comparison) Markdown() string { return c.outcome.Markdown() }
-
-// MarshalJSON implements json.Marshaler.
-func (c Comparison) MarshalJSON() ([]byte, error) { return json.Marshal(c.outcome) }
-
-// A Job is what a generated job asks of kubetest2.
-type Job contract.Job
-
-// RunOptions change how a job runs here.
-type RunOptions run.Options
-
-// ErrFlags marks flags that the deployer or the tester refused, before anything started.
-var ErrFlags = run.ErrFlags
-
-// RunsLocally reports whether Run can run the jobs of a tester.
-func RunsLocally(tester string) bool { return contract.IsSuite(tester) }
-
-// Run runs a job's tester on this machine or on options.Host, and reports whether every run passed.
-func Run(ctx context.Context, job Job, options RunOptions, stdout, stderr io.Writer) (passed bool, err error) {
-	return run.Run(ctx, contract.Job(job), run.Options(options), stdout, stderr)
-}
-
-// ABOptions say how two sides differ, and how they are judged.
-type ABOptions = run.ABOptions
-
-// The pairs of runs that AB takes at most by default, and the fewest that can give a verdict.
-const (
-	DefaultPairs = run.DefaultPairs
-	FewestPairs  = compare.FewestPairs
+type (
+	// A Comparison is the statistics between two sets of runs. It marshals as `prowgrid compare -o json` prints it.
+	Comparison = compare.Outcome
+	// A Call is what run, ab or sweep is asked for.
+	Call = trials.Call
+	// Folders say where ab and sweep write.
+	Folders = run.Folders
+	// A Record is a call of ab or sweep, with its runs and its outcome.
+	Record = trials.Record
+	// A Sweep is the outcome of sweep.
+	Sweep = trials.Sweep
 )
 
-// ParseCommand reads a kubetest2 command as a job, for AB with InPlace.
-func ParseCommand(argv []string) (Job, error) {
-	job, err := run.ParseCommand(argv)
-	return Job(job), err
+// Defaults, and the words of a Call and of a verdict.
+const (
+	DefaultLeastChange = compare.DefaultLeastChange
+	DefaultPairs       = run.DefaultPairs
+	DefaultRuns        = run.DefaultRuns
+	FewestPairs        = compare.FewestPairs
+
+	ABCommand    = trials.ABCommand
+	SweepCommand = trials.SweepCommand
+	FindLimit    = trials.FindLimit
+	FindChange   = trials.FindChange
+
+	Worse  = compare.Worse
+	Better = compare.Better
+)
+
+// ErrFlags marks flags that the deployer or the tester refused, before anything started.
+var ErrFlags = runplan.ErrFlags
+
+// Compare reads the testers' results at any depth under two folders.
+func Compare(dirA, dirB string, leastChange float64) (*Comparison, error) {
+	return compare.Folders(dirA, dirB, leastChange)
 }
 
-// AB runs two sides of a job in turn until the answer is clear.
-// If it breaks off after it began, it gives the comparison of the pairs so far beside the error.
-func AB(ctx context.Context, job Job, options ABOptions, progress io.Writer) (*Comparison, error) {
-	outcome, err := run.AB(ctx, contract.Job(job), options, progress)
-	if outcome == nil {
-		return nil, err
-	}
-	return &Comparison{outcome}, err
+// JobOfCommand reads a whole kubetest2 command as a job.
+func JobOfCommand(argv []string) (contract.Job, error) { return runplan.JobOfCommand(argv) }
+
+// Run runs a job's tester call.Runs times, and reports whether every run passed.
+func Run(ctx context.Context, job contract.Job, call Call, out string, stdout, stderr io.Writer) (passed bool, err error) {
+	return run.Repeat(ctx, job, call, out, stdout, stderr)
 }
+
+// Trials runs a call of ab or sweep. Once it has a folder, it gives the record even beside an error.
+func Trials(ctx context.Context, job contract.Job, call Call, to Folders, progress io.Writer) (*Record, error) {
+	return run.Trials(ctx, job, call, to, progress)
+}
+
+// ReadRecord opens a folder that ab or sweep left.
+func ReadRecord(dir string) (*Record, error) { return trials.Read(dir) }

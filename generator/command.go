@@ -45,21 +45,6 @@ func (p *Project) kubetest2Job(j *job.Job) contract.Job {
 	}
 	testing := slices.IndexFunc(runs, func(run cmdline.Run) bool { return run.Tester.Name.Text != "" })
 	asked.Command = runs[max(testing, 0)].Command()
-
-	asked.Deployer = asked.Command.Deployer.Name.Text
-	asked.Tester = asked.Command.Tester.Name.Text
-	for _, flag := range asked.Command.Deployer.Flags {
-		if !flag.Value.Dynamic {
-			asked.DeployerArgs = append(asked.DeployerArgs, flag.String())
-		}
-	}
-	for _, flag := range asked.Command.Tester.Flags {
-		if flag.Value.Dynamic {
-			asked.Unresolved = append(asked.Unresolved, flag.String())
-		} else {
-			asked.TesterArgs = append(asked.TesterArgs, flag.String())
-		}
-	}
 	return asked
 }
 

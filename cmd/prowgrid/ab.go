@@ -2,10 +2,18 @@ package main
 
 import (
 	"errors"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/e2e"
+)
+
+// What `git bisect run` makes of a status. It takes any other below 128 for a bad commit.
+const (
+	bisectSkip  = 125
+	bisectAbort = 128
 )
 
 func newABCommand(a *app) *cobra.Command {
@@ -18,57 +26,64 @@ With no job, what follows -- is a whole kubetest2 command, for the deployer loca
 Exits 1 if B is worse, and then names the functions and phases that grew.`,
 		Example: `  prowgrid ab JOB --a=--scenario=by-name --b=--scenario=by-label -- --duration=4s
   prowgrid ab JOB --a=--kubernetes-bin-dir=base/bin --b=--kubernetes-bin-dir=mine/bin
-  prowgrid ab --b=--watch-cache=false -- kubetest2 local --test=watch-load -- --duration=4s`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || wordsBeforeDash(cmd, args) > 1 {
-				return errors.New("name one job, and put the tester's flags after --")
-			}
-			return nil
-		},
-		ValidArgsFunction: a.completeJob,
+  prowgrid ab --b=--watch-cache=false -- kubetest2 local --test=watch-load -- --duration=4s
+  prowgrid ab --resume=_artifacts/ab/1 --pairs=24`,
 	}
-	var options e2e.ABOptions
+	t := addTrialFlags(a, cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.Sides[0], "a", nil, "a `flag` for side A alone, as in --a=--scenario=by-name; repeatable")
-	flags.StringArrayVar(&options.Sides[1], "b", nil, "a `flag` for side B alone; repeatable")
-	flags.IntVar(&options.MostPairs, "pairs", e2e.DefaultPairs, "take at most `N` pairs of runs")
-	flags.StringVar(&options.Out, "out", "_artifacts", "the `folder` for results, which go in ab/N under it")
-	flags.StringVar(&options.JUnit, "junit", "", "also write the verdict and its table to this JUnit `file`, for Prow")
-	addDeployerFlags(cmd, (*e2e.RunOptions)(&options.Options))
-	format := formatFlag(cmd, "text", "json", "markdown")
-	leastChange := leastChangeFlag(cmd)
+	flags.StringArrayVar(&t.call.A, "a", nil, "a `flag` for side A alone, as in --a=--scenario=by-name; repeatable")
+	flags.StringArrayVar(&t.call.B, "b", nil, "a `flag` for side B alone; repeatable")
+	flags.StringVar(&t.folders.JUnit, "junit", "", "also write the verdict and its table to this JUnit `file`, for Prow")
+	forBisect := flags.Bool("for-bisect", false, "exit as git bisect run wants: 0 not worse, 1 worse, 125 unclear or did not start")
+	format := formatFlag(cmd, "text", "json", "markdown", "csv")
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		options.LeastChange, err = leastChange()
-		if err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := t.complete(a, cmd, args); err != nil {
 			return err
 		}
-		if options.MostPairs < 1 {
-			return usagef("--pairs must be at least 1, not %d; a verdict takes %d", options.MostPairs, e2e.FewestPairs)
-		}
-		var job e2e.Job
-		options.InPlace = wordsBeforeDash(cmd, args) == 0
-		if options.InPlace {
-			job, err = e2e.ParseCommand(args)
-		} else {
-			options.TesterArgs = args[1:]
-			job, err = a.suiteJob(args[0])
-		}
-		var comparison *e2e.Comparison
-		if err == nil {
-			comparison, err = e2e.AB(cmd.Context(), job, options, a.stderr)
+		record, err := t.run(a, cmd)
+		if record != nil {
+			err = errors.Join(err, a.printAB(record, *format))
 		}
 		switch {
-		case errors.Is(err, e2e.ErrFlags):
-			return usageError{err}
-		case comparison == nil:
-			return err
+		case *forBisect && cmd.Context().Err() != nil:
+			return statusError{bisectAbort, err}
+		case *forBisect:
+			return bisectOutcome(record, err)
+		case err == nil && record.Comparison.Verdict == e2e.Worse:
+			return errReported
 		}
-		printErr := a.printComparison(*comparison, *format)
-		if err != nil {
-			return err
-		}
-		return printErr
+		return err
 	}
 	return cmd
+}
+
+func (a *app) printAB(record *e2e.Record, format string) error {
+	if format != "text" {
+		return a.printComparison(record.Comparison, format)
+	}
+	_, err := io.WriteString(a.stdout, record.Text())
+	return err
+}
+
+func bisectOutcome(record *e2e.Record, err error) error {
+	switch {
+	case errors.As(err, &usageError{}):
+		return err
+	case record == nil || !record.Finished:
+		return statusError{bisectSkip, err}
+	case record.Comparison.Verdict == e2e.Worse:
+		return statusError{1, err}
+	case record.Comparison.Verdict == e2e.Better, record.Comparison.RulesOutWorse():
+		return statusError{0, err}
+	}
+	return statusError{bisectSkip, err}
+}
+
+// usageStatus keeps git bisect from taking a typo for a bad commit, and so blaming the first one.
+func usageStatus(args []string) int {
+	if slices.Contains(args, "--for-bisect") || slices.Contains(args, "--for-bisect=true") {
+		return bisectAbort
+	}
+	return 2
 }

@@ -21,7 +21,7 @@ To take new runs of two sides, use ab: it takes them in turn, so that drift canc
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
-	format := formatFlag(cmd, "text", "json", "markdown")
+	format := formatFlag(cmd, "text", "json", "markdown", "csv")
 	leastChange := leastChangeFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		least, err := leastChange()
@@ -32,23 +32,25 @@ To take new runs of two sides, use ab: it takes them in turn, so that drift canc
 		if err != nil {
 			return err
 		}
-		return a.printComparison(comparison, *format)
+		err = a.printComparison(comparison, *format)
+		if err == nil && comparison.Verdict == e2e.Worse {
+			return errReported
+		}
+		return err
 	}
 	return cmd
 }
 
-// printComparison ends the command with status 1 if B is worse.
-func (a *app) printComparison(comparison e2e.Comparison, format string) (err error) {
+func (a *app) printComparison(comparison *e2e.Comparison, format string) (err error) {
 	switch format {
 	case "json":
 		err = writeJSON(a.stdout, comparison)
 	case "markdown":
 		_, err = io.WriteString(a.stdout, comparison.Markdown())
+	case "csv":
+		_, err = io.WriteString(a.stdout, comparison.CSV())
 	default:
 		_, err = io.WriteString(a.stdout, comparison.Text())
-	}
-	if err == nil && comparison.Worse() {
-		return errReported
 	}
 	return err
 }

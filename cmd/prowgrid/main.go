@@ -29,6 +29,14 @@ var errReported = errors.New("problems found")
 // usageError ends a command with status 2.
 type usageError struct{ error }
 
+// A statusError ends a command with a status that another program asks for. Its cause may be nil.
+type statusError struct {
+	status int
+	cause  error
+}
+
+func (e statusError) Error() string { return fmt.Sprintf("exit status %d", e.status) }
+
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
@@ -56,6 +64,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	// An error may quote any file or argument.
 	stderr = plaintext.Writer(stderr)
+	if exit, ok := errors.AsType[statusError](err); ok {
+		if exit.cause != nil {
+			fmt.Fprintf(stderr, "prowgrid: %v\n", exit.cause)
+		}
+		return exit.status
+	}
 	switch {
 	case err == nil:
 		return 0
@@ -63,7 +77,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 1
 	case !started || errors.As(err, &usageError{}):
 		fmt.Fprintf(stderr, "prowgrid: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
-		return 2
+		return usageStatus(args)
 	}
 	if problems, ok := errors.AsType[*generator.Problems](err); ok {
 		problems.Print(stderr)
@@ -93,7 +107,7 @@ func newRootCommand(a *app) *cobra.Command {
 	group("Jobs", newInitCommand(a), newImportCommand(a), newOverlapCommand(a), newGenerateCommand(a), newVerifyCommand(a),
 		newListCommand(a), newTestsCommand(a), newExplainCommand(a), newDiffCommand(a), newSchemaCommand(a))
 	group("Images and releases", newPinCommand(a), newReleaseCommand(a))
-	group("Results", newRunCommand(a), newRehearseCommand(a), newABCommand(a), newCompareCommand(a), newReportCommand(a))
+	group("Results", newRunCommand(a), newRehearseCommand(a), newABCommand(a), newSweepCommand(a), newCompareCommand(a), newReportCommand(a))
 	root.AddCommand(newStandInCommand(a))
 	return root
 }

@@ -174,9 +174,10 @@ func TestRunAndItsPrintedCommandGiveTheTesterTheSameArgs(t *testing.T) {
 	}
 	w := newWorkspace(t)
 	w.write("matrix/grid.yaml", specToRun)
-	for _, program := range []string{"kubetest2", "kubetest2-local", "kubetest2-tester-watch-load"} {
-		w.write("bin/"+program, "#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done; shift; printf '%s\\n' \"$@\" >argv\n")
+	for _, program := range []string{"kubetest2", "kubetest2-local"} {
+		w.write("bin/"+program, "#!/bin/sh\nfor arg; do shift; [ \"$arg\" != -- ] || printf '%s\\n' \"$@\" >argv; done\n")
 	}
+	w.write("bin/kubetest2-tester-watch-load", "#!/bin/sh\necho '{\"flags\": {}}' >\"$PROWGRID_NEEDS_FILE\"\n")
 	bin, _ := filepath.Abs("bin")
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	t.Setenv("FOO", "expanded")
@@ -200,7 +201,7 @@ func TestRunAndItsPrintedCommandGiveTheTesterTheSameArgs(t *testing.T) {
 		}
 	}
 
-	w.write("bin/kubetest2-local", "#!/bin/sh\ncase \"$*\" in *--help*) ;; *) exit 1 ;; esac\n")
+	w.write("bin/kubetest2-local", "#!/bin/sh\ncase \"$*\" in *--up*) exit 1 ;; esac\n")
 	w.expect(1, "failed _artifacts/logs/ci-plain/3", "run", "ci-plain", "--repeat=2")
 }
 

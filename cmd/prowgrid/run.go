@@ -29,18 +29,18 @@ Flags after -- override the job's. Results land in Prow's artifact layout, ready
 		},
 		ValidArgsFunction: a.completeJob,
 	}
-	var options e2e.RunOptions
+	var call e2e.Call
 	flags := cmd.Flags()
 	printOnly := flags.Bool("print", false, "print the job's exact command, and run nothing")
-	flags.StringVar(&options.Out, "out", "_artifacts", "the `folder` for results, which go in logs/JOB/N under it")
-	flags.IntVar(&options.Repeat, "repeat", 1, "run `N` times, each on a new cluster")
-	addDeployerFlags(cmd, &options)
+	out := flags.String("out", "_artifacts", "the `folder` for results, which go in logs/JOB/N under it")
+	flags.IntVar(&call.Runs, "repeat", 1, "run `N` times, each on a new cluster")
+	addPlaceFlags(cmd, &call)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options.TesterArgs = args[1:]
+		call.TesterFlags = args[1:]
 		switch {
-		case options.Repeat < 1:
-			return usagef("--repeat must be at least 1, not %d", options.Repeat)
-		case *printOnly && len(options.TesterArgs)+len(options.DeployerArgs)+len(options.Host) > 0:
+		case call.Runs < 1:
+			return usagef("--repeat must be at least 1, not %d", call.Runs)
+		case *printOnly && len(call.TesterFlags)+len(call.DeployerFlags)+len(call.Host) > 0:
 			return usagef("--print gives the job's own command, so it takes no flags for the tester or the deployer")
 		case *printOnly:
 			return a.printCommand(args[0])
@@ -49,7 +49,7 @@ Flags after -- override the job's. Results land in Prow's artifact layout, ready
 		if err != nil {
 			return err
 		}
-		passed, err := e2e.Run(cmd.Context(), job, options, a.stdout, a.stderr)
+		passed, err := e2e.Run(cmd.Context(), job, call, *out, a.stdout, a.stderr)
 		switch {
 		case errors.Is(err, e2e.ErrFlags):
 			return usageError{err}
@@ -68,18 +68,18 @@ func wordsBeforeDash(cmd *cobra.Command, args []string) int {
 	return cmd.ArgsLenAtDash()
 }
 
-// addDeployerFlags adds the flags that say where a job runs.
-func addDeployerFlags(cmd *cobra.Command, options *e2e.RunOptions) {
+// addPlaceFlags adds the flags that say where a job runs.
+func addPlaceFlags(cmd *cobra.Command, call *e2e.Call) {
 	flags := cmd.Flags()
-	flags.StringVar(&options.Host, "host", "", "run on the machine at `USER@ADDRESS[:PORT]`, by SSH, through kubetest2-vm")
-	flags.StringArrayVar(&options.DeployerArgs, "deployer-flag", nil,
+	flags.StringVar(&call.Host, "host", "", "run on the machine at `USER@ADDRESS[:PORT]`, by SSH, through kubetest2-vm")
+	flags.StringArrayVar(&call.DeployerFlags, "deployer-flag", nil,
 		"a `flag` for the deployer, as in --deployer-flag=--fake-nodes=10; repeatable")
 	for name, usage := range map[string]string{
 		"ssh-key":         "the private key `file` for --host",
 		"ssh-known-hosts": "the `file` that holds the key of --host",
 	} {
 		flags.Func(name, usage, func(file string) error {
-			options.DeployerArgs = append(options.DeployerArgs, "--"+name+"="+file)
+			call.DeployerFlags = append(call.DeployerFlags, "--"+name+"="+file)
 			return nil
 		})
 	}
@@ -99,16 +99,16 @@ func (a *app) printCommand(name string) error {
 }
 
 // suiteJob finds a job that runs one of prowgrid's suites.
-func (a *app) suiteJob(name string) (e2e.Job, error) {
+func (a *app) suiteJob(name string) (contract.Job, error) {
 	project, err := generator.Open(a.dir)
 	if err != nil {
-		return e2e.Job{}, err
+		return contract.Job{}, err
 	}
 	job, err := project.Kubetest2Job(name)
-	if err == nil && !e2e.RunsLocally(job.Tester) {
-		return e2e.Job{}, fmt.Errorf("%s is not a %s job, so it cannot run on the local cluster.\n"+
+	if err == nil && !contract.IsSuite(job.Command.Tester.Name.Text) {
+		return contract.Job{}, fmt.Errorf("%s is not a %s job, so it cannot run on the local cluster.\n"+
 			"`prowgrid run %s --print` gives its exact command, to run with the job's image and cloud account",
 			job.Name, strings.Join(contract.Suites, " or "), name)
 	}
-	return e2e.Job(job), err
+	return job, err
 }

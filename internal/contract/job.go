@@ -8,9 +8,4 @@ type Job struct {
 	Axes             map[string]string
 	// Command is from the job's kubetest2 block, its args or its script. Its deployer has no name if the job has none.
 	Command kubetest2.Command
-
-	Deployer, Tester         string
-	DeployerArgs, TesterArgs []string
-	// Unresolved are the tester's args that only the job's own shell can work out.
-	Unresolved []string
 }

@@ -5,6 +5,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -19,6 +20,8 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
 )
 
 func must(t *testing.T, err error) {
@@ -28,13 +31,22 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// fakeTester refuses a cost above 500. Like node-density's, its default limit is lifted for a load past the published one.
 const fakeTester = `#!/bin/sh
-cost=1
-for arg; do case $arg in --cost=*) cost=${arg#*=} ;; esac; done
-echo '{"flags": {"cost": "'$cost'"}}' >"$PROWGRID_NEEDS_FILE"
+cost=1 limit=
+for arg; do
+  case $arg in
+    --cost=*) cost=${arg#*=} ;;
+    --cost-limit=*) limit=${arg#*=} ;;
+  esac
+done
+case $cost in [5-9][0-9][1-9] | [6-9][0-9]0) echo "--cost must be at most 500" >&2; exit 2 ;; esac
+case $cost in ?) : "${limit:=$(cat published-limit)}" ;; esac
+echo '{"flags": {"cost": "'$cost'", "cost-limit": "'${limit:-0}'", "token": ""}}' >"$PROWGRID_NEEDS_FILE"
 `
 
-// fakeDeployer lists its steps in ./calls. Its runs cost what --cost says, and a little more each time.
+// fakeDeployer lists its steps in ./calls. Its runs cost what --cost or --node-ttl says, and a little more each time.
+// A file such as ./busy-5 disturbs the fifth call, and ./room has the highest cost that fits.
 const fakeDeployer = `#!/bin/sh
 cost=1
 for arg; do
@@ -43,26 +55,34 @@ for arg; do
     --up | --down | --keep-machine) steps="$steps ${arg#--}" ;;
     --test=*) steps="$steps test" tested=yes ;;
     --artifacts=*) dir=${arg#*=} ;;
-    --cost=*) cost=${arg#*=} ;;
+    --cost-limit=*) limit=${arg#*=} ;;
     --profile=*) profiles='{"component": "apiserver", "kind": "cpu", "file": "p"}' ;;
     --node-ttl=13) broken=yes ;;
+    --cost=* | --node-ttl=?) cost=${arg#*=} ;;
+    --node-ttl=7?) cost=7 ;;
+    --typo=*) echo "Error: unknown flag: --typo" >&2; exit 2 ;;
   esac
 done
 [ -n "$steps" ] || exit 0
 echo $steps ${tested:+$cost} ${profiles:+profiled} >>calls
 [ -n "$tested" ] || exit 0
-[ -z "$broken" ] || { echo the kubelet exited; exit 1; }
-if [ "$cost" = hang ]; then
+[ -z "$broken" ] || { echo Error: the kubelet exited; exit 1; }
+calls=$(wc -l <calls)
+if [ "$cost" = hang ] || [ -e "hang-$calls" ]; then
   trap 'echo stopped >>calls; exit 1' TERM
   touch hanging
   for _ in $(seq 600); do sleep 0.1; done
 fi
-calls=$(wc -l <calls)
 [ -e "break-$calls" ] && finished=false
-cp "$cost.pprof" "$dir/p"
-touch "$dir/junit_watch-load.xml"
-echo '{"version": 1, "tester": "watch-load", "finished": '${finished:-true}', "passed": true, "profiles": ['$profiles'],
-  "figures": [{"name": "apiserver_cpu_seconds", "value": '$((cost * 1000 + calls))'}]}' >"$dir/watch-load.json"
+[ -e "busy-$calls" ] || [ -e busy ] && foreign=2 cost=99
+[ "$cost" -gt "${limit:-999}" ] && passed=false failure="it costs $cost"
+[ -e room ] && [ "$cost" -gt "$(cat room)" ] && finished=false refused="there is no room"
+[ -z "$profiles" ] || cp "$cost.pprof" "$dir/p"
+: >"$dir/junit_watch-load.xml"
+echo '{"version": 1, "tester": "watch-load", "finished": '${finished:-true}', "passed": '${passed:-true}', "refused": "'$refused'",
+  "cases": [{"name": "Cost", "failure": "'$failure'"}], "profiles": ['$profiles'], "figures": [
+  {"name": "apiserver_cpu_seconds", "value": '$((cost * 1000 + calls))'}, {"name": "foreign_cpu_cores", "value": '${foreign:-0}'}
+]}' >"$dir/watch-load.json"
 `
 
 func useFakePrograms(t *testing.T) {
@@ -73,6 +93,7 @@ func useFakePrograms(t *testing.T) {
 		"kubetest2-local":             []byte(fakeDeployer),
 		"kubetest2-vm":                []byte(fakeDeployer),
 		"kubetest2-tester-watch-load": []byte(fakeTester),
+		"published-limit":             []byte("40"),
 		"1.pprof":                     profiletest.CPU(t, map[string]int64{"k8s.io/a.dispatch": 10}),
 		"7.pprof":                     profiletest.CPU(t, map[string]int64{"k8s.io/a.dispatch": 70}),
 	} {
@@ -85,20 +106,28 @@ func calls() []string {
 	return strings.Split(strings.TrimSpace(string(content)), "\n")
 }
 
-func sides(a, b string) ABOptions {
-	return ABOptions{
-		Options: Options{Out: "out"}, Sides: [2][]string{strings.Fields(a), strings.Fields(b)},
-		MostPairs: DefaultPairs, LeastChange: compare.DefaultLeastChange,
+func sides(a, b string) trials.Call {
+	return trials.Call{
+		Command: trials.ABCommand, A: strings.Fields(a), B: strings.Fields(b), Pairs: DefaultPairs, LeastChange: compare.DefaultLeastChange,
 	}
+}
+
+var toOut = Folders{Out: "out"}
+
+func conduct(t *testing.T, call trials.Call, to Folders) *trials.Record {
+	t.Helper()
+	record, err := Trials(t.Context(), watchJob(), call, to, io.Discard)
+	must(t, err)
+	return record
 }
 
 func TestAWorseSideIsFoundEarlyOnOneClusterAndThenExplained(t *testing.T) {
 	useFakePrograms(t)
-	options := sides("", "--cost=7")
-	options.JUnit = "out/junit_ab.xml"
+	to := Folders{Out: "out", JUnit: "out/junit_ab.xml"}
 	var progress strings.Builder
-	outcome, err := AB(t.Context(), watchJob(), options, &progress)
+	record, err := Trials(t.Context(), watchJob(), sides("", "--cost=7"), to, &progress)
 	must(t, err)
+	outcome := record.Comparison
 	want := "up,test 1,test 7,test 7,test 1,test 7,test 1,test 1,test 7,test 1 profiled,test 7 profiled,down"
 	if diff := cmp.Diff(strings.Split(want, ","), calls()); diff != "" {
 		t.Error(diff)
@@ -106,7 +135,7 @@ func TestAWorseSideIsFoundEarlyOnOneClusterAndThenExplained(t *testing.T) {
 	if outcome.Verdict != compare.Worse || outcome.B.Runs != 4 || len(outcome.Why) != 1 || !strings.Contains(progress.String(), "left") {
 		t.Errorf("got:\n%s%s", &progress, outcome.Text())
 	}
-	junit, err := os.ReadFile(options.JUnit)
+	junit, err := os.ReadFile(to.JUnit)
 	must(t, err)
 	if !strings.Contains(string(junit), `<failure message="B is worse`) || !strings.Contains(string(junit), "a.dispatch") {
 		t.Errorf("got %s", junit)
@@ -125,11 +154,10 @@ func TestWhatTheSidesShareIsKept(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			useFakePrograms(t)
-			options := sides("", test.b)
-			options.Host = test.host
-			options.MostPairs = 1
-			outcome, err := AB(t.Context(), watchJob(), options, io.Discard)
-			must(t, err)
+			call := sides("", test.b)
+			call.Host = test.host
+			call.Pairs = 1
+			outcome := conduct(t, call, toOut).Comparison
 			if got := strings.Join(calls(), ","); got != test.want || outcome.Verdict != compare.TooFew {
 				t.Errorf("got %s, and %s", got, outcome.Verdict)
 			}
@@ -146,40 +174,70 @@ func TestSidesThatDifferByASlipAreRefused(t *testing.T) {
 		"--deployer-flag=--down":                              "cannot be one side's",
 	} {
 		useFakePrograms(t)
-		_, err := AB(t.Context(), watchJob(), sides("", b), io.Discard)
-		if !errors.Is(err, ErrFlags) || !strings.Contains(err.Error(), want) || calls()[0] != "" {
+		_, err := Trials(t.Context(), watchJob(), sides("", b), toOut, io.Discard)
+		if !errors.Is(err, plan.ErrFlags) || !strings.Contains(err.Error(), want) || calls()[0] != "" {
 			t.Errorf("%s: got %v after %q", b, err, calls())
 		}
 	}
 }
 
 func TestAFlagThatBothProgramsHaveCanGoToEither(t *testing.T) {
-	flags := args{"--image=pod", "--deployer-flag=--image=os", "--kubelet-flag=a=1", "--kubelet-flag=b=2"}
-	tester, deployer, err := splitSide(flags, func(name string) bool { return name == "image" })
+	useFakePrograms(t)
+	r, err := newRunner(t.Context(), watchJob(), trials.Call{})
 	must(t, err)
-	if !slices.Equal(tester, flags[:1]) || !slices.Equal(deployer, args{"--image=os", flags[2], flags[3]}) {
-		t.Errorf("the tester got %q, and the deployer %q", tester, deployer)
+	own, err := r.split([]string{"--cost=1", "--deployer-flag=--cost=2", "--kubelet-flag=a=1", "--kubelet-flag=b=2"})
+	must(t, errors.Join(err, r.close(t.Context())))
+	if got := fmt.Sprint(own.Tester, own.Deployer); got != "[--cost=1] [--cost=2 --kubelet-flag=a=1 --kubelet-flag=b=2]" {
+		t.Errorf("the tester and the deployer got %s", got)
 	}
 }
 
 func TestASideThatDoesNotStartIsReportedAndNotJudged(t *testing.T) {
 	useFakePrograms(t)
-	outcome, err := AB(t.Context(), watchJob(), sides("", "--node-ttl=13"), io.Discard)
+	record, err := Trials(t.Context(), watchJob(), sides("", "--node-ttl=13"), toOut, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "side B did not start") || !strings.Contains(err.Error(), "the kubelet exited") {
 		t.Errorf("got %v", err)
 	}
-	if outcome.Verdict != compare.TooFew || len(outcome.B.LeftOut) != 1 || len(calls()) != 2 {
+	if outcome := record.Comparison; outcome.Verdict != compare.TooFew || len(outcome.B.LeftOut) != 2 || len(calls()) != 3 {
 		t.Errorf("after %q:\n%s", calls(), outcome.Text())
 	}
 }
 
-func TestAPairThatBreaksOffIsTakenAgain(t *testing.T) {
+func TestARunThatBreaksOffOrIsDisturbedIsTakenAgain(t *testing.T) {
+	for mishap, clusters := range map[string]int{"break-5": 2, "busy-5": 1} {
+		useFakePrograms(t)
+		must(t, os.WriteFile(mishap, nil, 0o644))
+		outcome := conduct(t, sides("", ""), toOut).Comparison
+		ups := strings.Count(strings.Join(calls(), " "), "up")
+		if outcome.Verdict != compare.Same || outcome.A.Runs != 4 || len(outcome.A.LeftOut) != 1 || ups != clusters {
+			t.Errorf("%s, after %q:\n%s", mishap, calls(), outcome.Text())
+		}
+	}
+}
+
+func TestAMachineThatStaysBusyGivesNoVerdict(t *testing.T) {
 	useFakePrograms(t)
-	must(t, os.WriteFile("break-5", nil, 0o644))
-	outcome, err := AB(t.Context(), watchJob(), sides("", ""), io.Discard)
-	must(t, err)
-	if outcome.Verdict != compare.Same || !outcome.Conclusive || outcome.A.Runs != 4 || len(outcome.A.LeftOut) != 1 {
-		t.Error(outcome.Text())
+	must(t, os.WriteFile("busy", nil, 0o644))
+	record := conduct(t, sides("", "--cost=7"), toOut)
+	if record.Comparison.Conclusive || len(record.Runs) != mostBusyTries+1 || !strings.Contains(record.Summary, "other programs used 2.0 cores") {
+		t.Errorf("after %q:\n%s", calls(), record.Text())
+	}
+	must(t, os.Remove("busy"))
+	if record := conduct(t, sides("", "--cost=7"), Folders{Resume: record.Dir}); record.Comparison.Verdict != compare.Worse {
+		t.Error(record.Text())
+	}
+}
+
+func TestASecretInAFlagIsInNoFile(t *testing.T) {
+	useFakePrograms(t)
+	call := sides("", "--kubelet-setting=staticPodURLHeader={Authorization:hunter2}")
+	call.TesterFlags = []string{"--token=hunter2"}
+	call.Pairs = 1
+	if record := conduct(t, call, toOut); !strings.HasPrefix(record.Resume, "the same command") {
+		t.Errorf("the record cannot be resumed by %q", record.Resume)
+	}
+	if found, _ := exec.Command("grep", "-rl", "hunter2", "out").Output(); len(found) > 0 {
+		t.Errorf("it is in %s", found)
 	}
 }
 
@@ -187,7 +245,8 @@ func TestAnInterruptKeepsThePairsSoFar(t *testing.T) {
 	useFakePrograms(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	outcome, err := AB(ctx, watchJob(), sides("", "--cost=7"), &onOutput{text: "Pair 2", then: interrupt})
+	record, err := Trials(ctx, watchJob(), sides("", "--cost=7"), toOut, &onOutput{text: "Pair 2", then: interrupt})
+	outcome := record.Comparison
 	if err == nil || outcome.A.Runs != 2 || outcome.B.Runs != 2 || calls()[len(calls())-1] != "down" {
 		t.Errorf("got %v after %q:\n%s", err, calls(), outcome.Text())
 	}
@@ -201,33 +260,39 @@ const victimVariable = "PROWGRID_TEST_VICTIM"
 func TestSIGKILLStopsTheRunAndRecordsItsEnd(t *testing.T) {
 	switch os.Getenv(victimVariable) {
 	case "run":
-		_, err := Run(t.Context(), watchJob("--cost=hang"), Options{Out: "out", Repeat: 1}, io.Discard, io.Discard)
+		_, err := Repeat(t.Context(), watchJob("--cost=hang"), trials.Call{Runs: 1}, "out", io.Discard, io.Discard)
 		t.Fatalf("not killed: %v", err)
 	case "ab":
-		_, err := AB(t.Context(), watchJob("--cost=hang"), sides("", ""), io.Discard)
+		_, err := Trials(t.Context(), watchJob("--cost=hang"), sides("", ""), toOut, io.Discard)
 		t.Fatalf("not killed: %v", err)
 	}
-	self, err := os.Executable()
-	must(t, err)
 	for command, want := range map[string]struct{ root, calls string }{
 		"run": {"out", "up down test hang,stopped"},
 		"ab":  {"out/ab/1/a", "up,test hang,stopped,down"},
 	} {
 		useFakePrograms(t)
-		victim := exec.Command(self, "-test.run=^"+t.Name()+"$")
-		victim.Env = append(os.Environ(), victimVariable+"="+command)
-		must(t, victim.Start())
-		await(t, "the run to start", func() bool {
-			_, err := os.Stat("hanging")
-			return err == nil
-		})
-		must(t, victim.Process.Kill())
-		_ = victim.Wait() // It reports the kill.
+		killOnceHanging(t, command)
 		await(t, want.calls, func() bool { return slices.Equal(calls(), strings.Split(want.calls, ",")) })
 		if runs := recordedRuns(t, want.root); len(runs) != 1 || runs[0].Outcome != artifacts.Aborted {
 			t.Errorf("%s: got %+v", command, runs)
 		}
 	}
+}
+
+// killOnceHanging runs this test in another process, and kills that when its deployer hangs.
+func killOnceHanging(t *testing.T, role string) {
+	t.Helper()
+	self, err := os.Executable()
+	must(t, err)
+	victim := exec.Command(self, "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), victimVariable+"="+role)
+	must(t, victim.Start())
+	await(t, "the run to start", func() bool {
+		_, err := os.Stat("hanging")
+		return err == nil
+	})
+	must(t, victim.Process.Kill())
+	_ = victim.Wait() // It reports the kill.
 }
 
 func await(t *testing.T, what string, happened func() bool) {

@@ -1,5 +1,6 @@
-// Package run tries a Prow job on another cluster than its own, once or as two sides, and records the runs as Prow would.
-// It drives the deployers and the testers through their command lines.
+// Package run tries a Prow job on another cluster than its own, and records the runs as Prow would: as it is, as two sides, or over a flag's values.
+//
+// Package plan makes each run's command, and package search chooses the runs. This one takes them, through the deployer's command line.
 package run
 
 import (
@@ -9,49 +10,39 @@ import (
 	"io"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
-var errInterrupted = errors.New("interrupted")
+// ErrInterrupted marks a call that a signal ended.
+var ErrInterrupted = errors.New("interrupted")
 
-// Run runs a job options.Repeat times, each on a new cluster, and reports whether every run passed.
+// Repeat runs a job call.Runs times under out, each on a new cluster, and reports whether every run passed.
 // Each run's outcome and folder go to stdout, and the programs' own output to stderr.
-func Run(ctx context.Context, job contract.Job, options Options, stdout, stderr io.Writer) (passed bool, err error) {
-	d, err := newDriver(options.deployer(), job.Tester)
+func Repeat(ctx context.Context, job contract.Job, call trials.Call, out string, stdout, stderr io.Writer) (passed bool, err error) {
+	r, err := newRunner(ctx, job, call)
 	if err != nil {
 		return false, err
 	}
-	defer func() { err = errors.Join(err, d.close()) }()
+	defer func() { err = errors.Join(err, r.close(ctx)) }()
 
-	pl := d.planner(job)
-	p, err := pl.plan(ctx, options)
+	p, err := r.plan(ctx, r.overrides)
 	if err != nil {
 		return false, err
 	}
-	pl.fitCluster(&p, p.needsNode())
-	if err := d.checkPlan(ctx, p); err != nil {
-		return false, err
-	}
-	if err := p.printDifferences(stderr); err != nil {
-		return false, err
-	}
+	fmt.Fprint(stderr, p.Differences())
 	passed = true
-	for i := range options.Repeat {
-		fmt.Fprintf(stderr, "\nRun %d of %d\n", i+1, options.Repeat)
-		run, err := d.record(ctx, options.Out, p, []string{"--up", "--down"}, stderr)
+	for i := range call.Runs {
+		fmt.Fprintf(stderr, "\nRun %d of %d\n", i+1, call.Runs)
+		run, err := r.run(ctx, p, out, stderr)
 		if err != nil {
 			return false, err
 		}
 		fmt.Fprintln(stdout, run.outcome, run.dir)
 		if ctx.Err() != nil {
-			return false, errInterrupted
+			return false, ErrInterrupted
 		}
 		passed = passed && run.outcome == artifacts.Passed
 	}
 	return passed, nil
-}
-
-func (d *driver) planner(job contract.Job) planner {
-	inPlace := job.Deployer == localDeployer && d.deployerName == localDeployer
-	return planner{job: job, deployer: d.deployerName, inPlace: inPlace, probe: d.probeTester}
 }

@@ -8,142 +8,113 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
-var sideNames = [2]string{"A", "B"}
+// A side is one way to run the job.
+type side struct {
+	// name stands in messages, as in "side A" or "--rate=5".
+	name string
+	// args are this side's alone.
+	args []string
+}
 
-// sharedNamespace saves the five seconds that a namespace takes to go, after every run.
-const sharedNamespace = "--namespace=default"
-
-// planSides gives each side's plan, or refuses flags that could not work. It starts nothing.
-func planSides(ctx context.Context, d *driver, pl planner, options ABOptions) (plans [2]plan, err error) {
-	defaults, err := pl.probe(ctx, nil)
+// planSide gives a side's plan, or refuses flags that could not work.
+func (r *runner) planSide(ctx context.Context, s side) (plan.Plan, error) {
+	own, err := r.split(s.args)
 	if err != nil {
-		return plans, err
+		return plan.Plan{}, err
 	}
-	if defaults == nil || defaults.Flags == nil {
-		return plans, fmt.Errorf("%s is older than this prowgrid; install the two from one release", d.tester)
+	return r.plan(ctx, r.overrides.With(own))
+}
+
+// planAlike plans sides so that only their own flags differ. The sides that are planned later get the same.
+func (r *runner) planAlike(ctx context.Context, sides []side) ([]plan.Plan, error) {
+	plans, err := r.planEach(ctx, sides)
+	if err != nil {
+		return nil, err
 	}
-	isTesters := func(name string) bool {
-		_, found := defaults.Flags[name]
-		return found
+	if slices.ContainsFunc(plans, plan.Plan.HasNode) {
+		r.planner.Place.WithNode = true
+	} else {
+		r.shareNamespace(ctx, plans)
 	}
-	for side, flags := range options.Sides {
-		testerFlags, deployerFlags, err := splitSide(flags, isTesters)
-		if err != nil {
-			return plans, err
+	plans, err = r.planEach(ctx, sides)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]side{}
+	for i, p := range plans {
+		if other, found := seen[p.Key()]; found && !slices.Equal(other.args, sides[i].args) {
+			return nil, fmt.Errorf("%w: %s and %s are written differently, but come to the same flags. "+
+				"To compare like with like on purpose, give both sides of ab the same words", plan.ErrFlags, other.name, sides[i].name)
 		}
-		own := options.Options
-		own.TesterArgs = slices.Concat(own.TesterArgs, testerFlags)
-		own.DeployerArgs = slices.Concat(own.DeployerArgs, deployerFlags)
-		plans[side], err = pl.plan(ctx, own)
-		if err != nil {
-			return plans, err
-		}
-	}
-	// The sides get like clusters, so that only their flags differ.
-	needsNode := slices.ContainsFunc(plans[:], func(p plan) bool { return p.needsNode() || p.asksForNode() })
-	for side := range plans {
-		pl.fitCluster(&plans[side], needsNode)
-		if err := d.checkSide(ctx, plans[side]); err != nil {
-			return plans, fmt.Errorf("side %s: %w", sideNames[side], err)
-		}
-	}
-	if !slices.Equal(options.Sides[0], options.Sides[1]) && alike(plans[0], plans[1]) {
-		return plans, fmt.Errorf("%w: the sides are written differently, but come to the same flags. "+
-			"To compare like with like on purpose, give both the same words", ErrFlags)
-	}
-	if !needsNode {
-		shareNamespace(ctx, pl, &plans)
+		seen[p.Key()] = sides[i]
 	}
 	return plans, nil
 }
 
-// splitSide gives each of a side's flags to the tester if it has such a flag, and else to the deployer.
-// --deployer-flag=--image=X is for a flag that both have.
-func splitSide(flags args, isTesters func(name string) bool) (tester, deployer args, err error) {
-	for _, flag := range flags {
-		inner, forDeployer := strings.CutPrefix(flag, "--deployer-flag=")
-		if forDeployer || !isTesters(flagName(flag)) {
-			deployer = append(deployer, inner)
-		} else {
-			tester = append(tester, flag)
+func (r *runner) planEach(ctx context.Context, sides []side) (plans []plan.Plan, err error) {
+	plans = make([]plan.Plan, len(sides))
+	for i, s := range sides {
+		plans[i], err = r.planSide(ctx, s)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
-	if err := checkSideFlags(tester, func(name string) bool { return !slices.Contains(repeatable, name) }); err != nil {
-		return nil, nil, err
-	}
-	return tester, deployer, checkSideFlags(deployer, func(name string) bool { return !clusterflags.Repeats(name) })
+	return plans, nil
 }
 
-func checkSideFlags(flags args, takesOne func(name string) bool) error {
-	if err := oneWordEach(flags); err != nil {
-		return err
-	}
-	for _, flag := range flags {
-		name := flagName(flag)
-		switch {
-		case slices.Contains(stepFlags, name), slices.Contains([]string{"help", "version", "kubeconfig", "print-role"}, name):
-			return fmt.Errorf("%w: %s cannot be one side's: ab runs the steps and keeps the results itself", ErrFlags, flag)
-		case takesOne(name) && len(flags)-len(flags.without(name)) > 1:
-			return fmt.Errorf("%w: one side has --%s twice; was one meant for the other side?", ErrFlags, name)
-		}
-	}
-	return nil
-}
-
-// repeatable are the flags that every tester takes more than once.
-var repeatable = []string{"gate", "limit", "profile"}
-
-// checkSide also has the deployer check its flags' values, by a call that has no step.
-func (d *driver) checkSide(ctx context.Context, p plan) error {
-	if err := d.checkPlan(ctx, p); err != nil {
-		return err
-	}
-	stepless := p.deployerArgs.without("build", "pre-test-cmd", "post-test-cmd", "load-image", "postgres-image", "watch-load-image")
-	return d.check(ctx, append(stepless, "--artifacts="+d.dir+"/check"))
-}
-
-// alike reports whether two plans would run the same thing.
-func alike(a, b plan) bool {
-	return a.needs != nil && b.needs != nil && maps.Equal(a.needs.Flags, b.needs.Flags) && likeClusters(a.deployerArgs, b.deployerArgs)
-}
-
-// likeClusters compares the cluster's flags by value, so that a default that is written out makes no difference.
-func likeClusters(a, b args) bool {
-	isOther := func(name string) bool { return !clusterflags.Has(name) }
-	return maps.Equal(a.cluster().Values(), b.cluster().Values()) && slices.Equal(settled(a.only(isOther)), settled(b.only(isOther)))
-}
-
-func sameCluster(a, b plan) bool {
-	return slices.Equal(settled(a.deployerArgs), settled(b.deployerArgs))
-}
-
-// settled orders a deployer's flags by name, without those that only repeat the one before.
-func settled(flags args) args {
-	sorted := slices.Clone(flags)
-	slices.SortStableFunc(sorted, func(x, y string) int { return strings.Compare(flagName(x), flagName(y)) })
-	return slices.Compact(sorted)
-}
-
-// sameMachine reports whether the plans differ only in what a deployer puts on its machine.
-func sameMachine(a, b plan) bool {
-	return slices.Equal(settled(a.deployerArgs.only(isOfMachine)), settled(b.deployerArgs.only(isOfMachine)))
-}
-
-// isOfMachine is false of the deployer's flags that only --up reads.
-func isOfMachine(name string) bool {
-	return !clusterflags.Has(name) && !slices.Contains(kubernetesFlags, name) && !slices.Contains(runtimeFlags, name) && name != "repo-root"
-}
-
-// shareNamespace changes nothing unless both sides' testers accept it. A namespace of the user's comes later, and so wins.
-func shareNamespace(ctx context.Context, pl planner, plans *[2]plan) {
-	shared := *plans
-	for side := range shared {
-		shared[side].testerArgs = append(args{sharedNamespace}, shared[side].testerArgs...)
-		if _, err := pl.probe(ctx, shared[side].testerArgs); err != nil {
+// shareNamespace saves the five seconds that a namespace takes to go, after every run. It changes nothing unless every side accepts it.
+func (r *runner) shareNamespace(ctx context.Context, plans []plan.Plan) {
+	shared := plan.Overrides{Tester: plan.Flags{kubetest2.NewFlag("namespace", "default")}}
+	for _, p := range plans {
+		if p.TesterFlags.Has("namespace") || !r.planner.TesterAccepts(ctx, slices.Concat(p.TesterFlags, shared.Tester)) {
 			return
 		}
 	}
-	*plans = shared
+	r.overrides = r.overrides.With(shared)
+}
+
+// keepLimits holds every side to the limits that the first has by default.
+// A tester lifts a published limit once the load is past what was published, and the load would then seem to hold.
+func (r *runner) keepLimits(ctx context.Context, first plan.Plan) {
+	for _, name := range slices.Sorted(maps.Keys(first.Needs.Flags)) {
+		limit := kubetest2.NewFlag(name, first.Needs.Flags[name])
+		isDefault := strings.HasSuffix(name, "-limit") && !first.TesterFlags.Has(name)
+		isSet := limit.Value.Text != "0" && limit.Value.Text != "0s"
+		// The limit of another workload has a default too, and the tester refuses it.
+		if isDefault && isSet && r.planner.TesterAccepts(ctx, slices.Concat(first.TesterFlags, plan.Flags{limit})) {
+			r.overrides.Tester = append(r.overrides.Tester, limit)
+		}
+	}
+}
+
+// notOneSides are the tester's flags that would keep it from running where the deployer says.
+var notOneSides = []string{"help", "version", "kubeconfig", "context", "print-role"}
+
+// split gives each of a side's flags to the tester if it has such a flag, and else to the deployer.
+// --deployer-flag=--image=X is for a flag that both have.
+func (r *runner) split(args []string) (own plan.Overrides, err error) {
+	for _, arg := range args {
+		inner, forDeployer := strings.CutPrefix(arg, "--deployer-flag=")
+		flags, err := plan.ParseFlags(kubetest2.Tester, inner)
+		if err != nil {
+			return own, err
+		}
+		name := flags[0].Name
+		to, repeats := &own.Tester, r.planner.TesterRepeats(name)
+		if forDeployer || !r.planner.TesterHas(name) {
+			to, repeats = &own.Deployer, clusterflags.Repeats(name)
+		}
+		switch {
+		case flags.Has(plan.StepFlags...), flags.Has(notOneSides...):
+			return own, fmt.Errorf("%w: %s cannot be one side's: prowgrid runs the steps and keeps the results itself", plan.ErrFlags, inner)
+		case to.Has(name) && !repeats:
+			return own, fmt.Errorf("%w: it has --%s twice; was one meant for the other side?", plan.ErrFlags, name)
+		}
+		*to = append(*to, flags...)
+	}
+	return own, nil
 }

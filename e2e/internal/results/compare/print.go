@@ -20,13 +20,16 @@ const linesOfAKind = 20
 type Table [][]string
 
 // Text is the comparison for a terminal.
-func (o *Outcome) Text() string {
+func (o *Outcome) Text() string { return o.Evidence() + plaintext.Blanked(o.Summary()) + "\n" }
+
+// Evidence is Text without its last line, the summary.
+func (o *Outcome) Evidence() string {
 	var out strings.Builder
 	for _, line := range o.preamble() {
 		fmt.Fprintln(&out, plaintext.Blanked(line))
 	}
 	if len(o.Metrics) == 0 {
-		return out.String() + plaintext.Blanked(o.Summary()) + "\n"
+		return out.String()
 	}
 	shown := slices.DeleteFunc(slices.Clone(o.Metrics), isDetail)
 	figures := o.figureTable(shown)
@@ -35,14 +38,14 @@ func (o *Outcome) Text() string {
 			figures[i+1][0] += " *"
 		}
 	}
-	figures.WriteText(&out)
+	figures.shouted().WriteText(&out)
 	fmt.Fprintf(&out, "\n* decides the result. %s\n", o.method())
 	if hidden := len(o.Metrics) - len(shown); hidden > 0 {
 		fmt.Fprintf(&out, "-o markdown, json and csv have %s.\n", english.Count(hidden, "more figure"))
 	}
 	causes := o.causeTables()
 	for _, t := range causes {
-		t.WriteText(&out)
+		t.shouted().WriteText(&out)
 	}
 	for _, command := range o.Commands {
 		fmt.Fprintln(&out, "For more:", plaintext.Blanked(command))
@@ -53,7 +56,6 @@ func (o *Outcome) Text() string {
 	if len(causes) > 0 {
 		fmt.Fprintln(&out)
 	}
-	fmt.Fprintln(&out, plaintext.Blanked(o.Summary()))
 	return out.String()
 }
 
@@ -64,10 +66,15 @@ func isDetail(m Metric) bool {
 	return !m.Headline && (isOperation || !changed)
 }
 
+// shouted has its heading in capitals.
+func (t Table) shouted() Table {
+	return append(Table{escapeAll(t[0], strings.ToUpper)}, t[1:]...)
+}
+
 // WriteText writes an empty line, and then the table in columns.
 func (t Table) WriteText(out *strings.Builder) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "\n"+strings.ToUpper(strings.Join(t[0], "\t")))
+	fmt.Fprintln(columns, "\n"+strings.Join(escapeAll(t[0], plaintext.Blanked), "\t"))
 	for _, row := range t[1:] {
 		fmt.Fprintln(columns, strings.Join(escapeAll(row, plaintext.Blanked), "\t"))
 	}
@@ -186,6 +193,15 @@ func (e Explanation) causeTables() []Table {
 	add("function whose CPU time grew", "s", asSteps(e.Why))
 	add("function whose heap grew", "MiB", asSteps(e.Heap))
 	return tables
+}
+
+// ChiefCause names what grew most, or is "". A step of a pod's start says more than a function does.
+func (e Explanation) ChiefCause() string {
+	causes := slices.Concat(e.Operations, e.Phases, asSteps(e.Why), asSteps(e.Heap))
+	if len(causes) == 0 {
+		return ""
+	}
+	return causes[0].Name
 }
 
 // asSteps shortens each function's import path to its last part.

@@ -54,13 +54,17 @@ type Record struct {
 	Finished bool `json:"finished"`
 	// Summary is the outcome so far, in a sentence or two that a person can pass on.
 	Summary string `json:"summary"`
-	// Comparison is ab's, or that of Answer.LastGood as A against Answer.FirstBad as B.
+	// Resume is the command that adds runs, if more would help.
+	Resume string `json:"resume,omitempty"`
+	// Comparison is ab's, or that of Answer.LastGood as A against Answer.FirstBad as B. With no answer, it is the search's last.
 	Comparison *compare.Outcome `json:"comparison,omitempty"`
 	// Sweep is nil under ab.
 	Sweep *Sweep `json:"sweep,omitempty"`
 
 	// Dir is the folder that holds the record.
 	Dir string `json:"-"`
+	// read keeps the results, by their runs' folders, so that each is read once.
+	read map[string]compare.Run
 }
 
 // A Side is one way to run the job.

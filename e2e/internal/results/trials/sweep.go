@@ -6,6 +6,8 @@ import "github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 type Sweep struct {
 	// Flag has no dashes. For one that takes KEY=VALUE it may end in the key, as in kubelet-setting=maxPods.
 	Flag string `json:"flag"`
+	// Headlines name the figures that the job gates.
+	Headlines []string `json:"headlines"`
 	// Steps are the values that were tried, in the order of Record.Sides.
 	Steps []Step `json:"steps"`
 	// Answer is nil, and Reason says why, if there is none in the range or the runs cannot tell.

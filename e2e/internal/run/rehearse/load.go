@@ -16,7 +16,6 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
-	"github.com/prowgrid/prowgrid/e2e/internal/run"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -34,18 +33,21 @@ type loadPlan struct {
 }
 
 func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
-	command := t.kubetest2Command()
-	plan := loadPlan{wanted: contract.IsSuite(command.Tester) || t.namesASuite()}
-	if !contract.IsSuite(command.Tester) {
+	command := t.Kubetest2.Command
+	tester := command.Tester.Name.Text
+	plan := loadPlan{wanted: contract.IsSuite(tester) || t.namesASuite()}
+	if !contract.IsSuite(tester) {
 		if plan.wanted {
 			t.differs("the cluster was not fitted to the job's flags, which are inside a script")
 		}
 		return plan
 	}
-	for _, arg := range command.DeployerArgs {
-		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+	for _, flag := range command.Deployer.Flags {
+		arg, name, value := flag.String(), flag.Name, flag.Value.Text
 		switch {
 		case !clusterflags.Has(name):
+		case flag.Value.Dynamic:
+			t.differs("%s was not applied: only the job's shell can work it out", arg)
 		case name == "control-plane-only":
 			plan.noRealNode = value != "false"
 		case name == "runtime" && value == clusterflags.Containerd:
@@ -59,7 +61,13 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 		}
 	}
 	// If the tester refuses its flags, it will again in the pod, where the job's log shows it.
-	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(command.Tester)], command.TesterArgs)
+	var testerArgs []string
+	for _, flag := range command.Tester.Flags {
+		if !flag.Value.Dynamic {
+			testerArgs = append(testerArgs, flag.String())
+		}
+	}
+	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(tester)], testerArgs)
 	if err != nil || probed.Needs == nil {
 		return plan
 	}
@@ -71,22 +79,6 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 		plan.clusterFlags = append(plan.clusterFlags, "--watch-load-image")
 	}
 	return plan
-}
-
-// kubetest2Command is the job's kubetest2 block or, as in an imported job, the command among its arguments.
-func (t *take) kubetest2Command() contract.Job {
-	if t.Kubetest2.Tester != "" {
-		return t.Kubetest2
-	}
-	for _, container := range t.ProwJob.Spec.PodSpec.Containers {
-		argv := slices.Concat(container.Command, container.Args)
-		if start := slices.IndexFunc(argv, func(word string) bool { return filepath.Base(word) == "kubetest2" }); start >= 0 {
-			// Its error is for a command that ab could not run. A stand-in takes any.
-			command, _ := run.ParseCommand(argv[start:])
-			return command
-		}
-	}
-	return contract.Job{}
 }
 
 // namesASuite finds a load job whose command is inside a script.

@@ -209,3 +209,12 @@ func roundStep(number int64) int64 {
 	}
 	return 10 * roundStep(number/10)
 }
+
+// NumberIn gives the number of a value such as 140 or 1.5s.
+func NumberIn(text string) (float64, error) {
+	amount, ok := parseAmount(text)
+	if !ok {
+		return 0, fmt.Errorf("%s is not a number", text)
+	}
+	return amount.number, nil
+}

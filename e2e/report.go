@@ -16,6 +16,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -30,7 +31,7 @@ const (
 	callsPerRun = 6
 )
 
-// DefaultReportRuns is how many of each job's runs a report reads. Whoever asks for fewer wants the gate to read no older ones.
+// DefaultReportRuns is how many of each job's runs a report reads whole.
 const DefaultReportRuns = 30
 
 // ReportOptions say what to read and what to write.
@@ -39,7 +40,7 @@ type ReportOptions struct {
 	Source string
 	// Out is the page's file.
 	Out string
-	// Runs is how many of each job's last runs are read.
+	// Runs is how many of each job's last runs are read whole. The gate reads the figures of all.
 	Runs int
 	// Job, if set, picks the jobs whose names it matches.
 	Job *regexp.Regexp
@@ -97,7 +98,7 @@ func Report(ctx context.Context, options ReportOptions, stdout, stderr io.Writer
 	for _, line := range r.IdleAcceptances() {
 		fmt.Fprintln(stderr, "warning:", line)
 	}
-	if err := writePage(r, options.Out); err != nil {
+	if err := writePage(ctx, r, options.Out); err != nil {
 		return false, err
 	}
 	fmt.Fprintln(stdout, strings.Join(slices.Concat(r.Summary(), r.Causes()), "\n"))
@@ -141,15 +142,12 @@ func openCache(ctx context.Context, location string, stderr io.Writer) *artifact
 	return cache
 }
 
-func writePage(r *report.Report, file string) error {
+func writePage(ctx context.Context, r *report.Report, file string) error {
 	page, err := r.Page()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return result.WriteFile(file, page)
+	return artifacts.WriteFile(ctx, file, page)
 }
 
 func writeJUnit(file string, suite result.Suite) error {
@@ -172,6 +170,7 @@ func read(
 	in.CPUProfile = func(run *artifacts.ProwRun, component string) (*profiles.Summary, error) {
 		return source.CPUProfile(ctx, run, component)
 	}
+	in.Complete = func(runs []*artifacts.ProwRun) { source.Complete(ctx, runs) }
 	var err error
 	in.PageDir, err = filepath.Abs(filepath.Dir(options.Out))
 	if err != nil {
@@ -190,9 +189,8 @@ func read(
 		fmt.Fprintf(stderr, "warning: about to read %d jobs, which can take %d calls; --job picks fewer, and --cache keeps what was read\n",
 			len(names), len(names)*options.Runs*callsPerRun)
 	}
-	older := options.Check && options.Runs >= DefaultReportRuns
 	in.Jobs, err = source.Fetch(ctx, names, artifacts.FetchOptions{
-		Runs: options.Runs, Older: older, Cache: cache, Progress: printProgress(stderr, source.Remote),
+		Runs: options.Runs, Gated: compare.HeadlinesOf(nil), Cache: cache, Progress: printProgress(stderr, source.Remote),
 	})
 	if err == nil && len(in.Jobs) == 0 && (len(names) > 0 || len(found) == 0) {
 		err = fmt.Errorf("%s holds no runs: %s", in.Source, artifacts.ExpectedLayout)
@@ -265,7 +263,7 @@ func printProblems(stderr io.Writer, jobs []artifacts.Job) {
 		if job.Problem != "" {
 			lines = append(lines, job.Name+": "+job.Problem)
 		}
-		for _, run := range job.Runs {
+		for _, run := range slices.Concat(job.Runs, job.Older) {
 			for _, problem := range run.Problems {
 				lines = append(lines, run.Address+": "+problem)
 			}
@@ -275,6 +273,6 @@ func printProblems(stderr io.Writer, jobs []artifacts.Job) {
 		fmt.Fprintln(stderr, "warning:", plaintext.Blanked(line))
 	}
 	if more := len(lines) - maxProblemLines; more > 0 {
-		fmt.Fprintf(stderr, "warning: and %d more, which the page marks\n", more)
+		fmt.Fprintf(stderr, "warning: and %d more; the page marks those of the runs that it shows\n", more)
 	}
 }

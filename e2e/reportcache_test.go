@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts/buckettest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report"
@@ -23,7 +24,9 @@ func loadRun(build int, startup float64) map[string]string {
 		"finished.json": fmt.Sprintf(`{"timestamp": %d, "passed": true, "metadata": {"job-version": "v1.37.0"}}`, started+60),
 		"prowjob.json":  `{"spec": {"type": "postsubmit"}, "status": {"state": "success"}}`,
 		"artifacts/node-density.json": fmt.Sprintf(`{"version": 1, "tester": "node-density", "finished": true, "passed": true,
-			"cases": [{"name": "Run ended"}], "figures": [{"name": "startup_p99_ms", "value": %v}]}`, startup+float64(build%5)),
+			"started": %q,
+			"cases": [{"name": "Run ended"}], "figures": [{"name": "startup_p99_ms", "value": %v}]}`,
+			time.Unix(int64(started), 0).Format(time.RFC3339), startup+float64(build%5)),
 		"artifacts/junit_node-density.xml": `<testsuite><testcase name="Run ended"/></testsuite>`,
 		"artifacts/junit_runner.xml":       `<testsuite><testcase name="Up" classname="kubetest2"/></testsuite>`,
 	}
@@ -49,10 +52,11 @@ func mustReport(tb testing.TB, options ReportOptions) (regressed bool, said stri
 	return regressed, out.String()
 }
 
-// countCalls serves jobs of 2,000 builds with 1,500 objects a run, and reports twice, with one new run a job in between.
+// countCalls serves jobs with 1,500 objects a run, and reports twice, with one new run a job in between.
 // To save memory, only the last 40 runs have their logs. No reader lists inside the others.
-func countCalls(tb testing.TB, scheme string, jobs int, before func(source string, server *buckettest.Bucket)) (first, second int) {
-	const builds = 2000
+func countCalls(
+	tb testing.TB, scheme string, jobs, builds int, before func(source string, server *buckettest.Bucket),
+) (first, second int) {
 	logs := map[string]string{}
 	for n := range 1500 - len(loadRun(0, 0)) {
 		logs[fmt.Sprintf("artifacts/pods/%d.log", n)] = ""
@@ -83,9 +87,11 @@ func countCalls(tb testing.TB, scheme string, jobs int, before func(source strin
 
 func TestASecondReportMakesATwentiethOfTheCalls(t *testing.T) {
 	for _, scheme := range []string{"gs", "s3"} {
-		first, second := countCalls(t, scheme, 2, func(string, *buckettest.Bucket) {})
-		// Listing each run in full and reading its six files would take eight calls a run.
-		if first >= 2*30*8 || second > first/20 {
+		const jobs, builds = 4, 100
+		first, second := countCalls(t, scheme, jobs, builds, func(string, *buckettest.Bucket) {})
+		// An older run takes one call. The second report is held to a twentieth of the rest, so that a long past does not flatter it.
+		recent := first - jobs*(builds-30)
+		if recent > jobs*30*7 || second > recent/20 {
 			t.Errorf("%s: %d calls, and then %d", scheme, first, second)
 		}
 	}
@@ -96,7 +102,7 @@ func BenchmarkCalls(b *testing.B) {
 	for _, scheme := range []string{"gs", "s3"} {
 		b.Run(scheme, func(b *testing.B) {
 			peer := 0
-			first, second := countCalls(b, scheme, 25, func(source string, server *buckettest.Bucket) {
+			first, second := countCalls(b, scheme, 25, 2000, func(source string, server *buckettest.Bucket) {
 				program := os.Getenv("PROWGRID_PEER")
 				if program == "" {
 					b.Log("PROWGRID_PEER is not set, so no peer was measured")
@@ -165,6 +171,37 @@ func TestARegressionDoesNotTurnGreenByGrowingOld(t *testing.T) {
 	writeRuns(t, root, 140, 142, 3000)
 	if regressed, said := mustReport(t, cached); !regressed || !strings.Contains(said, "since run 140.") {
 		t.Errorf("worse again:\n%s", said)
+	}
+}
+
+func TestTheGateSeesEveryRunThatTheSourceHolds(t *testing.T) {
+	server := &buckettest.Bucket{}
+	for build := range 201 {
+		// It was mended for five runs, long before those that the page shows.
+		mended := build >= 120 && build < 125
+		files := loadRun(build, map[bool]float64{true: 1000, false: 2000}[mended])
+		files["prowjob.json"] = fmt.Sprintf(`{"metadata": {"annotations": {"pin.prowgrid/os": "mended-%v"}},
+			"spec": {"type": "postsubmit", "pod_spec": {"containers": [{"args": ["kubetest2", "vm", "--test=node-density"]}]}}}`, mended)
+		if build == 200 {
+			delete(files, "finished.json")
+			delete(files, "artifacts/node-density.json")
+		}
+		server.Put(fmt.Sprint("prow/logs/job/", 1000+build), files)
+	}
+	server.Serve(t)
+	cache := t.TempDir()
+	for _, test := range []struct {
+		runs  int
+		cache string
+	}{{30, ""}, {29, ""}, {1, ""}, {30, cache}, {30, cache}, {5, cache}} {
+		options := reportOptions(t, server.Address("gs", "prow"), test.cache)
+		options.Runs = test.runs
+		regressed, said := mustReport(t, options)
+		for _, want := range []string{"since run 1125.", "Pin os: mended-true → mended-false", "sees back 200 runs, to run 1000 of 2023-11-14"} {
+			if !regressed || !strings.Contains(said, want) {
+				t.Errorf("%+v: want %q in:\n%s", test, want, said)
+			}
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ and the gate follows its accept entries.`,
 	var options e2e.ReportOptions
 	flags := cmd.Flags()
 	flags.StringVar(&options.Out, "out", "report.html", "the page's `file`")
-	flags.IntVar(&options.Runs, "runs", e2e.DefaultReportRuns, "read the last `N` runs of each job")
+	flags.IntVar(&options.Runs, "runs", e2e.DefaultReportRuns, "show the last `N` runs of each job; the gate reads the figures of all")
 	pattern := flags.String("job", "", "read only the jobs whose names match this `regex`")
 	flags.StringVar(&options.Prow, "prow", "", "the `URL` of Prow, for runs in a bucket whose prowjob.json gives no link")
 	flags.StringVar(&options.Cache, "cache", "", "keep finished runs in this `folder` or bucket's path, and read only new ones next time")

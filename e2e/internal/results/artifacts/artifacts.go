@@ -32,15 +32,19 @@ type Source struct {
 type Job struct {
 	Name string
 	Runs []ProwRun
-	// Older are some of the measured runs that came before Runs, for the gate. They have no cases or pods.
+	// Older are all the runs before Runs, if the job measures anything. They have no cases or pods, and most have FiguresOnly.
 	Older []ProwRun
+	// HasEarlier says that Runs are not the job's first.
+	HasEarlier bool
+	// CaseNames has the name of each case of Runs, by its hash.
+	CaseNames map[uint32]string
 	// Problem says why the runs could not be listed.
 	Problem string
 
 	// What the cache needs to know.
 	cacheKey string
 	listed   time.Time
-	sampled  bool
+	caseIDs  map[uint32]CaseID
 }
 
 // Open takes a folder, gs://BUCKET/PATH or s3://BUCKET/PATH.

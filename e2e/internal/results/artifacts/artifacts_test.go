@@ -60,7 +60,7 @@ func readAll(t *testing.T, source string, lastRuns int) []Job {
 	s, err := Open(t.Context(), source)
 	must(t, err)
 	defer s.Close()
-	jobs, err := s.Read(t.Context(), s.JobNames(), lastRuns, func(int, int) {})
+	jobs, err := s.Fetch(t.Context(), s.JobNames(), FetchOptions{Runs: lastRuns})
 	must(t, err)
 	return jobs
 }
@@ -220,7 +220,7 @@ func TestAFailedUpIsToldFromAFailedTest(t *testing.T) {
 		t.Errorf("Up: %+v", run)
 	}
 	run := failed("Test", `<testsuite><testcase name="Up" classname="suite"><failure message="slow"/></testcase></testsuite>`)
-	if run.FailedInSetup() || run.FailedCases != 1 || !slices.Equal(run.Failures, []Failure{{"Up", "slow"}}) {
+	if run.FailedInSetup() || run.FailedCases != 1 || len(run.Failures) != 1 || run.Failures[0].Message != "slow" {
 		t.Errorf("a tester's case named Up: %+v", run)
 	}
 }
@@ -254,13 +254,13 @@ func TestAxesAndPins(t *testing.T) {
 	script, err := json.Marshal(`set -euo pipefail
 AMI=$(aws ssm get-parameter --name '/aws/service/canonical/26.04/20260722/ami-id' --output text)
 OTHER="$(aws ec2 describe-images --filters 'Name=name,Values=al2023-ami-2023.12-x86_64')"
-exec kubetest2 ec2 --worker-image="$AMI" '--env=KUBE_GCE_NODE_IMAGE=cos-129' --image-project=cos-cloud`)
+exec kubetest2 ec2 --worker-image="$AMI" '--env=KUBE_GCE_NODE_IMAGE=cos-129' --image-project=cos-cloud --images cos-125`)
 	must(t, err)
 	run := readOne(t, tree{
 		"artifacts/metadata.json": `{"node-os-image": "Ubuntu 26.04", "job-version": "v1.37.0"}`,
 		prowJobFile: fmt.Sprintf(`{"metadata": {"annotations": {"prowgrid/grid": "density", "prowgrid/arch": "arm64", "description": "x"}},
 			"spec": {"type": "periodic",
-			"pod_spec": {"containers": [{"image": "kubekins:v1", "args": ["--images=cos-125", %s]}]}}}`, script),
+			"pod_spec": {"containers": [{"image": "kubekins:v1", "args": ["bash", "-c", %s]}]}}}`, script),
 	})
 	if diff := cmp.Diff(map[string]string{"grid": "density", "arch": "arm64"}, run.Axes); diff != "" {
 		t.Error(diff)
@@ -308,8 +308,8 @@ func TestCommits(t *testing.T) {
 	}
 }
 
-func TestTheSidesOfAnABRunAreNotTheJobsOwn(t *testing.T) {
-	run := readOne(t, tree{"artifacts/ab/1/junit_x.xml": failedStep("Up"), "artifacts/ab/1/watch-load.json": "{"})
+func TestTheTrialsOfABAndSweepAreNotTheJobsOwn(t *testing.T) {
+	run := readOne(t, tree{"artifacts/ab/1/junit_x.xml": failedStep("Up"), "artifacts/sweep/1/watch-load.json": "{"})
 	if run.Cases != 1 || run.Problems != nil {
 		t.Errorf("got %+v", run)
 	}

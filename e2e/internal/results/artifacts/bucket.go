@@ -120,13 +120,18 @@ func openerFor(ctx context.Context, scheme string, anonymous bool) (blob.BucketU
 }
 
 func denied(err error) bool {
-	status := 0
+	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
+}
+
+// statusOf is the HTTP status with which either cloud refused, or 0.
+func statusOf(err error) int {
 	if gcs, ok := errors.AsType[*googleapi.Error](err); ok {
-		status = gcs.Code
-	} else if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok {
-		status = reply.HTTPStatusCode()
+		return gcs.Code
 	}
-	return status == http.StatusUnauthorized || status == http.StatusForbidden
+	if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		return reply.HTTPStatusCode()
+	}
+	return 0
 }
 
 // otherRegion is where S3 says that the bucket is, when asked in the wrong place.
@@ -145,7 +150,7 @@ func prefixOf(dir string) string {
 }
 
 func (b bucket) children(ctx context.Context, dir string, q query) ([]entry, error) {
-	options := &blob.ListOptions{Prefix: prefixOf(dir) + q.prefix, Delimiter: "/"}
+	options := &blob.ListOptions{Prefix: prefixOf(dir), Delimiter: "/"}
 	if q.from != "" {
 		options.BeforeList = startAt(prefixOf(dir) + q.from)
 	}
@@ -197,12 +202,6 @@ func (b bucket) open(ctx context.Context, key string) (io.ReadCloser, error) {
 		return nil, fs.ErrNotExist
 	}
 	return reader, err
-}
-
-func (b bucket) write(ctx context.Context, key string, data []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	return b.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: "application/gzip", CacheControl: "no-cache"})
 }
 
 func (b bucket) stamp(string) string       { return "" }

@@ -2,7 +2,6 @@ package artifacts
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -19,31 +18,35 @@ import (
 )
 
 const (
-	// cacheFormat is in the file's name, so that two releases can share a folder.
-	cacheFormat  = 1
+	cacheFile = "prowgrid-runs-1.json.gz"
+	// entryFormat rises whenever a run would be read differently.
+	entryFormat  = 2
 	maxCacheSize = 1 << 30
 	// A job that no report has asked for in this long is dropped.
 	cacheLifetime = 90 * 24 * time.Hour
-	// Of the runs that have left the window, a job keeps its oldest, its newest, and those that the caller names.
-	oldestKept = 8
-	newestKept = 30
+	// mostSaveTries is how many other reports may save first.
+	mostSaveTries = 20
 )
 
 // A Cache keeps finished runs between reports, in one file: reading it and writing it are one call each.
 type Cache struct {
 	store store
 	key   string
+	// version is the file's when it was read, or "" if there was none.
+	version string
 	// jobs are by source and name.
 	jobs map[string]cachedJob
 }
 
 type cachedJob struct {
-	Used time.Time
-	// Listed is when all the job's builds were last listed, and Sampled says that older ones have been looked at.
-	Listed  time.Time
-	Sampled bool
-	Runs    []ProwRun
-	Older   []ProwRun
+	Format int
+	Used   time.Time
+	// Listed is when all the job's builds were last listed.
+	Listed     time.Time
+	HasEarlier bool
+	Runs       []ProwRun
+	Older      []ProwRun
+	Cases      map[uint32]CaseID
 }
 
 // ErrDamagedCache comes with an empty Cache that can be used.
@@ -55,26 +58,12 @@ func OpenCache(ctx context.Context, location string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{store: s, key: path.Join(dir, fmt.Sprintf("prowgrid-runs-%d.json.gz", cacheFormat))}
-	var damage error
-	err = stream(ctx, s, c.key, maxCacheSize, func(content io.Reader) error {
-		// Reading to the end is what checks gzip's sum.
-		data, err := io.ReadAll(content)
-		damage = cmp.Or(err, json.Unmarshal(data, &c.jobs))
-		return nil
-	})
-	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF) {
-		damage = err
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	c := &Cache{store: s, key: path.Join(dir, cacheFile)}
+	err = c.load(ctx)
+	if err != nil && !errors.Is(err, ErrDamagedCache) {
 		return nil, errors.Join(err, s.Close())
 	}
-	if damage != nil || c.jobs == nil {
-		c.jobs = map[string]cachedJob{}
-	}
-	if damage != nil {
-		return c, fmt.Errorf("%w: %w", ErrDamagedCache, damage)
-	}
-	return c, nil
+	return c, err
 }
 
 func openCacheStore(ctx context.Context, location string) (s store, dir string, err error) {
@@ -101,35 +90,109 @@ func (c *Cache) job(key string) cachedJob {
 	return c.jobs[key]
 }
 
-// Save stores the jobs' finished runs, beside those of other jobs that the cache holds.
-// needed says which old runs to keep for good, such as those from before a regression that still stands.
-func (c *Cache) Save(ctx context.Context, jobs []Job, needed func(job, run string) bool) error {
-	now := time.Now()
-	maps.DeleteFunc(c.jobs, func(_ string, job cachedJob) bool { return now.Sub(job.Used) > cacheLifetime })
-	for _, job := range jobs {
-		if job.Problem != "" {
-			continue
-		}
-		entry := cachedJob{Used: now, Listed: job.listed, Sampled: job.sampled}
-		for _, run := range job.Runs {
-			// A problem may be the network's, and gone next time.
-			if run.Final && len(run.Problems) == 0 {
-				entry.Runs = append(entry.Runs, run)
-			}
-		}
-		for i, run := range job.Older {
-			if i < oldestKept || i >= len(job.Older)-newestKept || needed(job.Name, run.ID) {
-				entry.Older = append(entry.Older, run)
-			}
-		}
-		c.jobs[job.cacheKey] = entry
+func (c *Cache) load(ctx context.Context) error {
+	c.jobs = map[string]cachedJob{}
+	packed, version, err := c.store.load(ctx, c.key)
+	c.version = version
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	if err := errors.Join(json.NewEncoder(zipper).Encode(c.jobs), zipper.Close()); err != nil {
+	if err != nil {
 		return err
 	}
-	return c.store.write(ctx, c.key, packed.Bytes())
+	jobs, err := unpackCache(packed)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrDamagedCache, err)
+	}
+	for key, job := range jobs {
+		if job.Format != entryFormat {
+			job = job.migrated()
+		}
+		c.jobs[key] = job
+	}
+	return nil
+}
+
+func unpackCache(packed []byte) (jobs map[string]cachedJob, err error) {
+	content, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	// Reading to the end is what checks gzip's sum.
+	data, err := io.ReadAll(&cappedReader{Reader: content, limit: maxCacheSize})
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &jobs)
+	return jobs, err
+}
+
+// migrated keeps the figures that another release stored, since the source may have deleted their runs.
+// Those that it still has are read again.
+func (job cachedJob) migrated() cachedJob {
+	kept := cachedJob{Format: entryFormat, Used: job.Used}
+	for i, run := range slices.Concat(job.Older, job.Runs) {
+		if len(run.Figures) == 0 {
+			continue
+		}
+		run = figuresOnly(run)
+		run.Final = false
+		// The older ones were a sample.
+		run.AfterGap = i <= len(job.Older)
+		kept.Older = append(kept.Older, run)
+	}
+	return kept
+}
+
+// Save stores the jobs' finished runs, beside those of other jobs that the cache holds, even if those were saved meanwhile.
+// needed says which older runs keep more than their figures, such as the first of a regression that still stands.
+func (c *Cache) Save(ctx context.Context, jobs []Job, needed func(job, run string) bool) error {
+	entries := map[string]cachedJob{}
+	for _, job := range jobs {
+		if job.Problem == "" {
+			entries[job.cacheKey] = entryOf(job, needed)
+		}
+	}
+	for range mostSaveTries {
+		maps.DeleteFunc(c.jobs, func(_ string, job cachedJob) bool { return time.Since(job.Used) > cacheLifetime })
+		maps.Copy(c.jobs, entries)
+		var packed bytes.Buffer
+		zipper := gzip.NewWriter(&packed)
+		if err := errors.Join(json.NewEncoder(zipper).Encode(c.jobs), zipper.Close()); err != nil {
+			return err
+		}
+		if err := c.store.replace(ctx, c.key, c.version, packed.Bytes()); !errors.Is(err, errChanged) {
+			return err
+		}
+		if err := c.load(ctx); err != nil && !errors.Is(err, ErrDamagedCache) {
+			return err
+		}
+	}
+	return errChanged
+}
+
+func entryOf(job Job, needed func(job, run string) bool) cachedJob {
+	entry := cachedJob{Format: entryFormat, Used: time.Now(), Listed: job.listed, HasEarlier: job.HasEarlier, Cases: job.caseIDs}
+	for i, run := range job.Runs {
+		// A problem may be the network's, and gone next time.
+		if run.Final && len(run.Problems) == 0 {
+			entry.Runs = append(entry.Runs, run)
+		} else if i == 0 {
+			// A listing from the oldest run that is kept would miss this one.
+			entry.Listed = time.Time{}
+		}
+	}
+	for _, run := range job.Older {
+		switch {
+		case len(run.Problems) > 0:
+			entry.Listed = time.Time{}
+		case needed(job.Name, run.ID):
+			entry.Older = append(entry.Older, run)
+		default:
+			entry.Older = append(entry.Older, figuresOnly(run))
+		}
+	}
+	return entry
 }
 
 // find gives a run that has been read before, and has not been replaced since.
@@ -141,21 +204,14 @@ func (job cachedJob) find(s store, b build) (ProwRun, bool) {
 	return job.Runs[i], true
 }
 
-// before gives the measured runs that precede a build, without what only the page would show.
+// before gives the runs that precede a build, in the order of their numbers.
 func (job cachedJob) before(id string) []ProwRun {
 	var older []ProwRun
 	for _, run := range slices.Concat(job.Older, job.Runs) {
-		if CompareIDs(run.ID, id) < 0 && len(run.Figures) > 0 {
-			older = append(older, figuresOnly(run))
+		if CompareIDs(run.ID, id) < 0 {
+			older = append(older, withoutCases(run))
 		}
 	}
+	slices.SortStableFunc(older, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) })
 	return older
-}
-
-func figuresOnly(run ProwRun) ProwRun {
-	run.Pods = nil
-	run.Failures = nil
-	run.FailedNames = nil
-	run.PassedHashes = nil
-	return run
 }

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -19,25 +19,33 @@ const (
 	junitPrefix = "junit"
 	runnerJUnit = "junit_runner.xml"
 
-	maxFailures    = 20
-	maxFailedNames = 500
-	maxPassedCases = 20_000
-	maxFigures     = 200
-	maxWarnings    = 5
+	maxFigures  = 200
+	maxWarnings = 5
 )
 
-var (
-	// kubetest2 and kubetest give these classes to their own steps.
-	runnerClasses = []string{"kubetest2", "e2e.go"}
-	// suiteSetup matches the cases that Ginkgo writes for what runs around the tests.
-	suiteSetup = regexp.MustCompile(`^\[(Synchronized|Report)?(Before|After)Suite\]|^\[DeferCleanup \(Suite\)\]`)
-)
+// runnerClasses are those that kubetest2 and kubetest give to their own steps.
+var runnerClasses = []string{"kubetest2", "e2e.go"}
+
+// findings are what a run's artifacts say, beyond what the run keeps.
+type findings struct {
+	results []*result.Run
+	cases   tally
+	// measured are the cases that have figures as properties.
+	measured []testCase
+	// failedStep is the first of stepFailures.
+	failedStep   testCase
+	stepFailures []Failure
+
+	hasTestersJUnit, suiteTimedOut bool
+}
 
 // isTestStep is true of the step in which kubetest2, or kubetest, runs the tester.
 func isTestStep(step string) bool { return step == "Test" || step == "Node Tests" }
 
-// isSideRun is true of the files of each run that `prowgrid ab` makes. They are of two builds, and its own JUnit has the verdict.
-func isSideRun(name string) bool { return strings.HasPrefix(name, artifactsDir+"/ab/") }
+// isTrial is true of the files of each run that ab or sweep makes. They are of several builds, and the verdict is beside them.
+func isTrial(name string) bool {
+	return strings.HasPrefix(name, artifactsDir+"/ab/") || strings.HasPrefix(name, artifactsDir+"/sweep/")
+}
 
 func isJUnit(name string) bool {
 	base := path.Base(name)
@@ -47,11 +55,8 @@ func isJUnit(name string) bool {
 // readArtifacts takes the cases and figures from our testers' results, and from every JUnit file.
 func (r *runReader) readArtifacts() {
 	run := &r.run
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(r.sizes)), isSideRun)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(r.sizes)), isTrial)
 	known := r.readResults(names)
-
-	var measured []testCase
-	var stepFailures []Failure
 	for _, name := range names {
 		if !isJUnit(name) {
 			continue
@@ -59,18 +64,13 @@ func (r *runReader) readArtifacts() {
 		run.foreign = run.foreign && !strings.HasPrefix(name, artifactsDir+"/")
 		// In a run that passed, every step of kubetest2 did.
 		stepsPassed := path.Base(name) == runnerJUnit && run.Outcome == Passed && r.sizes[name] > 0
-		if known[name] || stepsPassed {
-			continue
+		if !known[name] && !stepsPassed {
+			r.readCases(name)
 		}
-		r.readCases(name, func(c testCase) {
-			if len(c.properties) > 0 && len(measured) < maxFigures {
-				measured = append(measured, c)
-			}
-			run.addCase(c, &stepFailures)
-		})
 	}
+	r.cases.record(run)
 	testerSaidMore := len(run.Failures) > 0
-	for _, failure := range stepFailures {
+	for _, failure := range r.stepFailures {
 		// The Test step only says that the tester failed, which the tester's own cases say better.
 		if isTestStep(failure.Name) && testerSaidMore {
 			continue
@@ -79,9 +79,7 @@ func (r *runReader) readArtifacts() {
 		run.FailedCases++
 		run.Failures = append(run.Failures, failure)
 	}
-	slices.Sort(run.PassedHashes)
-	run.PassedHashes = slices.Compact(run.PassedHashes)
-	run.Figures = withProperties(run.Figures, measured)
+	run.Figures = withProperties(run.Figures, r.measured)
 }
 
 // readResults reads our testers' files. It returns the JUnit files that would only say the same again.
@@ -96,20 +94,26 @@ func (r *runReader) readResults(names []string) (known map[string]bool) {
 		if parsed == nil {
 			continue
 		}
+		r.results = append(r.results, parsed)
 		r.run.addResult(name, parsed)
 		if r.run.Outcome != Passed || !parsed.Passed || len(parsed.Failures()) > 0 {
 			continue
 		}
 		known[path.Join(path.Dir(name), contract.JUnitFile(suite))] = true
 		for _, c := range parsed.Cases {
-			r.run.addCase(testCase{name: shorten(c.Name, maxName), skipped: c.Skipped != ""}, nil)
+			id := CaseID{Suite: suite, Class: suite, Name: identifying(c.Name)}
+			r.cases.add(name, testCase{id: id, skipped: c.Skipped != "", skipReason: shorten(c.Skipped, maxSkipReason)})
 		}
 	}
 	return known
 }
 
 func (r *ProwRun) addResult(name string, parsed *result.Run) {
-	r.ResultFiles = append(r.ResultFiles, name)
+	r.FigureFiles = append(r.FigureFiles, name)
+	r.Busy = cmp.Or(r.Busy, parsed.Busy())
+	r.TestTime = max(r.TestTime, time.Duration(parsed.Seconds*float64(time.Second)))
+	r.Histograms = append(r.Histograms, parsed.Histograms...)
+	r.Usage = append(r.Usage, parsed.Usage...)
 	r.Figures = append(r.Figures, parsed.Figures...)
 	r.Gate = append(r.Gate, parsed.Gate...)
 	r.Partial = r.Partial || !parsed.Finished
@@ -126,59 +130,60 @@ func (r *ProwRun) addResult(name string, parsed *result.Run) {
 		}
 		r.CPUProfiles[profile.Component] = path.Join(path.Dir(name), profile.File)
 	}
-	for _, warning := range parsed.Warnings {
+	warnings := parsed.Warnings
+	if busy := parsed.Busy(); busy != "" && !strings.Contains(strings.Join(warnings, "\n"), busy) {
+		warnings = append([]string{busy}, warnings...)
+	}
+	for _, warning := range warnings {
 		if len(r.Warnings) < maxWarnings {
 			r.Warnings = append(r.Warnings, shorten(warning, maxName))
 		}
 	}
 }
 
-func (r *runReader) readCases(name string, visit func(testCase)) {
+func (r *runReader) readCases(name string) {
+	isSteps := path.Base(name) == runnerJUnit
+	hasFigure := false
 	sound := r.read(name, maxJUnitSize, func(content io.Reader) error {
-		err := readJUnit(content, visit)
+		suites, err := readJUnit(content, func(c testCase) {
+			isSteps = isSteps || slices.Contains(runnerClasses, c.id.Class)
+			hasFigure = hasFigure || len(c.properties) > 0
+			r.addCase(name, c)
+		})
+		if !isSteps {
+			r.run.TestTime = max(r.run.TestTime, suites.longest)
+			r.suiteTimedOut = r.suiteTimedOut || suites.timedOut
+		}
 		// kubetest2 creates its file at the start and fills it at the end, so a run that was stopped leaves it empty.
-		stopped := r.run.Outcome == Unfinished || (r.run.Outcome != Passed && path.Base(name) == runnerJUnit)
+		stopped := r.run.Outcome == Unfinished || (r.run.Outcome != Passed && isSteps)
 		if errors.Is(err, errEmpty) && stopped {
 			return nil
 		}
 		return err
 	})
 	r.run.CasesLost = r.run.CasesLost || !sound
-}
-
-func (r *ProwRun) addCase(c testCase, stepFailures *[]Failure) {
-	failure := Failure{Name: c.name, Message: c.message}
-	switch {
-	case slices.Contains(runnerClasses, c.class):
-		if c.failed && len(*stepFailures) < maxFailures {
-			r.FailedStep = cmp.Or(r.FailedStep, c.name)
-			*stepFailures = append(*stepFailures, failure)
-		}
-	case c.failed:
-		r.Cases++
-		r.FailedCases++
-		// The tester's own file says so too, but may be the one that was cut.
-		r.Partial = r.Partial || c.name == result.EndCase
-		if len(r.Failures) < maxFailures {
-			r.Failures = append(r.Failures, failure)
-		}
-		if len(r.FailedNames) < maxFailedNames && !slices.Contains(r.FailedNames, c.name) {
-			r.FailedNames = append(r.FailedNames, c.name)
-		}
-	case !c.skipped && !suiteSetup.MatchString(c.name):
-		r.Cases++
-		if len(r.PassedHashes) < maxPassedCases {
-			r.PassedHashes = append(r.PassedHashes, HashCase(c.name))
-		}
+	r.hasTestersJUnit = r.hasTestersJUnit || !isSteps
+	if hasFigure && len(r.results) == 0 {
+		r.run.FigureFiles = append(r.run.FigureFiles, name)
 	}
 }
 
-func (r *ProwRun) dropFailure(name string) {
-	before := len(r.Failures)
-	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool { return f.Name == name })
-	r.FailedNames = slices.DeleteFunc(r.FailedNames, func(failed string) bool { return failed == name })
-	r.Cases -= before - len(r.Failures)
-	r.FailedCases -= before - len(r.Failures)
+func (r *runReader) addCase(file string, c testCase) {
+	if len(c.properties) > 0 && len(r.measured) < maxFigures {
+		r.measured = append(r.measured, c)
+	}
+	if !slices.Contains(runnerClasses, c.id.Class) {
+		r.cases.add(file, c)
+		return
+	}
+	if !c.failed || len(r.stepFailures) == maxFailures {
+		return
+	}
+	if len(r.stepFailures) == 0 {
+		r.failedStep = c
+		r.run.FailedStep = c.id.Name
+	}
+	r.stepFailures = append(r.stepFailures, Failure{Name: c.id.Name, Message: c.message})
 }
 
 // withProperties adds the figures that only JUnit has. As in TestGrid, a case's repeats are averaged.
@@ -189,7 +194,7 @@ func withProperties(figures []result.Figure, cases []testCase) []result.Figure {
 	values, owners := map[series][]float64{}, map[string]int{}
 	for _, c := range cases {
 		for _, p := range c.properties {
-			key := series{c.name, p.name}
+			key := series{c.id.Name, p.name}
 			if values[key] == nil {
 				order = append(order, key)
 				owners[p.name]++

@@ -3,10 +3,8 @@ package artifacts
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
@@ -14,13 +12,14 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 var (
 	// setupSteps are those of kubetest2 and kubetest that come before any test.
 	setupSteps = []string{"Build", "Extract", "Up", "IsUp", "PreTestCmd"}
-	// execTester runs any command, which need not write cases.
-	execTester = regexp.MustCompile(`--test[=\s]+['"]?exec\b`)
+	// testersWithCases always write JUnit. Another, such as exec, need not.
+	testersWithCases = append([]string{"node", "ginkgo"}, contract.Suites...)
 )
 
 // explain finds why a run did not pass, where that is not a failing test.
@@ -30,6 +29,9 @@ func (r *runReader) explain() {
 		run.Outcome = StoodIn
 		run.Cause = shorten("It was a rehearsal, and stopped at a stand-in for: "+r.job.Annotations[contract.StandInAnnotation], maxMessage)
 		return
+	}
+	if run.Outcome == Passed {
+		r.explainNoTests()
 	}
 	if run.Outcome != Failed && run.Outcome != Aborted {
 		return
@@ -50,7 +52,9 @@ func (r *runReader) explain() {
 		run.Cause = status.Description
 	case slices.Contains(setupSteps, run.FailedStep):
 		run.SetupStage = run.FailedStep
-	case r.failedBeforeAnyCase():
+	case r.suiteTimedOut:
+		run.Cause = "Timed out in its tests: ginkgo stopped the suite at its time limit."
+	case r.failedBeforeAnyCase() && !r.explainLostTests():
 		run.SetupStage = StageTester
 	}
 	run.Cause = shorten(run.Cause, maxMessage)
@@ -58,6 +62,24 @@ func (r *runReader) explain() {
 		// The tester's "still going, or killed" is a guess, and we know better.
 		run.dropFailure(result.EndCase)
 	}
+}
+
+// explainNoTests finds a pass that shows nothing. A script that writes no JUnit has its exit status as its test.
+func (r *runReader) explainNoTests() {
+	run := &r.run
+	switch {
+	case run.Cases > 0 || run.CasesLost || (len(r.results) > 0 && len(run.Figures) > 0):
+		return
+	case r.cases.unrun > 0:
+		run.Cause = fmt.Sprintf("It ran no test: it skipped %s. Check its focus, skip and label filter.", english.Count(r.cases.unrun, "case"))
+	case r.hasTestersJUnit:
+		run.Cause = "It ran no test: its JUnit holds none."
+	case slices.Contains(testersWithCases, run.Tester) && len(run.Figures) == 0:
+		run.Cause = fmt.Sprintf("It ran no test that is known of: the tester %s left no JUnit.", run.Tester)
+	default:
+		return
+	}
+	run.Outcome = NoTests
 }
 
 // podRan reports whether the job's own command was ever started.
@@ -82,12 +104,8 @@ func (r *runReader) explainClone() bool {
 	if r.run.Cases > 0 {
 		return false
 	}
-	clones := readJSON[[]clone.Record](r, clonesFile)
-	if clones == nil {
-		return false
-	}
 	var conflicts, failures []string
-	for _, record := range *clones {
+	for _, record := range r.cloneRecords() {
 		if !record.Failed {
 			continue
 		}
@@ -124,51 +142,11 @@ func lastLine(text string) string {
 	return text[strings.LastIndex(text, "\n")+1:]
 }
 
-// explainTimeout reports whether the run went on past its limit. Prow records that as any other failure or, if the pod hung, as an abort.
-func (r *runReader) explainTimeout() bool {
-	if r.job == nil || r.job.Spec.DecorationConfig == nil {
-		return false
-	}
-	run := &r.run
-	limit := r.job.Spec.DecorationConfig.Timeout.Get()
-	ended := run.Ended
-	if ended.IsZero() && r.job.Complete() {
-		ended = r.job.Status.CompletionTime.Time
-	}
-	// A kubetest2 that named its failing step ended by itself.
-	if limit <= 0 || r.started == nil || ended.Sub(run.Started) < limit || run.FailedStep != "" {
-		return false
-	}
-	run.Cause = fmt.Sprintf("Timed out: it ran past its limit of %s.", formatLimit(limit))
-	if run.Outcome == Aborted {
-		run.Cause = strings.TrimSpace(run.Cause + " " + r.job.Status.Description)
-	}
-	run.Outcome = Failed
-	return true
-}
-
-// formatLimit gives "2h" and "1h30m" where Go would add zeros.
-func formatLimit(limit time.Duration) string {
-	text := limit.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
 // failedBeforeAnyCase is how node e2e fails when its VM does not come up: that happens within kubetest2's Test step.
 func (r *runReader) failedBeforeAnyCase() bool {
 	run := r.run
 	if !isTestStep(run.FailedStep) || run.CasesLost || len(run.PassedHashes) > 0 || len(run.Figures) > 0 {
 		return false
 	}
-	if slices.ContainsFunc(run.FailedNames, func(name string) bool { return !suiteSetup.MatchString(name) }) {
-		return false
-	}
-	return r.job == nil || !slices.ContainsFunc(containers(*r.job), func(c corev1.Container) bool {
-		return execTester.MatchString(commandOf(c))
-	})
+	return !r.aTestFailed() && run.Tester != "exec"
 }

@@ -14,7 +14,7 @@ func failedStep(step string) string {
 }
 
 func prowJobIn(state, description, args string) string {
-	return fmt.Sprintf(`{"spec": {"decoration_config": {"timeout": "2h"}, "pod_spec": {"containers": [{"args": [%q]}]}},
+	return fmt.Sprintf(`{"spec": {"decoration_config": {"timeout": "2h"}, "pod_spec": {"containers": [{"args": ["sh", "-c", %q]}]}},
 		"status": {"state": %q, "description": %q}}`, args, state, description)
 }
 
@@ -64,13 +64,30 @@ func TestWhyARunDidNotPass(t *testing.T) {
 			"failed|the tester's own setup|"},
 		"a tester that ran its cases": {tree{finishedFile: failed, runner: failedStep("Test")}, "failed||"},
 		"a script, which has no cases": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"),
-			prowJobFile: prowJobIn("failure", "", "--test=exec")}, "failed||"},
+			prowJobFile: prowJobIn("failure", "", "kubetest2 noop --test exec")}, "failed||"},
+		"stopped by Prow in its tests": {tree{finishedFile: failedLate, cases: "", runner: failedStep("Test"),
+			prowJobFile: prowJobIn("failure", "", "")}, "failed||Timed out: it ran past its limit of 2h."},
+		"stopped by Prow in Up": {tree{finishedFile: failedLate, cases: "", runner: failedStep("Up"),
+			prowJobFile: prowJobIn("failure", "", "")}, "failed|Up|"},
+		"past the tester's limit": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"),
+			prowJobFile: prowJobIn("failure", "", "kubetest2 noop --test=node -- --timeout=9m")},
+			"failed||Timed out in its tests: they ran past their limit of 9m, and left no JUnit."},
+		"within the tester's limit": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"),
+			prowJobFile: prowJobIn("failure", "", "kubetest2 noop --test=node -- --timeout=11m")}, "failed|the tester's own setup|"},
+		"killed on its VM": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"),
+			LogFile: "command [ssh host timeout -k 30s 2700s ./ginkgo ./e2e_node.test] failed with error: exit status 124\n"},
+			"failed||Timed out in its tests: the suite was killed at its limit, and left no JUnit."},
+		"its VM was lost": {tree{finishedFile: failed, cases: "", runner: failedStep("Test"), LogFile: "Will run 12 of 900 specs\n"},
+			"failed||Its tests began, but left no JUnit; see the log."},
+		"stopped by ginkgo": {tree{finishedFile: failed, runner: failedStep("Test"), cases: `<testsuite><properties>
+			<property name="SpecialSuiteFailureReason" value="Suite Timeout Elapsed"/></properties><testcase name="a"/></testsuite>`},
+			"failed||Timed out in its tests: ginkgo stopped the suite at its time limit."},
 	} {
 		run := readOne(t, test.files)
 		if got := fmt.Sprintf("%s|%s|%s", run.Outcome, run.SetupStage, run.Cause); got != test.want || run.Problems != nil {
 			t.Errorf("%s: got %q and %q, want %q", name, got, run.Problems, test.want)
 		}
-		if run.Cause != "" && run.FailedCases > 0 {
+		if run.Cause != "" && len(run.FailedNames) > 0 {
 			t.Errorf("%s: the tester's guess stands beside the cause: %v", name, run.Failures)
 		}
 	}

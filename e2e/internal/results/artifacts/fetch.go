@@ -2,22 +2,24 @@ package artifacts
 
 import (
 	"context"
+	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
 const (
 	// fetchers is how many runs are read side by side. A bucket's delay, not its bandwidth, is what limits us.
 	fetchers = 32
-	// RunsWithPods is how many of a job's newest runs keep their per-pod samples.
+	// RunsWithPods is how many of a job's newest runs keep their samples: pods, histograms and usage.
 	RunsWithPods = 10
-	// Of the builds before the window, the gate is given the first few, and some spread over the rest.
-	oldestSampled = 5
-	spreadSampled = 7
 	// relistAfter bounds how long a change in how builds are numbered can go unseen.
 	relistAfter = 7 * 24 * time.Hour
+	// mostAtOnce is more runs than one job has going at a time.
+	mostAtOnce = 10
 )
 
 // Stage is what Fetch is busy with.
@@ -31,23 +33,19 @@ const (
 
 // FetchOptions say how much to read.
 type FetchOptions struct {
-	// Runs is how many of each job's last runs are read.
+	// Runs is how many of each job's last runs are read whole. Of the earlier ones, only the figures are.
 	Runs int
-	// Older adds a sample of earlier runs, for the jobs that have results of our testers.
-	Older bool
+	// Gated are the figures that the gate judges where a result names none.
+	Gated []string
 	// Cache may be nil.
 	Cache *Cache
-	// Progress is told of each step. Its calls do not overlap.
+	// Progress, if set, is told of each step. Its calls do not overlap.
 	Progress func(stage Stage, done, total int)
 }
 
-// Read is Fetch of the last runs alone, with no cache.
-func (s *Source) Read(ctx context.Context, names []string, lastRuns int, progress func(done, total int)) ([]Job, error) {
-	return s.Fetch(ctx, names, FetchOptions{Runs: lastRuns, Progress: func(stage Stage, done, total int) {
-		if stage == ReadingRuns {
-			progress(done, total)
-		}
-	}})
+// Read is Fetch with no cache.
+func (s *Source) Read(ctx context.Context, names []string, lastRuns int, _ func(done, total int)) ([]Job, error) {
+	return s.Fetch(ctx, names, FetchOptions{Runs: lastRuns})
 }
 
 // jobFetch is one job on its way in.
@@ -57,16 +55,20 @@ type jobFetch struct {
 	// window has a build for each of Runs, and earlier the builds before them that were listed.
 	window, earlier []build
 	// missing are the places in Runs that the cache could not fill.
-	missing []int
+	missing   []int
+	listedAll bool
+	// unordered says that the builds' names do not tell which are the last, so the window has them all.
+	unordered bool
+	naming    sync.Mutex
 }
 
-// Fetch reads the last runs of the named jobs, and leaves out those that have none.
+// Fetch reads the runs of the named jobs, and leaves out those that have none.
 func (s *Source) Fetch(ctx context.Context, names []string, options FetchOptions) ([]Job, error) {
 	fetches := make([]*jobFetch, len(names))
 	listing := newWork(ctx, ListingJobs, len(names), options.Progress)
 	for i, name := range names {
 		key := path.Join(s.store.address(s.root), name)
-		fetches[i] = &jobFetch{Job: Job{Name: name, cacheKey: key}, cached: options.Cache.job(key)}
+		fetches[i] = &jobFetch{Job: Job{Name: name, cacheKey: key, caseIDs: map[uint32]CaseID{}}, cached: options.Cache.job(key)}
 		listing.start(func() { s.list(ctx, fetches[i], options) })
 	}
 	if err := listing.wait(); err != nil {
@@ -75,21 +77,17 @@ func (s *Source) Fetch(ctx context.Context, names []string, options FetchOptions
 	if err := s.readWindows(ctx, fetches, options); err != nil {
 		return nil, err
 	}
-	if options.Older {
-		if err := s.sampleOlder(ctx, fetches, options); err != nil {
-			return nil, err
-		}
+	if err := s.readOlder(ctx, fetches, options); err != nil {
+		return nil, err
 	}
 	var jobs []Job
 	for _, f := range fetches {
-		sortRuns(f.Runs)
-		for i := range len(f.Runs) - RunsWithPods {
-			f.Runs[i].Pods = nil
-		}
+		f.finish(options.Runs)
 		if f.Problem != "" || slices.ContainsFunc(f.Runs, func(run ProwRun) bool { return !run.foreign }) {
 			jobs = append(jobs, f.Job)
 		}
 	}
+	nameCases(jobs)
 	return jobs, nil
 }
 
@@ -101,6 +99,12 @@ func (s *Source) list(ctx context.Context, f *jobFetch, options FetchOptions) {
 		return
 	}
 	split := max(0, len(builds)-options.Runs)
+	f.HasEarlier = split > 0 || (!f.listedAll && f.cached.HasEarlier)
+	f.unordered = f.listedAll && split > 0 && !s.inOrder(ctx, builds)
+	if f.unordered {
+		split = 0
+		f.listed = time.Time{}
+	}
 	f.earlier = builds[:split]
 	f.window = builds[split:]
 	f.Runs = make([]ProwRun, len(f.window))
@@ -111,17 +115,36 @@ func (s *Source) list(ctx context.Context, f *jobFetch, options FetchOptions) {
 		}
 		f.Runs[i] = run
 	}
-	if len(f.window) > 0 {
+	maps.Copy(f.caseIDs, f.cached.Cases)
+	if len(f.window) > 0 && !f.unordered {
 		f.Older = f.cached.before(f.window[0].id)
-		f.sampled = f.cached.Sampled
 	}
+}
+
+// inOrder is false of builds that are not numbered, and of those whose numbers started again.
+func (s *Source) inOrder(ctx context.Context, builds []build) bool {
+	last := builds[len(builds)-1]
+	if !isNumber(last.id) {
+		return false
+	}
+	// A pull request's runs overlap too much for the mark to say anything.
+	if last.pointer || strings.Contains(last.key, pullsDir+"/") {
+		return true
+	}
+	var latest []byte
+	// The mark is optional.
+	_ = stream(ctx, s.store, path.Join(path.Dir(last.key), latestFile), maxRecordSize, func(r io.Reader) (err error) {
+		latest, err = io.ReadAll(r)
+		return err
+	})
+	at := slices.IndexFunc(builds, func(b build) bool { return b.id == strings.TrimSpace(string(latest)) })
+	return at < 0 || at >= len(builds)-mostAtOnce
 }
 
 // builds lists from the oldest run in the cache, where that is sure to give the newest ones, and otherwise lists all.
 func (s *Source) builds(ctx context.Context, f *jobFetch, options FetchOptions) ([]build, error) {
 	cached := f.cached
-	needsAll := !s.Remote || len(cached.Runs) == 0 || time.Since(cached.Listed) > relistAfter || (options.Older && !cached.Sampled)
-	if !needsAll {
+	if s.Remote && len(cached.Runs) > 0 && time.Since(cached.Listed) <= relistAfter {
 		from := slices.MinFunc(cached.Runs, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) }).ID
 		builds, err := s.buildsFrom(ctx, f, from)
 		if err != nil {
@@ -134,6 +157,7 @@ func (s *Source) builds(ctx context.Context, f *jobFetch, options FetchOptions) 
 		}
 	}
 	f.listed = time.Now()
+	f.listedAll = true
 	return listBuilds(ctx, s.store, s.jobs[f.Name], "")
 }
 
@@ -158,107 +182,73 @@ func (s *Source) buildsFrom(ctx context.Context, f *jobFetch, from string) ([]bu
 	return withoutSparePointers(append(listed, known...)), err
 }
 
-// readWindows reads a job's runs one by one, newest first, until one has passed. That shows how the rest are laid out.
 func (s *Source) readWindows(ctx context.Context, fetches []*jobFetch, options FetchOptions) error {
-	const tries = 3
 	total := 0
 	for _, f := range fetches {
 		total += len(f.missing)
 	}
 	reading := newWork(ctx, ReadingRuns, total, options.Progress)
-	models := make([]ProwRun, len(fetches))
-	for i, f := range fetches {
-		for _, cached := range f.Runs {
-			if cached.Outcome == Passed && cached.TopLevelOnly {
-				models[i] = cached
-			}
-		}
-	}
-	for try := range tries + 1 {
-		for i, f := range fetches {
-			isModel := try < tries && models[i].Outcome != Passed
-			split := 0
-			if isModel {
-				split = max(0, len(f.missing)-1)
-			}
-			for _, at := range f.missing[split:] {
-				read := like(models[i])
-				reading.start(func() {
-					f.Runs[at] = readRun(ctx, s.store, f.window[at], read)
-					if at < len(f.Runs)-RunsWithPods {
-						f.Runs[at].Pods = nil
-					}
-					if isModel && f.Runs[at].Outcome == Passed {
-						models[i] = f.Runs[at]
-					}
-				})
-			}
-			f.missing = f.missing[:split]
-		}
-		if err := reading.wait(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// sampleOlder lets the gate see a regression that began before the window. With a cache, it is done once for each job.
-func (s *Source) sampleOlder(ctx context.Context, fetches []*jobFetch, options FetchOptions) error {
-	type sample struct {
-		job   *jobFetch
-		build build
-		read  method
-		run   ProwRun
-	}
-	var samples []*sample
 	for _, f := range fetches {
-		if f.sampled || f.Problem != "" {
-			continue
-		}
-		f.sampled = true
-		model := slices.IndexFunc(f.Runs, func(run ProwRun) bool { return len(run.ResultFiles) > 0 })
-		if model < 0 {
-			continue
-		}
-		for _, b := range spread(f.earlier) {
-			if !slices.ContainsFunc(f.Older, func(run ProwRun) bool { return run.ID == b.id }) {
-				samples = append(samples, &sample{job: f, build: b, read: figuresLike(f.Runs[model])})
-			}
+		for _, at := range f.missing {
+			reading.start(func() { f.put(at, readRun(ctx, s.store, f.window[at], whole)) })
 		}
 	}
-	reading := newWork(ctx, ReadingOlderRuns, len(samples), options.Progress)
-	for _, one := range samples {
-		reading.start(func() { one.run = figuresOnly(readRun(ctx, s.store, one.build, one.read)) })
-	}
-	if err := reading.wait(); err != nil {
-		return err
-	}
-	for _, one := range samples {
-		if len(one.run.Figures) > 0 {
-			one.job.Older = append(one.job.Older, one.run)
-		}
-	}
-	for _, f := range fetches {
-		slices.SortStableFunc(f.Older, func(a, b ProwRun) int { return CompareIDs(a.ID, b.ID) })
-	}
-	return nil
+	return reading.wait()
 }
 
-func spread(builds []build) []build {
-	if len(builds) <= oldestSampled+spreadSampled {
-		return builds
+// put lets go at once of what would make memory grow with the runs.
+func (f *jobFetch) put(at int, run ProwRun) {
+	f.naming.Lock()
+	defer f.naming.Unlock()
+	maps.Copy(f.caseIDs, run.caseIDs)
+	run.caseIDs = nil
+	if at < len(f.Runs)-RunsWithPods && !f.unordered {
+		run.dropSamples()
 	}
-	picked := slices.Clone(builds[:oldestSampled])
-	rest := builds[oldestSampled:]
-	for i := range spreadSampled {
-		picked = append(picked, rest[(2*i+1)*len(rest)/(2*spreadSampled)])
-	}
-	return picked
+	f.Runs[at] = run
 }
 
-// sortRuns goes by start time if every run has one, and otherwise leaves them in the order of their numbers.
+func (f *jobFetch) finish(lastRuns int) {
+	f.markGap()
+	sortRuns(f.Runs)
+	if extra := len(f.Runs) - lastRuns; extra > 0 {
+		for _, run := range f.Runs[:extra] {
+			f.Older = append(f.Older, withoutCases(run))
+		}
+		f.Runs = f.Runs[extra:]
+	}
+	for i := range len(f.Runs) - RunsWithPods {
+		f.Runs[i].dropSamples()
+	}
+	f.caseIDs = casesOf(f.Runs, f.caseIDs)
+}
+
+// markGap notes that the source has deleted all the runs that the cache knows, and so perhaps some that it never saw.
+func (f *jobFetch) markGap() {
+	builds := slices.Concat(f.earlier, f.window)
+	known := slices.Concat(f.cached.Older, f.cached.Runs)
+	if len(builds) == 0 || len(known) == 0 {
+		return
+	}
+	first := builds[0].id
+	if slices.ContainsFunc(known, func(run ProwRun) bool { return CompareIDs(run.ID, first) >= 0 }) {
+		return
+	}
+	for _, runs := range [][]ProwRun{f.Older, f.Runs} {
+		if at := slices.IndexFunc(runs, func(run ProwRun) bool { return run.ID == first }); at >= 0 {
+			runs[at].AfterGap = true
+		}
+	}
+}
+
+// sortRuns goes by start time. A run that has none keeps the place of its number.
 func sortRuns(runs []ProwRun) {
-	if !slices.ContainsFunc(runs, func(run ProwRun) bool { return run.Started.IsZero() }) {
-		slices.SortStableFunc(runs, func(a, b ProwRun) int { return a.Started.Compare(b.Started) })
+	timed := slices.DeleteFunc(slices.Clone(runs), func(run ProwRun) bool { return run.Started.IsZero() })
+	slices.SortStableFunc(timed, func(a, b ProwRun) int { return a.Started.Compare(b.Started) })
+	for i := range runs {
+		if !runs[i].Started.IsZero() {
+			runs[i] = timed[0]
+			timed = timed[1:]
+		}
 	}
 }

@@ -7,8 +7,10 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -31,10 +33,14 @@ var colourCode = regexp.MustCompile(`\x{FFFD}\[[0-9;]*m`)
 
 // A testCase is what the report needs of a <testcase>.
 type testCase struct {
-	name, class     string
+	id              CaseID
 	failed, skipped bool
-	message         string
-	properties      []property
+	// retried says that it passed, after attempts that did not.
+	retried bool
+	// skipReason is empty for a case that was not selected.
+	message, skipReason string
+	took                time.Duration
+	properties          []property
 }
 
 type property struct {
@@ -42,61 +48,114 @@ type property struct {
 	value float64
 }
 
+// suites is what a file says of its suites as wholes.
+type suites struct {
+	longest  time.Duration
+	timedOut bool
+}
+
+// junitReader follows a file's elements.
+type junitReader struct {
+	suites
+	visit func(testCase)
+	// open are the elements that have not ended, and suite the names of the suites among them.
+	open, suite []string
+	current     *testCase
+	dryRun      bool
+}
+
 // readJUnit calls visit for each whole case, so that a cut file still gives what came before the cut.
 // TestGrid's reader would hold the whole file in memory, and takes a cut file for a whole one.
-func readJUnit(r io.Reader, visit func(testCase)) error {
-	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+func readJUnit(content io.Reader, visit func(testCase)) (suites, error) {
+	decoder := xml.NewDecoder(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	decoder.CharsetReader = inCharset
-	var (
-		current   *testCase
-		depth     int
-		inFailure bool
-		sawRoot   bool
-	)
+	r := junitReader{visit: visit}
+	sawRoot := false
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			switch {
-			case decoder.InputOffset() == 0:
-				return errEmpty
-			case !sawRoot:
-				return errors.New("not XML")
-			}
-			return nil
-		}
-		if err != nil {
-			return err
-		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			name := t.Name.Local
-			depth++
-			if depth > maxJUnitDepth {
-				return fmt.Errorf("nested more than %d deep", maxJUnitDepth)
-			}
-			if !sawRoot && name != "testsuite" && name != "testsuites" {
-				return fmt.Errorf("not JUnit: it starts with <%s>", shorten(name, maxName))
-			}
 			sawRoot = true
-			if name == "testcase" {
-				current = &testCase{name: shorten(attribute(t, "name"), maxName), class: attribute(t, "classname")}
-			} else if current != nil {
-				current.add(t)
-			}
-			inFailure = name == "failure" || name == "error"
+			err = r.start(t)
 		case xml.CharData:
-			if inFailure && current != nil {
-				current.addMessage(string(t))
+			if r.current != nil {
+				r.current.addText(r.open[len(r.open)-1], t)
 			}
 		case xml.EndElement:
-			depth--
-			inFailure = false
-			if t.Name.Local == "testcase" && current != nil {
-				visit(*current)
-				current = nil
-			}
+			r.end(t.Name.Local)
+		}
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF):
+			return r.suites, err
+		case decoder.InputOffset() == 0:
+			return r.suites, errEmpty
+		case !sawRoot:
+			return r.suites, errors.New("not XML")
+		default:
+			return r.suites, nil
 		}
 	}
+}
+
+func (r *junitReader) start(element xml.StartElement) error {
+	name := element.Name.Local
+	switch {
+	case len(r.open) == maxJUnitDepth:
+		return fmt.Errorf("nested more than %d deep", maxJUnitDepth)
+	case len(r.open) == 0 && name != "testsuite" && name != "testsuites":
+		return fmt.Errorf("not JUnit: it starts with <%s>", shorten(name, maxName))
+	case name == "testsuite":
+		r.suite = append(r.suite, identifying(attribute(element, "name")))
+		r.longest = max(r.longest, timeOf(element))
+		r.dryRun = false
+	case name == "testcase":
+		r.current = r.newCase(element)
+	case r.current != nil:
+		r.current.add(element)
+	case name == "property":
+		r.addGinkgosProperty(attribute(element, "name"), attribute(element, "value"))
+	}
+	r.open = append(r.open, name)
+	return nil
+}
+
+func (r *junitReader) addGinkgosProperty(name, value string) {
+	switch name {
+	case "DryRun":
+		r.dryRun = value == "true"
+	case "SpecialSuiteFailureReason":
+		r.timedOut = r.timedOut || strings.Contains(value, "Suite Timeout")
+	}
+}
+
+func (r *junitReader) newCase(element xml.StartElement) *testCase {
+	c := &testCase{took: timeOf(element)}
+	c.id.Name = identifying(attribute(element, "name"))
+	c.id.Class = identifying(attribute(element, "classname"))
+	if len(r.suite) > 0 {
+		c.id.Suite = r.suite[len(r.suite)-1]
+	}
+	// A dry run calls every test passed.
+	c.skipped = r.dryRun || slices.Contains([]string{"skipped", "pending", "disabled", "notrun"}, attribute(element, "status"))
+	return c
+}
+
+func (r *junitReader) end(name string) {
+	r.open = r.open[:len(r.open)-1]
+	if name == "testsuite" {
+		r.suite = r.suite[:len(r.suite)-1]
+	}
+	if name == "testcase" && r.current != nil {
+		r.visit(*r.current)
+		r.current = nil
+	}
+}
+
+// timeOf is 0 if the element has none that makes sense.
+func timeOf(element xml.StartElement) time.Duration {
+	took, _ := time.ParseDuration(attribute(element, "time") + "s")
+	return took
 }
 
 func inCharset(name string, content io.Reader) (io.Reader, error) {
@@ -116,13 +175,34 @@ func (c *testCase) add(element xml.StartElement) {
 	case "failure", "error":
 		c.failed = true
 		c.addMessage(attribute(element, "message"))
+	case "flakyFailure", "flakyError":
+		c.retried = true
+		c.addMessage(attribute(element, "message"))
 	case "skipped":
 		c.skipped = true
+		c.addSkipReason(attribute(element, "message"))
 	case "property":
 		value, err := strconv.ParseFloat(attribute(element, "value"), 64)
 		if err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) && len(c.properties) < maxProperties {
 			c.properties = append(c.properties, property{shorten(attribute(element, "name"), maxName), value})
 		}
+	}
+}
+
+func (c *testCase) addText(element string, text xml.CharData) {
+	switch element {
+	case "failure", "error":
+		c.addMessage(string(text))
+	case "skipped":
+		c.addSkipReason(string(text))
+	}
+}
+
+// addSkipReason goes by ginkgo, which writes "skipped" for a test that its filters left out, and "skipped - WHY" for one that called Skip.
+func (c *testCase) addSkipReason(text string) {
+	text = strings.TrimSpace(text)
+	if c.skipReason == "" && text != "skipped" && text != "pending" {
+		c.skipReason = shorten(strings.TrimPrefix(text, "skipped - "), maxSkipReason)
 	}
 }
 
@@ -154,4 +234,13 @@ func shorten(text string, limit int) string {
 	}
 	half := (limit - len(gap)) / 2
 	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
+}
+
+// identifying shortens a name or a value, and keeps it apart from one that differs only in the part that is cut.
+func identifying(text string) string {
+	if len(text) <= maxName {
+		return text
+	}
+	mark := fmt.Sprintf(" #%08x", HashCase(text))
+	return shorten(text, maxName-len(mark)) + mark
 }

@@ -23,8 +23,13 @@ func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
 	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	utf16, err := encoder.String(`<?xml version="1.0" encoding="UTF-16"?>` + foreignJUnit)
 	must(t, err)
-	want := []testCase{{name: "passés"}, {name: "skipped", skipped: true},
-		{name: "fails", failed: true, message: "boom\nat <line> 3"}, {name: "errs", failed: true, message: "panic\nstack"}}
+	id := func(name string) CaseID { return CaseID{Suite: "inner", Name: name} }
+	want := []testCase{
+		{id: id("passés")},
+		{id: id("skipped"), skipped: true, skipReason: "no"},
+		{id: id("fails"), failed: true, message: "boom\nat <line> 3"},
+		{id: id("errs"), failed: true, message: "panic\nstack"},
+	}
 	for form, content := range map[string]string{
 		"plain":   foreignJUnit,
 		"BOM":     "\ufeff" + foreignJUnit,
@@ -33,7 +38,8 @@ func TestJUnitAsOtherToolsWriteIt(t *testing.T) {
 		"Latin-1": `<?xml version="1.0" encoding="ISO-8859-1"?>` + strings.ReplaceAll(foreignJUnit, "é", "\xe9"),
 	} {
 		var got []testCase
-		must(t, readJUnit(strings.NewReader(content), func(c testCase) { got = append(got, c) }))
+		_, err := readJUnit(strings.NewReader(content), func(c testCase) { got = append(got, c) })
+		must(t, err)
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(testCase{})); diff != "" {
 			t.Errorf("%s: %s", form, diff)
 		}
@@ -49,7 +55,7 @@ func TestWhatIsNotXMLIsRefusedWithItsCause(t *testing.T) {
 		`<?xml version="1.0" encoding="klingon"?><testsuite/>`: `charset "klingon"`,
 	} {
 		cases := 0
-		err := readJUnit(strings.NewReader(content), func(testCase) { cases++ })
+		_, err := readJUnit(strings.NewReader(content), func(testCase) { cases++ })
 		if err == nil || !strings.Contains(err.Error(), want) || (cases == 1) != strings.HasPrefix(content, first) {
 			t.Errorf("%q: %d cases and %v, want %q", content, cases, err, want)
 		}
@@ -58,7 +64,7 @@ func TestWhatIsNotXMLIsRefusedWithItsCause(t *testing.T) {
 
 func TestACutFileIsNeverTakenForAWholeOne(t *testing.T) {
 	for end := range len(foreignJUnit) {
-		if readJUnit(strings.NewReader(foreignJUnit[:end]), func(testCase) {}) == nil {
+		if _, err := readJUnit(strings.NewReader(foreignJUnit[:end]), func(testCase) {}); err == nil {
 			t.Fatalf("no error for %q", foreignJUnit[:end])
 		}
 	}
@@ -71,9 +77,9 @@ func FuzzJUnit(f *testing.F) {
 		strings.Repeat("é", maxMessage) + `</failure></testcase></testsuite>`)
 	f.Add(`<testsuite><testcase><testcase/><property name="a" value="1e999"/></testcase><failure>x</failure></testsuite>`)
 	f.Fuzz(func(t *testing.T, content string) {
-		_ = readJUnit(strings.NewReader(content), func(c testCase) {
-			if len(c.name) > maxName || len(c.message) > maxMessage || !utf8.ValidString(c.name+c.message) ||
-				(c.message != "" && !c.failed) {
+		_, _ = readJUnit(strings.NewReader(content), func(c testCase) {
+			if len(c.id.Name) > maxName || len(c.message) > maxMessage || !utf8.ValidString(c.id.Name+c.message) ||
+				(c.message != "" && !c.failed && !c.retried) {
 				t.Errorf("got %+v", c)
 			}
 		})

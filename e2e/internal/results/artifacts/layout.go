@@ -21,6 +21,8 @@ const (
 	clonesFile   = prowapi.CloneRecordFile
 	podFile      = "podinfo.json"
 	artifactsDir = "artifacts"
+	// latestFile is beside a job's builds, and names the last one to start or end.
+	latestFile = "latest-build.txt"
 	// LogFile is the run's output.
 	LogFile = "build-log.txt"
 )

@@ -14,15 +14,12 @@ import (
 // Pins are the images and versions that a run used, by name.
 type Pins map[string]string
 
-// A value that starts with $ is left out: the look-up that sets it is matched instead.
-const pinValue = `["']?([^\s"'$\\;)][^\s"'\\;)]*)`
-
 var (
-	namedPin  = regexp.MustCompile(`(--(?:[a-z]+-)*images?|\b(?:[A-Z0-9]+_)*IMAGES?)=` + pinValue)
+	// imageName is the name of a flag, a variable or a key of metadata that holds an image.
+	imageName = regexp.MustCompile(`(?i)(^|[-_.])(images?|ami)$`)
+	// The look-ups by which a script finds an AMI.
 	ssmPath   = regexp.MustCompile(`/aws/service/[\w./-]+`)
-	amiByName = regexp.MustCompile(`Name=name,\s*Values=["']*` + pinValue)
-	flagValue = regexp.MustCompile(`(?:^|[\s'"])(--[a-z][a-z0-9-]*)=('[^'\n]*'|"[^"\n]*"|[^\s"';]*)`)
-	imageKey  = regexp.MustCompile(`(?i)(^|[-_.])(image|ami)$`)
+	amiByName = regexp.MustCompile(`Name=name,\s*Values=["']*([^\s"'$\\;)][^\s"'\\;)]*)`)
 )
 
 func (p Pins) add(name, value string) {
@@ -32,51 +29,47 @@ func (p Pins) add(name, value string) {
 		}
 		value = known + ", " + value
 	}
-	p[shorten(name, maxName)] = shorten(value, maxName)
+	p[shorten(name, maxName)] = identifying(value)
 }
 
 // pinsOf reads a job's pins from its annotations. For a job that has none, it looks for images in the pod.
-func pinsOf(job prowapi.ProwJob) Pins {
+func pinsOf(job prowapi.ProwJob, command []Flag) Pins {
 	pins := Pins(annotated(job, contract.PinPrefix))
 	if len(pins) > 0 {
 		return pins
 	}
 	pins = Pins{}
-	for _, c := range containers(job) {
-		pins.addContainer(c)
+	for _, flag := range command {
+		pins.addImage(dashed(flag.Name), flag.Value)
+		// As in --env=KUBE_GCE_NODE_IMAGE=cos-129.
+		variable, value, _ := strings.Cut(flag.Value, "=")
+		pins.addImage(variable, value)
+	}
+	if job.Spec.PodSpec != nil {
+		for _, c := range job.Spec.PodSpec.Containers {
+			pins.addContainer(c)
+		}
 	}
 	return pins
 }
 
-// flagsOf finds each --name=value of a job's command, so that a change of machine or of focus can be named.
-func flagsOf(job prowapi.ProwJob) map[string]string {
-	flags := Pins{}
-	for _, c := range containers(job) {
-		for _, match := range flagValue.FindAllStringSubmatch(commandOf(c), maxFlags) {
-			flags.add(match[1], strings.Trim(match[2], `'"`))
-		}
+// addImage leaves out a value that starts with $: the look-up that sets it is the pin.
+func (p Pins) addImage(name, value string) {
+	if value != "" && !strings.HasPrefix(value, "$") && imageName.MatchString(name) {
+		p.add(name, withoutSecrets(name, value))
 	}
-	return flags
-}
-
-const maxFlags = 100
-
-func commandOf(c corev1.Container) string {
-	return strings.Join(slices.Concat(c.Command, c.Args), "\n")
 }
 
 func (p Pins) addContainer(c corev1.Container) {
 	if c.Image != "" {
 		p.add("container image", c.Image)
 	}
-	lines := []string{commandOf(c)}
+	lines := slices.Concat(c.Command, c.Args)
 	for _, variable := range c.Env {
-		lines = append(lines, variable.Name+"="+variable.Value)
+		p.addImage(variable.Name, variable.Value)
+		lines = append(lines, variable.Value)
 	}
 	text := strings.Join(lines, "\n")
-	for _, match := range namedPin.FindAllStringSubmatch(text, -1) {
-		p.add(match[1], match[2])
-	}
 	for _, path := range ssmPath.FindAllString(text, -1) {
 		p.add("SSM path", path)
 	}
@@ -87,8 +80,6 @@ func (p Pins) addContainer(c corev1.Container) {
 
 func (p Pins) addMetadata(metadata map[string]string) {
 	for key, value := range metadata {
-		if value != "" && imageKey.MatchString(key) {
-			p.add(key, value)
-		}
+		p.addImage(key, value)
 	}
 }

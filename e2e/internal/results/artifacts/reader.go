@@ -8,8 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"sync"
+
+	"github.com/GoogleCloudPlatform/testgrid/metadata"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
@@ -32,6 +33,7 @@ type runReader struct {
 	sizes map[string]int64
 	run   ProwRun
 	records
+	findings
 }
 
 // A method is one of the ways to read a run, which differ in how much they list.
@@ -41,6 +43,7 @@ func readRun(ctx context.Context, s store, b build, read method) ProwRun {
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
 	r := runReader{ctx: ctx, store: s, sizes: map[string]int64{}}
+	r.cases.byID = map[CaseID]*attempts{}
 	r.run = ProwRun{ID: b.id, Key: b.key, Address: s.address(b.key), Outcome: Unreadable, Pins: Pins{}}
 	if b.pointer {
 		dir, err := follow(ctx, s, b.key)
@@ -64,39 +67,32 @@ func whole(r *runReader) {
 	r.readRecords()
 	r.readArtifacts()
 	r.explain()
-	r.run.TopLevelOnly = len(r.sizes) > pageSize && r.job != nil && !r.hasNestedResults()
 }
 
-// like reads a run that is laid out as another of its job's. A run's logs can take many calls to list,
-// so for one that passed it lists only artifacts/junit*.
-func like(model ProwRun) method {
-	if !model.TopLevelOnly {
-		return whole
-	}
+// figuresIn reads only what the gate needs, from where a later run has it, and lists nothing.
+func figuresIn(files []string) method {
 	return func(r *runReader) {
-		r.expect(startedFile, finishedFile, prowJobFile)
-		r.readRecords()
-		if r.run.Outcome != Passed || !r.listTopLevel(model.ResultFiles) {
-			r.listAll()
+		run := &r.run
+		run.Outcome = Unfinished
+		for _, name := range files {
+			r.sizes[name] = 0
 		}
 		r.readArtifacts()
-		r.explain()
-	}
-}
-
-// figuresLike reads only what the gate needs, from where a later run has it, and lists nothing.
-func figuresLike(later ProwRun) method {
-	return func(r *runReader) {
-		r.expect(startedFile, finishedFile, prowJobFile)
-		r.expect(later.ResultFiles...)
-		r.readRecords()
-		r.readArtifacts()
-	}
-}
-
-func (r *runReader) expect(names ...string) {
-	for _, name := range names {
-		r.sizes[name] = 0
+		if len(run.Figures) == 0 {
+			return
+		}
+		run.Final = !run.Partial
+		// The gate takes figures from runs that passed and runs that failed alike.
+		run.Outcome = Passed
+		if len(r.results) > 0 {
+			run.Started = r.results[0].Started
+		}
+		if run.Started.IsZero() {
+			r.sizes[startedFile] = 0
+			if started := readJSON[metadata.Started](r, startedFile); started != nil {
+				run.Started = r.timestamp(startedFile, &started.Timestamp)
+			}
+		}
 	}
 }
 
@@ -111,32 +107,6 @@ func (r *runReader) listAll() bool {
 	}
 	r.run.HasLog = r.has(LogFile)
 	return err == nil || len(files) > 0
-}
-
-// listTopLevel reports whether it found a tester's JUnit.
-func (r *runReader) listTopLevel(resultFiles []string) bool {
-	files, err := r.store.children(r.ctx, path.Join(r.run.Key, artifactsDir), query{prefix: junitPrefix})
-	isTesters := func(file entry) bool { return isJUnit(file.name) && file.name != runnerJUnit }
-	if err != nil || !slices.ContainsFunc(files, isTesters) {
-		return false
-	}
-	for _, file := range files {
-		if !file.isDir {
-			r.sizes[path.Join(artifactsDir, file.name)] = file.size
-		}
-	}
-	r.expect(resultFiles...)
-	return true
-}
-
-func (r *runReader) hasNestedResults() bool {
-	for name := range r.sizes {
-		_, isResult := SuiteOfResult(name)
-		if (isResult || isJUnit(name)) && path.Dir(name) != artifactsDir && !isSideRun(name) {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *runReader) has(name string) bool {

@@ -1,16 +1,14 @@
 package artifacts
 
 import (
-	"cmp"
 	"errors"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/GoogleCloudPlatform/testgrid/metadata"
-	corev1 "k8s.io/api/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
+	"sigs.k8s.io/prow/pkg/pod-utils/clone"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
@@ -37,6 +35,8 @@ type records struct {
 	started  *metadata.Started
 	finished *metadata.Finished
 	job      *prowapi.ProwJob
+	// clones is nil until it is asked for.
+	clones *[]clone.Record
 }
 
 func (r *runReader) readRecords() {
@@ -66,7 +66,7 @@ func (r *runReader) readRecords() {
 	if run.Started.IsZero() {
 		run.Started = run.Ended
 	}
-	run.Commit = r.commit()
+	r.readCommits()
 	run.Final = r.isFinal()
 	r.readMetadata()
 }
@@ -112,11 +112,12 @@ func (r *ProwRun) addProwJob(job prowapi.ProwJob) {
 		r.Started = job.Status.StartTime.Time
 	}
 	if config := job.Spec.DecorationConfig; config != nil && config.Timeout != nil {
+		r.Timeout = config.Timeout.Get()
 		r.Deadline = config.Timeout.Get() + config.GracePeriod.Get()
 	}
 	r.Axes = annotated(job, contract.AxisPrefix)
-	r.Pins = pinsOf(job)
-	r.Flags = flagsOf(job)
+	r.addPod(job)
+	r.Pins = pinsOf(job, r.Command)
 }
 
 // annotated gives the annotations that have a prefix, without it, or nil.
@@ -133,13 +134,6 @@ func annotated(job prowapi.ProwJob, prefix string) map[string]string {
 		found[shorten(name, maxName)] = shorten(value, maxName)
 	}
 	return found
-}
-
-func containers(job prowapi.ProwJob) []corev1.Container {
-	if job.Spec.PodSpec == nil {
-		return nil
-	}
-	return job.Spec.PodSpec.Containers
 }
 
 func (r *runReader) isFinal() bool {
@@ -166,56 +160,4 @@ func (r *runReader) readMetadata() {
 	texts := keys.Strings()
 	r.run.Pins.addMetadata(texts)
 	r.run.Kubernetes = shorten(texts[metadata.JobVersion], maxName)
-}
-
-var (
-	commitID   = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-	githubRepo = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
-)
-
-func (r *runReader) commit() Commit {
-	var commit Commit
-	if r.started != nil {
-		commit.SHA = cmp.Or(r.started.RepoCommit, r.started.DeprecatedRepoVersion)
-		commit.Pull = shorten(r.started.Pull, maxName)
-		if len(r.started.Repos) == 1 {
-			for repo, ref := range r.started.Repos {
-				commit.Repo = repo
-				commit.Branch, _, _ = strings.Cut(ref, ":")
-			}
-		}
-	}
-	refs := r.mainRefs()
-	if refs != nil {
-		commit.Repo = refs.Org + "/" + refs.Repo
-		commit.Branch = refs.BaseRef
-		commit.Link = refs.RepoLink
-		commit.SHA = cmp.Or(refs.BaseSHA, commit.SHA)
-	}
-	if commit.Link == "" && (refs == nil || refs.CloneURI == "") && githubRepo.MatchString(commit.Repo) {
-		commit.Link = "https://github.com/" + commit.Repo
-	}
-	// Before the clone, Prow writes the branch's name where the commit will be.
-	if !commitID.MatchString(commit.SHA) {
-		commit.SHA = ""
-	}
-	commit.Repo = shorten(commit.Repo, maxName)
-	commit.Branch = shorten(commit.Branch, maxName)
-	return commit
-}
-
-// mainRefs is the repository whose commit Prow puts in started.json.
-func (r *runReader) mainRefs() *prowapi.Refs {
-	if r.job == nil {
-		return nil
-	}
-	if r.job.Spec.Refs != nil {
-		return r.job.Spec.Refs
-	}
-	for _, refs := range r.job.Spec.ExtraRefs {
-		if !refs.Auxiliary {
-			return &refs
-		}
-	}
-	return nil
 }

@@ -12,8 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-
-	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 // An entry is a file or a folder, named from the folder that was listed.
@@ -25,8 +23,8 @@ type entry struct {
 
 // A query says which part of a folder to list. The disk, where listing is cheap, may give more.
 type query struct {
-	// prefix keeps the names that start with it, and from those that do not sort before it.
-	prefix, from string
+	// from keeps the names that do not sort before it.
+	from string
 	// onePage stops after a single call, which gives at most pageSize entries.
 	onePage bool
 }
@@ -42,8 +40,10 @@ type store interface {
 	files(ctx context.Context, dir string) ([]entry, error)
 	// open fails with fs.ErrNotExist if there is no such file.
 	open(ctx context.Context, key string) (io.ReadCloser, error)
-	// write replaces a file in one step.
-	write(ctx context.Context, key string, data []byte) error
+	// load gives a whole file and its version. It fails as open does.
+	load(ctx context.Context, key string) (data []byte, version string, err error)
+	// replace writes a file in one step, or fails with errChanged if it is no longer that version. "" is that of no file.
+	replace(ctx context.Context, key, version string, data []byte) error
 	// stamp changes when a finished run's folder is replaced. It is empty where that does not happen.
 	stamp(dir string) string
 	// address is what a person would type to reach a key.
@@ -85,13 +85,6 @@ func (disk) files(_ context.Context, dir string) ([]entry, error) {
 		return nil
 	})
 	return entries, errors.Join(err, unreadable)
-}
-
-func (disk) write(_ context.Context, key string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(key), 0o755); err != nil {
-		return err
-	}
-	return result.WriteFile(key, data)
 }
 
 // stamp is needed because local runs are numbered from 1 again once their folder has been emptied.

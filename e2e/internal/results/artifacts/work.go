@@ -18,7 +18,11 @@ type work struct {
 }
 
 func newWork(ctx context.Context, stage Stage, total int, progress func(stage Stage, done, total int)) *work {
-	w := &work{ctx: ctx, report: func(done int) { progress(stage, done, total) }}
+	w := &work{ctx: ctx, report: func(done int) {
+		if progress != nil {
+			progress(stage, done, total)
+		}
+	}}
 	w.group.SetLimit(fetchers)
 	return w
 }

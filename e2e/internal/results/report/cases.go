@@ -40,6 +40,8 @@ type caseCell struct {
 	// Run is the last in which it failed.
 	Run      string   `json:"run"`
 	Standing standing `json:"standing"`
+	// Failing is for programs that read the page's data.
+	Failing bool `json:"failing,omitempty"`
 	// Messages are the places, in the case's, of those that it gave in this job.
 	Messages []int `json:"messages"`
 }
@@ -100,7 +102,11 @@ func (r *Report) caseViews() (views []caseView, more int) {
 func caseCells(j *job, runs []artifacts.ProwRun) map[string]caseCell {
 	failedIn := map[string]map[int]bool{}
 	for i, run := range runs {
-		for _, name := range run.FailedNames {
+		names := slices.Clone(run.FailedNames)
+		for _, flake := range run.Flakes {
+			names = append(names, flake.Name)
+		}
+		for _, name := range names {
 			if failedIn[name] == nil {
 				failedIn[name] = map[int]bool{}
 			}
@@ -138,11 +144,12 @@ func caseCells(j *job, runs []artifacts.ProwRun) map[string]caseCell {
 
 func (v *caseView) add(cell caseCell, runs []artifacts.ProwRun) {
 	v.failures += strings.Count(cell.History, "f")
-	if cell.Standing == caseFailing {
+	cell.Failing = cell.Standing == caseFailing
+	if cell.Failing {
 		v.failing++
 	}
 	for _, run := range slices.Backward(runs) {
-		for _, failure := range run.Failures {
+		for _, failure := range slices.Concat(run.Failures, run.Flakes) {
 			if failure.Name == v.Name && failure.Message != "" {
 				v.addMessage(&cell, clip(plainBreaches(failure.Message, run.Figures)))
 			}

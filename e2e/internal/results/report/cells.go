@@ -101,7 +101,7 @@ func (r *Report) cellFigures(j *job, views []figureView, names []figureName) map
 	return cells
 }
 
-// trusted gives a figure from the runs in which the tester finished, and counts the latest ones that lack it.
+// trusted gives a figure from the runs whose value can be judged, and counts the latest ones that lack it.
 func (j *job) trusted(view figureView) (values []float64, missing int) {
 	for i, value := range view.Values {
 		run := &j.runs[i]
@@ -109,7 +109,7 @@ func (j *job) trusted(view figureView) (values []float64, missing int) {
 			continue
 		}
 		missing++
-		if value != nil && !run.Partial {
+		if value != nil && run.Untrusted(view.Name) == "" {
 			values = append(values, *value)
 			missing = 0
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxRanges = 4
+	maxRanges = 8
 	maxMoves  = 8
 )
 
@@ -24,6 +24,8 @@ type changed struct {
 	Grew []string `json:"grew,omitempty"`
 	// Notes say what did not change, and what was left out.
 	Notes []string `json:"notes,omitempty"`
+	// Commands reproduce a regression, and search its range.
+	Commands []command `json:"commands,omitempty"`
 }
 
 // A codeRange is the commits, or the builds of Kubernetes, between two runs.
@@ -33,10 +35,11 @@ type codeRange struct {
 	URL   string `json:"url,omitempty"`
 	Note  string `json:"note,omitempty"`
 
-	jobs int
+	jobs  int
+	still bool
 }
 
-// A move is one value that differs. Kind is pin, parameter, setting or flag.
+// A move is one value that differs. Kind is pin, parameter, setting, flag or pod.
 type move struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
@@ -57,33 +60,87 @@ func (c changed) lines() []string {
 	for _, function := range c.Grew {
 		lines = append(lines, "Grew: "+function)
 	}
-	return append(lines, c.Notes...)
+	lines = append(lines, c.Notes...)
+	for _, command := range c.Commands {
+		lines = append(lines, command.Label, "  "+command.Text)
+	}
+	return lines
 }
 
+// whatChanged is differences, for a reader who is shown the first bad run alone.
 func (r *Report) whatChanged(all []changePoint) changed {
+	c := r.differences(all)
+	if len(all) == 1 && all[0].good != nil && !all[0].isExact() {
+		const text = "It may have begun earlier, at any time after run %s: the runs between cannot tell."
+		c.Notes = append([]string{fmt.Sprintf(text, all[0].good.ID)}, c.Notes...)
+	}
+	return c
+}
+
+func (r *Report) differences(all []changePoint) changed {
 	points := filter(all, func(t changePoint) bool { return t.good != nil })
-	c := changed{Ranges: slices.Concat(sharedRanges(points, commitOf), sharedRanges(points, buildOf))}
-	slices.SortStableFunc(c.Ranges, func(a, b codeRange) int { return cmp.Compare(b.jobs, a.jobs) })
-	c.Ranges = c.Ranges[:min(len(c.Ranges), maxRanges)]
+	ranges := allRanges(points)
 	moves := sharedMoves(points)
-	c.Moved = moves[:min(len(moves), maxMoves)]
-	if more := len(moves) - len(c.Moved); more > 0 {
+	c := changed{Ranges: ranges[:min(len(ranges), maxRanges)], Moved: moves[:min(len(moves), maxMoves)]}
+	if more := len(moves) - len(c.Moved) + len(ranges) - len(c.Ranges); more > 0 {
 		c.Notes = append(c.Notes, fmt.Sprintf("And %d more.", more))
 	}
-	if len(moves) == 0 && len(all) > 0 && !slices.ContainsFunc(all, func(t changePoint) bool { return !t.sharesAPin() }) {
-		c.Notes = append(c.Notes, "No pin or setting changed then.")
+	if len(moves) == 0 && len(all) > 0 {
+		c.Notes = append(c.Notes, whyNoMove(all)...)
 	}
 	if len(points) > 0 {
 		explained := r.explanationOf(points[0])
 		c.Grew = explained.grew
 		c.Notes = append(c.Notes, explained.notes...)
+		c.Commands = r.commandsFor(points[0])
 	}
 	return c
 }
 
+// whyNoMove says that nothing changed only where the runs' records show it.
+func whyNoMove(points []changePoint) []string {
+	podChanged := func(t changePoint) bool {
+		return t.good != nil && t.good.PodHash != t.bad.PodHash && t.good.PodHash != 0 && t.bad.PodHash != 0
+	}
+	switch {
+	case slices.ContainsFunc(points, podChanged):
+		return []string{"The job's pod changed then, in its script or some other way: compare the two runs' prowjob.json."}
+	case slices.ContainsFunc(points, func(t changePoint) bool { return !t.sharesAPin() }):
+		return nil
+	// Another repository may hold boot files, which are settings too.
+	case slices.ContainsFunc(points, func(t changePoint) bool { return !slices.Equal(t.good.Clones, t.bad.Clones) }):
+		return nil
+	}
+	return []string{"No pin or setting changed then."}
+}
+
+// allRanges has one for each clone and for Kubernetes: first those that moved, and those that most jobs share.
+func allRanges(points []changePoint) []codeRange {
+	ranges := sharedRanges(points, func(run *artifacts.ProwRun) version { return versionOf(run.Commit) })
+	others := map[string]bool{}
+	for _, t := range points {
+		for _, clone := range t.bad.Clones {
+			others[clone.Repo] = true
+		}
+	}
+	for _, repo := range slices.Sorted(maps.Keys(others)) {
+		ranges = append(ranges, sharedRanges(points, func(run *artifacts.ProwRun) version {
+			at := slices.IndexFunc(run.Clones, func(clone artifacts.Commit) bool { return clone.Repo == repo })
+			if at < 0 {
+				return version{}
+			}
+			return versionOf(run.Clones[at])
+		})...)
+	}
+	ranges = append(ranges, sharedRanges(points, buildOf)...)
+	slices.SortStableFunc(ranges, func(a, b codeRange) int { return cmp.Compare(b.jobs, a.jobs) })
+	return append(filter(ranges, func(span codeRange) bool { return !span.still }),
+		filter(ranges, func(span codeRange) bool { return span.still })...)
+}
+
 // sharesAPin reports whether the two runs recorded enough to say that nothing changed.
 func (t changePoint) sharesAPin() bool {
-	if t.good == nil {
+	if t.good == nil || t.good.FiguresOnly || t.bad.FiguresOnly {
 		return false
 	}
 	for name := range t.good.Pins {
@@ -104,8 +161,7 @@ type version struct {
 
 func shortCommit(sha string) string { return sha[:min(len(sha), 9)] }
 
-func commitOf(run *artifacts.ProwRun) version {
-	c := run.Commit
+func versionOf(c artifacts.Commit) version {
 	label := cmp.Or(strings.TrimSpace(c.Repo+" "+c.Branch), "Commit")
 	return version{label: label, text: shortCommit(c.SHA), repo: webAddress(c.Link), commit: c.SHA}
 }
@@ -125,10 +181,10 @@ func buildOf(run *artifacts.ProwRun) version {
 
 // sharedRanges gives a range for each line of development. Where jobs turned together, the cause came
 // after the latest of their good runs and before the earliest of their bad ones.
-func sharedRanges(points []changePoint, versionOf func(*artifacts.ProwRun) version) []codeRange {
+func sharedRanges(points []changePoint, versionIn func(*artifacts.ProwRun) version) []codeRange {
 	byLine := map[string][]changePoint{}
 	for _, t := range points {
-		if bad := versionOf(t.bad); bad.text != "" && versionOf(t.good).text != "" {
+		if bad := versionIn(t.bad); bad.text != "" && versionIn(t.good).text != "" {
 			byLine[bad.label] = append(byLine[bad.label], t)
 		}
 	}
@@ -139,7 +195,7 @@ func sharedRanges(points []changePoint, versionOf func(*artifacts.ProwRun) versi
 		first := slices.MinFunc(byLine[label], func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
 		together := filter(byLine[label], func(t changePoint) bool { return t.job == first.job || t.good.Started.Before(first.bad.Started) })
 		last := slices.MaxFunc(together, func(a, b changePoint) int { return a.good.Started.Compare(b.good.Started) })
-		span := rangeBetween(versionOf(last.good), versionOf(first.bad))
+		span := rangeBetween(versionIn(last.good), versionIn(first.bad))
 		span.jobs = len(together)
 		if len(together) > 1 {
 			span.Note = fmt.Sprintf("(what %d jobs share)", len(together))
@@ -153,7 +209,7 @@ func sharedRanges(points []changePoint, versionOf func(*artifacts.ProwRun) versi
 
 func rangeBetween(from, to version) codeRange {
 	if from.text == to.text {
-		return codeRange{Label: to.label, Text: "still " + to.text}
+		return codeRange{Label: to.label, Text: "still " + to.text, still: true}
 	}
 	span := codeRange{Label: to.label, Text: from.text + " → " + to.text}
 	if to.repo != "" && to.repo == from.repo {

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,44 +49,88 @@ const profiledRuns = 4
 // addShift files a change under its run.
 func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []shift {
 	moved := movedFigure{g, change}
-	t := changePoint{job: j, good: g.runs[change.At-1], bad: g.runs[change.At]}
+	t := changePoint{job: j, good: g.runs[change.LastOld], bad: g.runs[change.FirstNew]}
 	t.before = g.runs[min(change.At, max(change.From, change.At-profiledRuns)):change.At]
 	t.after = g.runs[change.At:min(len(g.runs), change.At+profiledRuns)]
 	if change.Creep {
-		t.good = g.runs[min(change.From, change.At-1)]
 		t.after = g.runs[max(change.At, len(g.runs)-profiledRuns):]
 	}
+	history := j.history()
+	byAge := func(a, b *artifacts.ProwRun) int { return slices.Index(history, a) - slices.Index(history, b) }
 	for i, s := range shifts {
-		// Noise can place two figures' changes a run apart. They are one shift, whose range holds both places.
 		first := s.figures[0].change
-		switch {
-		case first.Worse != change.Worse:
-			continue
-		case s.bad == t.bad, first.Creep && change.Creep:
-		case s.good == t.bad:
-			shifts[i].good = t.good
-		case s.bad == t.good:
-			shifts[i].bad = t.bad
-		default:
+		touch := !first.Creep && !change.Creep && byAge(s.good, t.bad) <= 0 && byAge(t.good, s.bad) <= 0
+		if first.Worse != change.Worse || (!touch && s.bad != t.bad && (!first.Creep || !change.Creep)) {
 			continue
 		}
 		shifts[i].figures = append(shifts[i].figures, moved)
+		if !touch {
+			return shifts
+		}
+		// Figures that moved together tell more of when than each alone. Noise can also place them a run apart.
+		goods := []*artifacts.ProwRun{s.good, t.good}
+		bads := []*artifacts.ProwRun{s.bad, t.bad}
+		good, bad := slices.MaxFunc(goods, byAge), slices.MinFunc(bads, byAge)
+		if good == bad {
+			good, bad = slices.MinFunc(goods, byAge), slices.MaxFunc(bads, byAge)
+		}
+		shifts[i].good = good
+		shifts[i].bad = bad
 		return shifts
 	}
 	return append(shifts, shift{changePoint: t, figures: []movedFigure{moved}})
 }
 
-// regressions gives the first bad runs of the figures that are worse now.
+// regressions gives the first bad runs of the figures that are worse now, the figure that moved most first.
 func (j *job) regressions() []shift {
+	size := func(g judgedFigure) float64 { return math.Abs(math.Log(g.Standing.After / g.Standing.Before)) }
+	figures := j.figuresIn(series.Worse)
+	slices.SortStableFunc(figures, func(a, b judgedFigure) int { return cmp.Compare(size(b), size(a)) })
 	var shifts []shift
-	for _, g := range j.figuresIn(series.Worse) {
+	for _, g := range figures {
 		shifts = j.addShift(shifts, g, g.Standing)
 	}
 	return shifts
 }
 
-// pastShifts gives every other change that was found.
+// witnesses are the runs from which the report says what changed.
+func (j *job) witnesses() []*artifacts.ProwRun {
+	var runs []*artifacts.ProwRun
+	for _, s := range j.regressions() {
+		runs = slices.Concat(runs, []*artifacts.ProwRun{s.good, s.bad}, s.before, s.after)
+	}
+	for _, s := range j.pastShifts() {
+		runs = append(runs, s.good, s.bad)
+	}
+	return runs
+}
+
+// isExact is false if the change may have come in a run between good and bad: one with no result, one that fits both levels,
+// or one that has been deleted.
+func (t changePoint) isExact() bool {
+	var previous string
+	for _, runs := range [][]artifacts.ProwRun{t.job.older, t.job.runs} {
+		for _, run := range runs {
+			if run.ID == t.bad.ID {
+				return t.good != nil && previous == t.good.ID && !run.AfterGap
+			}
+			previous = run.ID
+		}
+	}
+	return false
+}
+
+// since ends a sentence about a change that has a good run.
+func (t changePoint) since() string {
+	if t.isExact() {
+		return "since run " + t.bad.ID
+	}
+	return fmt.Sprintf("since some time after run %s, and by run %s", t.good.ID, t.bad.ID)
+}
+
+// pastShifts gives the last few of the other changes that were found, newest first.
 func (j *job) pastShifts() []shift {
+	const most = 4
 	var shifts []shift
 	for _, g := range j.gate {
 		for _, change := range g.Changes {
@@ -93,7 +139,8 @@ func (j *job) pastShifts() []shift {
 			}
 		}
 	}
-	return shifts
+	slices.SortStableFunc(shifts, func(a, b shift) int { return b.bad.Started.Compare(a.bad.Started) })
+	return shifts[:min(len(shifts), most)]
 }
 
 // acceptance is the YAML that accepts a regression.
@@ -116,7 +163,6 @@ func (s shift) descriptions() []string {
 
 // changePointViews gives what stands first, and then the past, newest first.
 func (r *Report) changePointViews(j *job) []changePointView {
-	const mostPast = 4
 	views := []changePointView{}
 	if j.state == failing || j.state == setup {
 		if t := j.breakage(); t.good != nil {
@@ -128,9 +174,7 @@ func (r *Report) changePointViews(j *job) []changePointView {
 		view.Accept = s.acceptance()
 		views = append(views, view)
 	}
-	past := j.pastShifts()
-	slices.SortStableFunc(past, func(a, b shift) int { return b.bad.Started.Compare(a.bad.Started) })
-	for _, s := range past[:min(len(past), mostPast)] {
+	for _, s := range j.pastShifts() {
 		// Profiles are fetched only for what stands.
 		s.before = nil
 		if s.figures[0].change.Worse {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
@@ -47,7 +48,7 @@ func (r *Report) Check() Check {
 		if len(j.gate) == 0 {
 			continue
 		}
-		c := result.Case{Name: j.name}
+		c := result.Case{Name: j.name, Output: reach([]*job{j})}
 		doubts := sentences(append([]string{j.unmeasured()}, j.doubts()...)...)
 		switch {
 		case j.state == stale || j.state == paused:
@@ -79,6 +80,9 @@ func (r *Report) Check() Check {
 		check.Suite.Cases = append(check.Suite.Cases, c)
 		check.Suite.Figures = append(check.Suite.Figures, j.ratios()...)
 	}
+	if seen := reach(r.jobs); seen != "" {
+		check.Lines = append(check.Lines, seen)
+	}
 	total := fmt.Sprintf("Checked %s: %d worse", english.Count(checked, "job"), check.Worse)
 	if unclear > 0 {
 		total += fmt.Sprintf(", %d unclear", unclear)
@@ -89,6 +93,37 @@ func (r *Report) Check() Check {
 	}
 	check.Lines = append(check.Lines, total)
 	return check
+}
+
+// reach says how far back the gate sees, since a level that only deleted runs held is lost to it.
+func reach(jobs []*job) string {
+	var counts []int
+	var oldest *artifacts.ProwRun
+	for _, j := range jobs {
+		measured := filter(j.history(), func(run *artifacts.ProwRun) bool { return len(run.Figures) > 0 })
+		if len(j.gate) == 0 || len(measured) == 0 {
+			continue
+		}
+		counts = append(counts, len(measured))
+		if oldest == nil || measured[0].Started.Before(oldest.Started) {
+			oldest = measured[0]
+		}
+	}
+	if oldest == nil {
+		return ""
+	}
+	runs := english.Count(slices.Max(counts), "run")
+	if slices.Min(counts) < slices.Max(counts) {
+		runs = fmt.Sprintf("%d to %s", slices.Min(counts), runs)
+	}
+	if len(counts) > 1 {
+		runs += " a job"
+	}
+	first := "run " + oldest.ID
+	if !oldest.Started.IsZero() {
+		first += " of " + oldest.Started.UTC().Format(time.DateOnly)
+	}
+	return plaintext.Blanked(fmt.Sprintf("The gate sees back %s, to %s at the earliest, and no regression from before that.", runs, first))
 }
 
 func indented(text string) []string {
@@ -120,9 +155,9 @@ func (r *Report) evidence(j *job) []string {
 	var lines []string
 	for _, shift := range j.regressions() {
 		for _, g := range shift.figures {
-			lines = append(lines, fmt.Sprintf("%s %s, since run %s.", g.figure.Name, g.amounts(g.change), g.runs[g.change.At].ID))
+			lines = append(lines, fmt.Sprintf("%s %s, %s.", g.figure.Name, g.amounts(g.change), shift.since()))
 		}
-		lines = append(lines, r.whatChanged([]changePoint{shift.changePoint}).lines()...)
+		lines = append(lines, r.differences([]changePoint{shift.changePoint}).lines()...)
 		lines = append(lines, "If that is the new normal, add to the spec:", shift.acceptance())
 	}
 	return lines

@@ -99,6 +99,9 @@ func (r *Report) detail(j *job, figures []figureView) detail {
 		if len(run.Flags) > 0 {
 			known.Flags = run.Flags
 		}
+		if len(run.Pod) > 0 {
+			known.Pod = run.Pod
+		}
 		if run.Parameters != nil && !run.Partial {
 			known.Parameters = run.Parameters
 			known.Cluster = run.Cluster
@@ -142,7 +145,7 @@ func (r *Report) runView(run artifacts.ProwRun) runView {
 			view.Breached = append(view.Breached, figure.Name)
 		}
 	}
-	view.Measured = newMeasuredView(run.Pods, nil, nil)
+	view.Measured = newMeasuredView(run.Pods, run.Histograms, run.Usage)
 	return view
 }
 

@@ -96,8 +96,8 @@ func gather(figure result.Figure, history []*artifacts.ProwRun) judgedFigure {
 			g.absent = ""
 		case run.Figures[i].Value == nil:
 			g.absent = run.Figures[i].Absent
-		case run.Partial:
-			g.absent = "the tester broke off"
+		case run.Untrusted(figure.Name) != "":
+			g.absent = run.Untrusted(figure.Name)
 		default:
 			g.missing = 0
 			g.runs = append(g.runs, run)
@@ -150,6 +150,13 @@ func (r *Report) runGate() {
 		})
 	}
 	_ = group.Wait() // Judging cannot fail.
+	if r.in.Complete != nil {
+		var witnesses []*artifacts.ProwRun
+		for _, j := range r.jobs {
+			witnesses = append(witnesses, j.witnesses()...)
+		}
+		r.in.Complete(witnesses)
+	}
 }
 
 func (j *job) headlineIndex(figure string) int {
@@ -199,11 +206,23 @@ func (j *job) unmeasured() string {
 	if len(names) == 0 {
 		return ""
 	}
+	if busy := j.busyNow(); busy != "" && busy == last.absent {
+		return fmt.Sprintf("Not judged: %s in %s, since %s.", strings.Join(names, ", "), lastRuns(last.missing), busy)
+	}
 	text := fmt.Sprintf("Not judged: %s, which %s did not measure", strings.Join(names, ", "), lastRuns(last.missing))
 	if last.absent != "" {
 		text += " (" + clip(last.absent) + ")"
 	}
 	return text + "."
+}
+
+// busyNow says how the machine was overloaded in the last run that passed or failed, if it was.
+func (j *job) busyNow() string {
+	history := j.history()
+	if len(history) == 0 {
+		return ""
+	}
+	return history[len(history)-1].Busy
 }
 
 // doubts names the figures that were measured, but shown neither to be the same nor to have changed.
@@ -224,8 +243,14 @@ func (j *job) doubts() []string {
 		names := strings.Join(tooFew, ", ")
 		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", names, runs, series.LeastRuns))
 	}
+	// Fewer could not hold a level of their own.
+	if unread := len(filter(j.older, isUnread)); unread >= series.LeastLevel && len(j.gate) > 0 {
+		lines = append(lines, fmt.Sprintf("%d older runs could not be read, and may have been better.", unread))
+	}
 	return lines
 }
+
+func isUnread(run artifacts.ProwRun) bool { return len(run.Problems) > 0 && len(run.Figures) == 0 }
 
 func (g judgedFigure) whatWouldTell() string {
 	switch {
@@ -239,6 +264,9 @@ func (g judgedFigure) whatWouldTell() string {
 
 func (j *job) gateNotes() []string {
 	notes := j.doubts()
+	if seen := reach([]*job{j}); seen != "" {
+		notes = append(notes, seen)
+	}
 	for _, g := range j.gate {
 		if g.accepted != nil {
 			notes = append(notes, fmt.Sprintf("Accepted: %s, since run %s: %s", g.figure.Name, g.runs[0].ID, g.accepted.Reason))
@@ -273,17 +301,12 @@ func (r *Report) IdleAcceptances() []string {
 	return lines
 }
 
-// Evidence tells which old runs show a regression that still stands: some from before it, and its first ones.
+// Evidence tells which older runs explain a change that the report shows, and so are worth keeping whole.
 func (r *Report) Evidence() func(job, run string) bool {
-	const each = 8
 	needed := map[[2]string]bool{}
 	for _, j := range r.jobs {
-		for _, g := range j.figuresIn(series.Worse) {
-			for _, from := range []int{g.Standing.From, g.Standing.At - each, g.Standing.At} {
-				for _, run := range g.runs[max(0, from):min(len(g.runs), from+each)] {
-					needed[[2]string{j.name, run.ID}] = true
-				}
-			}
+		for _, run := range j.witnesses() {
+			needed[[2]string{j.name, run.ID}] = true
 		}
 	}
 	return func(job, run string) bool { return needed[[2]string{job, run}] }

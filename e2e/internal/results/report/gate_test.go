@@ -74,6 +74,93 @@ func TestTheGateOnMadeUpHistoriesOfTheStockGrid(t *testing.T) {
 	}
 }
 
+// longJob is one job of stockGrid's kind with a longer past, of which a report shows the last 30 runs.
+func longJob(random *rand.Rand, runs int, factor func(run int) float64) artifacts.Job {
+	all := make([]artifacts.ProwRun, runs)
+	for i := range all {
+		value := 100 * factor(i) * math.Exp(0.05*random.NormFloat64())
+		if random.Float64() < 0.02 {
+			value *= 1.5
+		}
+		all[i] = artifacts.ProwRun{ID: fmt.Sprint(i), Started: now.Add(time.Duration(i-runs) * day), Outcome: artifacts.Passed}
+		all[i].Figures = []result.Figure{result.Measured("startup_p50_ms", "", result.Higher, value)}
+	}
+	return artifacts.Job{Name: fmt.Sprint("long-", random.Uint32()), Older: all[:runs-30], Runs: all[runs-30:]}
+}
+
+func TestTheGateOnMadeUpHistoriesThatAreLongOrBusy(t *testing.T) {
+	const each, runs, week = 100, 200, 7
+	random := rand.New(rand.NewPCG(17, 17))
+	// The four kinds of job make 400 figures, which is more than the stock grid has.
+	in := input()
+	began := map[string]int{}
+	var returned, old, busy []string
+	add := func(names *[]string, first int, job artifacts.Job) {
+		in.Jobs = append(in.Jobs, job)
+		*names = append(*names, job.Name)
+		began[job.Name] = first
+	}
+	var quiet []string
+	for range each {
+		mended := 20 + random.IntN(100)
+		back := mended + 10
+		add(&returned, back, longJob(random, runs, func(run int) float64 { return 1.3 * slowerFrom(mended, 1/1.3)(run) * slowerFrom(back, 1.3)(run) }))
+		add(&old, mended, longJob(random, runs, slowerFrom(mended, 1.3)))
+		job := longJob(random, runs, slowerFrom(runs-week, 2))
+		for i := range week {
+			job.Runs[29-i].Busy = "the machine was overloaded"
+		}
+		add(&busy, 0, job)
+		add(&quiet, 0, longJob(random, runs, steady))
+	}
+	jobs := map[string]*job{}
+	for _, j := range New(in).jobs {
+		jobs[j.name] = j
+	}
+	tally := func(names []string, holds func(j *job) bool) int {
+		return len(filter(names, func(name string) bool { return holds(jobs[name]) }))
+	}
+	isWorse := func(j *job) bool { return j.state == worse }
+	isPlaced := func(j *job) bool {
+		off := j.gate[0].Standing.At - began[j.name]
+		return isWorse(j) && off >= -1 && off <= 1
+	}
+	namesMachine := func(j *job) bool { return !isWorse(j) && strings.Contains(j.why, "overloaded") }
+	t.Logf("of %d jobs of %d runs: %d quiet ones alarm; %d steps of 30%% older than the page's runs are placed within a run, "+
+		"and %d that came back after 10 good runs; after a busy week, %d alarm and %d name the machine", each, runs,
+		tally(quiet, isWorse), tally(old, isPlaced), tally(returned, isPlaced), tally(busy, isWorse), tally(busy, namesMachine))
+	if tally(quiet, isWorse) > 0 || tally(old, isPlaced) < 95 || tally(returned, isPlaced) < 90 || tally(busy, namesMachine) < each {
+		t.Error("want none, at least 95, at least 90, and all to name the machine")
+	}
+}
+
+func TestABusyMachineLeavesOnlyItsOwnRunsAndFiguresUnjudged(t *testing.T) {
+	const busy = "the machine was overloaded: other programs used 3.0 cores"
+	for name, test := range map[string]struct {
+		figure            string
+		slowFrom, busyFor int
+		worse             int
+	}{
+		"slow only while busy": {"startup_p50_ms", 16, 4, 0},
+		"slow before that":     {"startup_p50_ms", 10, 4, 1},
+		"a count":              {"events_missed", 16, 4, 1},
+	} {
+		job := jobOf("job", passes(20), nil)
+		for i := range job.Runs {
+			job.Runs[i].Figures = []result.Figure{result.Measured(test.figure, "", result.Higher, slowerFrom(test.slowFrom, 2)(i))}
+			if i >= 20-test.busyFor {
+				job.Runs[i].Busy = busy
+			}
+		}
+		r := New(input(job))
+		check := r.Check()
+		named := strings.Contains(strings.Join(check.Lines, "\n"), busy) && strings.Contains(said(r), "its machine was overloaded")
+		if check.Worse != test.worse || named != result.Timed(test.figure) {
+			t.Errorf("%s: %q", name, check.Lines)
+		}
+	}
+}
+
 func TestGate(t *testing.T) {
 	for name, test := range map[string]struct {
 		runs   int
@@ -147,7 +234,7 @@ func TestTheTesterNamesItsHeadlineFigures(t *testing.T) {
 		job.Runs[i].Figures = append(job.Runs[i].Figures, result.Measured("achieved_rate", "1/s", result.Lower, slowerFrom(18, 0.4)(i)))
 	}
 	failure := New(input(job)).Check().Suite.Cases[1].Failure
-	if !strings.HasPrefix(failure, "achieved_rate 1 → 0.4 1/s (-60%), since run "+job.Runs[18].ID) || strings.Contains(failure, "startup") {
+	if !strings.HasPrefix(failure, "achieved_rate 1 → 0.4 per second (-60%), since run "+job.Runs[18].ID) || strings.Contains(failure, "startup") {
 		t.Errorf("got %q", failure)
 	}
 }

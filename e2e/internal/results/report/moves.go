@@ -43,9 +43,12 @@ func movedBetween(good, bad artifacts.ProwRun) []move {
 		}
 	}
 	pins := slices.Clone(moves)
-	for _, m := range append(recordedMoves(good, bad), differing("flag", good.Flags, bad.Flags)...) {
-		named := slices.ContainsFunc(moves, func(known move) bool { return known.Name == strings.TrimPrefix(m.Name, "--") })
-		isBuild := m.from == good.Kubernetes && m.to == bad.Kubernetes
+	inPod := append(differing("flag", good.Flags, bad.Flags), differing("pod", good.Pod, bad.Pod)...)
+	for _, m := range append(recordedMoves(good, bad), inPod...) {
+		named := slices.ContainsFunc(moves, func(known move) bool {
+			return known.Kind == "parameter" && "--"+known.Name == m.Name
+		})
+		isBuild := m.from != "" && m.from == good.Kubernetes && m.to == bad.Kubernetes
 		if !named && !isBuild && !slices.ContainsFunc(pins, m.follows) {
 			moves = append(moves, m)
 		}

@@ -44,7 +44,8 @@ func answersFirst(b *browser) {
 		"9 of the 10 failing jobs are crio and fedora-coreos",
 		slowJob+" is failing",
 		"All 4 jobs failing in setup are arm64, ec2 and grid density",
-		regressed+" is getting worse")
+		regressed+" is getting worse",
+		"ci-serial-al2023-amd64-1-35 runs fewer tests than it did")
 	b.expectText(".finding:nth-child(1)", "These results cannot tell crio and fedora-coreos apart.")
 	b.expectText(".finding:nth-child(1) .message", "the node never reported memory pressure")
 	b.expectText(".finding:nth-child(2) .message", "ms, above its limit of 5000 ms")
@@ -224,8 +225,8 @@ func keepsKeyboardHabits(b *browser) {
 		b.do(chromedp.KeyEvent(kb.Tab))
 		cards[evaluate[string](b, `document.activeElement.closest('.finding')?.textContent ?? ''`)] = true
 	}
-	if len(cards) != 5 {
-		b.tb.Errorf("Tab came to %d cards of 4", len(cards)-1)
+	if len(cards) != 6 {
+		b.tb.Errorf("Tab came to %d cards of 5", len(cards)-1)
 	}
 	for _, key := range []string{kb.End, kb.ArrowDown, kb.Home, kb.ArrowUp} {
 		b.press(key)

@@ -30,6 +30,8 @@ type Input struct {
 	Gate             GateOptions
 	// CPUProfile, if set, fetches a run's profile of a component.
 	CPUProfile func(run *artifacts.ProwRun, component string) (*profiles.Summary, error)
+	// Complete, if set, reads the rest of those runs that have their figures only.
+	Complete func(runs []*artifacts.ProwRun)
 	// Prow is the address of Prow's pages, for runs that do not give their own.
 	Prow string
 	// PageDir is the folder that the page will be in, for links to logs on disk.
@@ -69,8 +71,11 @@ type job struct {
 	index int
 	axes  map[string]string
 	runs  []artifacts.ProwRun
-	// older are some runs from before runs, which only the gate looks at.
-	older []artifacts.ProwRun
+	// older are the runs before runs, which only the gate looks at.
+	older      []artifacts.ProwRun
+	hasEarlier bool
+	// caseNames are by the hashes that runs have.
+	caseNames map[uint32]string
 	// problem says why the runs could not be listed, and paused why there are no new ones.
 	problem, paused string
 
@@ -99,7 +104,7 @@ func New(in Input) *Report {
 	}
 	r.explainRegressions()
 	r.axes = r.collectAxes()
-	r.findings = slices.Concat(r.findFailures(failing), r.findFailures(setup), r.findRegressions())
+	r.findings = slices.Concat(r.findFailures(failing), r.findFailures(setup), r.findRegressions(), r.findNotices())
 	return r
 }
 
@@ -107,6 +112,8 @@ func (r *Report) collectJobs() {
 	byName := map[string]*job{}
 	for _, found := range r.in.Jobs {
 		j := &job{name: found.Name, runs: found.Runs, older: found.Older, problem: found.Problem, axes: map[string]string{}}
+		j.hasEarlier = found.HasEarlier
+		j.caseNames = found.CaseNames
 		for _, run := range found.Runs {
 			if run.Axes != nil {
 				j.axes = maps.Clone(run.Axes)
@@ -125,8 +132,12 @@ func (r *Report) collectJobs() {
 		if byName[planned.Name] == nil {
 			byName[planned.Name] = &job{name: planned.Name}
 		}
-		byName[planned.Name].axes = planned.Axes
-		byName[planned.Name].paused = planned.Paused
+		j := byName[planned.Name]
+		j.paused = planned.Paused
+		// A local run records what it really ran on.
+		if len(j.runs) == 0 || !j.runs[len(j.runs)-1].Local {
+			j.axes = planned.Axes
+		}
 	}
 	for i, name := range slices.Sorted(maps.Keys(byName)) {
 		byName[name].index = i
@@ -193,16 +204,20 @@ func (r *Report) Summary() []string {
 	return lines
 }
 
-// Causes says, a line each, what is wrong with the jobs that fail or have no result.
+// Causes says, a line each, what is wrong with the jobs that fail, have no result or have a notice.
 func (r *Report) Causes() []string {
 	const most = 20
-	jobs := filter(slices.Concat(r.jobsIn(failing), r.jobsIn(setup), r.jobsIn(unknown)), func(j *job) bool { return len(j.runs) > 0 })
 	var lines []string
-	for _, j := range jobs[:min(len(jobs), most)] {
-		lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", j.name, j.why)))
+	for _, j := range slices.Concat(r.jobsIn(failing), r.jobsIn(setup), r.jobsIn(unknown)) {
+		if len(j.runs) > 0 {
+			lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", j.name, j.why)))
+		}
 	}
-	if len(jobs) > most {
-		lines = append(lines, fmt.Sprintf("  and %d more, on the page", len(jobs)-most))
+	for _, n := range r.notices() {
+		lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", n.job.name, n.text)))
+	}
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("  and %d more, on the page", len(lines)-most))
 	}
 	return lines
 }

@@ -110,10 +110,10 @@ func TestARunIsOverOnceItsDeadlineHasPassed(t *testing.T) {
 	}
 }
 
-func TestAPresubmitIsNeverRunOnlyIfEveryPullWasSearched(t *testing.T) {
+func TestAPresubmitWasNotAskedForOnlyIfEveryPullWasSearched(t *testing.T) {
 	in := input()
 	in.Planned = []Planned{{Name: "pull", Axes: map[string]string{artifacts.KindAxis: "presubmit"}}}
-	for searched, want := range map[bool]state{true: never, false: unknown} {
+	for searched, want := range map[bool]state{true: unasked, false: unknown} {
 		in.AllPullsSearched = searched
 		if got := New(in).jobs[0].state; got != want {
 			t.Errorf("searched %v: got %s, want %s", searched, got, want)

@@ -23,13 +23,16 @@ const (
 	unknown state = "unknown"
 	running state = "running"
 	never   state = "never"
+	unasked state = "unasked"
 	paused  state = "paused"
 	passing state = "passing"
 )
 
-var states = []state{failing, setup, worse, flaky, stale, unknown, running, passing, paused, never}
+var states = []state{failing, setup, worse, flaky, stale, unknown, running, passing, paused, never, unasked}
 
-var stateLabels = map[state]string{setup: "failing in setup", worse: "getting worse", unknown: "with no result", never: "never run"}
+var stateLabels = map[state]string{
+	setup: "failing in setup", worse: "getting worse", unknown: "with no result", never: "never run", unasked: "not asked for",
+}
 
 func (s state) label() string { return cmp.Or(stateLabels[s], string(s)) }
 
@@ -73,6 +76,8 @@ func (r *Report) judge(j *job) (state, string) {
 		return paused, j.paused
 	case len(j.runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit" && !r.in.AllPullsSearched:
 		return unknown, "No run was found. Not every pull request was searched, and a run whose pod never started leaves no other trace."
+	case len(j.runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit":
+		return unasked, ""
 	case len(j.runs) == 0:
 		return never, ""
 	}
@@ -90,7 +95,7 @@ func (r *Report) judge(j *job) (state, string) {
 	switch {
 	case isFailing:
 		last := settled[len(settled)-1]
-		why := sentences(streak(settled), whyFailed(last), note)
+		why := sentences(j.streak(settled), whyFailed(last), whyBusy(last), note)
 		if last.FailedInSetup() {
 			return setup, why
 		}
@@ -110,11 +115,23 @@ func (r *Report) judge(j *job) (state, string) {
 	return passing, note
 }
 
-func streak(settled []artifacts.ProwRun) string {
-	if length := len(settled) - failingSince(settled); length > 1 {
-		return fmt.Sprintf("%d runs in a row.", length)
+func (j *job) streak(settled []artifacts.ProwRun) string {
+	since := failingSince(settled)
+	length := len(settled) - since
+	switch {
+	case length == 1:
+		return ""
+	case since == 0 && j.hasEarlier:
+		return fmt.Sprintf("At least %d runs in a row.", length)
 	}
-	return ""
+	return fmt.Sprintf("%d runs in a row.", length)
+}
+
+func whyBusy(run artifacts.ProwRun) string {
+	if run.Busy == "" || strings.Contains(whyFailed(run), run.Busy) {
+		return ""
+	}
+	return "In that run " + run.Busy + "."
 }
 
 func flakiness(settled []artifacts.ProwRun) string {
@@ -128,10 +145,14 @@ func flakiness(settled []artifacts.ProwRun) string {
 			failures++
 		}
 	}
-	if flips < 2 {
-		return ""
+	if flips >= 2 {
+		return fmt.Sprintf("%d of the last %d runs failed.", failures, len(recent))
 	}
-	return fmt.Sprintf("%d of the last %d runs failed.", failures, len(recent))
+	if retried := filter(recent, func(run artifacts.ProwRun) bool { return len(run.Flakes) > 0 }); len(retried) > 0 {
+		last := retried[len(retried)-1].Flakes[0]
+		return fmt.Sprintf("In %d of %s, a case passed only on a retry: %s", len(retried), lastRuns(len(recent)), clip(last.Name))
+	}
+	return ""
 }
 
 // unjudged gives the runs since the last that passed or failed, newest first, but for those that are still going.
@@ -152,7 +173,7 @@ func (r *Report) unjudged(j *job) []artifacts.ProwRun {
 func outdates(unjudged []artifacts.ProwRun) bool {
 	aborted := 0
 	for _, run := range unjudged {
-		if run.Outcome == artifacts.Unfinished || run.Outcome == artifacts.Unreadable {
+		if run.Outcome == artifacts.Unfinished || run.Outcome == artifacts.Unreadable || run.Outcome == artifacts.NoTests {
 			return true
 		}
 		if run.Outcome == artifacts.Aborted {
@@ -176,6 +197,8 @@ func describeUnjudged(unjudged []artifacts.ProwRun) string {
 		return sentences(lead+" was aborted.", clip(newest.Cause))
 	case artifacts.Conflicted, artifacts.StoodIn:
 		return sentences(lead+" says nothing of the job.", clip(newest.Cause))
+	case artifacts.NoTests:
+		return sentences(lead+" is no pass.", clip(newest.Cause))
 	case artifacts.Unfinished:
 		return lead + " never recorded an end."
 	}
@@ -212,6 +235,9 @@ func whyFailed(run artifacts.ProwRun) string {
 		if run.Cases == 0 {
 			return "It failed and recorded no test case; see the log."
 		}
+		if len(run.Flakes) > 0 {
+			return "No test case failed but for those that passed on a retry; see the log."
+		}
 		return "No test case failed; see the log."
 	}
 	failure := run.Failures[0]
@@ -243,8 +269,8 @@ func (r *Report) outcome(run artifacts.ProwRun) string {
 		return "setup"
 	case r.isRunning(run):
 		return "running"
-	case run.Outcome == artifacts.Unfinished, run.Outcome == artifacts.Unreadable, run.Outcome == artifacts.StoodIn:
-		return "unknown"
+	case slices.Contains([]artifacts.Outcome{artifacts.Passed, artifacts.Failed, artifacts.Aborted, artifacts.Conflicted}, run.Outcome):
+		return string(run.Outcome)
 	}
-	return string(run.Outcome)
+	return "unknown"
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
 	"mime"
@@ -108,6 +109,8 @@ func (b *Bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case b.Region != "" && !strings.Contains(signature, b.Region):
 		w.Header().Set("X-Amz-Bucket-Region", b.Region)
 		http.Error(w, "<Error><Code>PermanentRedirect</Code></Error>", http.StatusMovedPermanently)
+	case r.Method != http.MethodGet && !b.meetsCondition(r, cmp.Or(query.Get("name"), key)):
+		http.Error(w, "<Error><Code>PreconditionFailed</Code></Error>", http.StatusPreconditionFailed)
 	case r.Method != http.MethodGet:
 		if err := b.upload(w, r, key); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -121,10 +124,29 @@ func (b *Bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case exists:
 		b.seen.Fetched = append(b.seen.Fetched, key)
 		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+		w.Header().Set("ETag", b.version(key))
+		w.Header().Set("X-Goog-Generation", b.version(key))
 		fmt.Fprint(w, content)
 	default:
 		http.Error(w, "<Error><Code>NoSuchKey</Code></Error>", http.StatusNotFound)
 	}
+}
+
+// version stands for both GCS's generation and S3's ETag. As in GCS, it is 0 for no object.
+func (b *Bucket) version(key string) string {
+	content, exists := b.files[key]
+	if !exists {
+		return "0"
+	}
+	return fmt.Sprint(1 + int64(crc32.ChecksumIEEE([]byte(content))))
+}
+
+func (b *Bucket) meetsCondition(r *http.Request, key string) bool {
+	wanted := cmp.Or(r.URL.Query().Get("ifGenerationMatch"), r.Header.Get("If-Match"))
+	if r.Header.Get("If-None-Match") == "*" {
+		wanted = "0"
+	}
+	return wanted == "" || wanted == b.version(key)
 }
 
 // upload takes S3's PUT, or GCS's POST of two parts: the object's description, and its content.

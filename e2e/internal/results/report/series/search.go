@@ -80,3 +80,65 @@ func sharpestEdges(scores []float64) (rise, fall int) {
 	}
 	return rise, fall
 }
+
+// bestDip finds the runs from start up to end that lie furthest below those on both sides. Its cost is infinite if there are none.
+func bestDip(scores []float64) (start, end int, best fit) {
+	level := Median(scores)
+	// The first search finds how deep the dip is, and the second its edges, which are where half that depth is crossed.
+	start, end = lowestSpan(smoothed(scores), level-2*noiseOf(scores))
+	if end > start {
+		start, end = lowestSpan(scores, level/2+Median(scores[start:end])/2)
+	}
+	if start < leastBefore || end-start < leastBefore || end > len(scores)-leastAfter {
+		return 0, 0, fit{cost: math.Inf(1)}
+	}
+	best, _ = fitSteps(scores, start, end)
+	return start, end, best
+}
+
+// lowestSpan gives the runs in a row whose distances below a line add up to the most.
+func lowestSpan(scores []float64, line float64) (start, end int) {
+	var most, sum float64
+	from := 0
+	for i, score := range scores {
+		sum += line - score
+		if sum <= 0 {
+			sum = 0
+			from = i + 1
+		} else if sum > most {
+			most = sum
+			start = from
+			end = i + 1
+		}
+	}
+	return start, end
+}
+
+// noiseOf goes by the differences between neighbours, which steps and slopes hardly move.
+func noiseOf(scores []float64) float64 {
+	differences := make([]float64, len(scores)-1)
+	for i := range differences {
+		differences[i] = math.Abs(scores[i+1] - scores[i])
+	}
+	return max(leastNoise, madToNoise*Median(differences)/math.Sqrt2)
+}
+
+// placed finds how far to each side a step could be moved, and still be a hundredth as likely.
+func (j judge) placed(step Change, before, after stretch) Change {
+	const hundredth = 4.6 // ln(100)
+	noise := noiseOf(j.scores)
+	// forNew is the logarithm of how much likelier a run is on the new level than on the old.
+	forNew := func(run int) float64 {
+		middle := before.last/2 + after.first/2
+		return (j.scores[run] - middle) * (after.first - before.last) / (noise * noise)
+	}
+	step.LastOld = step.At - 1
+	for against := -forNew(step.LastOld); against < hundredth && step.LastOld > before.from; against -= forNew(step.LastOld) {
+		step.LastOld--
+	}
+	step.FirstNew = step.At
+	for against := forNew(step.FirstNew); against < hundredth && step.FirstNew < after.to-1; against += forNew(step.FirstNew) {
+		step.FirstNew++
+	}
+	return step
+}

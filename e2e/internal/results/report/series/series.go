@@ -18,6 +18,8 @@ const (
 	// A step needs this many runs on each side.
 	leastBefore = 3
 	leastAfter  = 2
+	// LeastLevel is the fewest runs whose level a job is held to.
+	LeastLevel = leastBefore
 	// LeastRuns is the fewest that are judged.
 	LeastRuns = 6
 	// searchCost pays for trying every run as the step. TestQuietSeries holds it to FalseAlarms.
@@ -27,6 +29,8 @@ const (
 	// creepRuns is the fewest in which a creep is told from a step.
 	creepRuns  = 12
 	confidence = 0.95
+	// usualRuns is the length of history for which searchCost was set.
+	usualRuns = 30
 	// mostRunsNeeded is where an estimate of the runs needed stops being useful.
 	mostRunsNeeded = 100
 )
@@ -59,7 +63,10 @@ type Change struct {
 	// At is the first run on the new level. In a creep it is the first that has drifted by LeastChange.
 	At int
 	// From is the first run of the old level.
-	From          int
+	From int
+	// A step came after LastOld and no later than FirstNew. The runs between the two could be on either level.
+	LastOld, FirstNew int
+
 	Before, After float64
 	Worse, Creep  bool
 }
@@ -155,14 +162,22 @@ func (j judge) divide(from, to int) []stretch {
 		// The levels are fitted to the same runs, which flatters a short series.
 		return (flat.cost - f.cost - excuseCost*float64(f.strays)) * float64(len(scores)-2) / float64(len(scores))
 	}
+	// A good spell that came and went is no single step, and in a long history it is few of the runs.
+	start, end, dip := bestDip(scores)
+	if evidence(dip) <= j.bar+searchCost+math.Log(max(1, float64(len(scores))/usualRuns)) {
+		dip.cost = math.Inf(1)
+	}
 	if len(scores) >= creepRuns {
 		line, levels := fitLine(scores)
-		if line.cost < step.cost && evidence(line) > j.bar-searchCost/2 {
+		if line.cost < min(step.cost, dip.cost) && evidence(line) > j.bar-searchCost/2 {
 			return []stretch{{from: from, to: to, first: levels[0], last: levels[len(levels)-1]}}
 		}
 	}
 	if evidence(step) > j.bar {
 		return append(j.divide(from, from+cut), j.divide(from+cut, to)...)
+	}
+	if !math.IsInf(dip.cost, 1) {
+		return slices.Concat(j.divide(from, from+start), j.divide(from+start, from+end), j.divide(from+end, to))
 	}
 	// A regression that came and went is no single step, and would pass for noise.
 	rise, fall := sharpestEdges(scores)
@@ -205,11 +220,13 @@ func (j judge) changes(stretches []stretch) []Change {
 		if i > 0 && j.matters(s.first-stretches[i-1].last) {
 			before := stretches[i-1]
 			step := Change{At: s.from, From: before.from, Before: j.tail(before), After: j.head(s), Worse: s.first > before.last}
-			changes = append(changes, step)
+			changes = append(changes, j.placed(step, before, s))
 		}
 		if j.matters(s.last - s.first) {
 			at := j.firstBeyond(s, s.first)
 			creep := Change{At: at, From: s.from, Before: j.head(s), After: j.tail(s), Worse: s.last > s.first, Creep: true}
+			creep.LastOld = min(s.from, at-1)
+			creep.FirstNew = at
 			changes = append(changes, creep)
 		}
 	}
@@ -248,10 +265,13 @@ func (j judge) regression(stretches []stretch) (Change, bool) {
 	if stretches[best].first < stretches[best].last {
 		change.Before = j.head(stretches[best])
 	}
-	if !isBad(stretches[bad].first) {
-		change.At = j.firstBeyond(stretches[bad], bestLevel)
-		change.Creep = true
+	if bad > 0 && isBad(stretches[bad].first) {
+		return j.placed(change, stretches[bad-1], stretches[bad]), true
 	}
+	change.At = j.firstBeyond(stretches[bad], bestLevel)
+	change.LastOld = min(change.From, change.At-1)
+	change.FirstNew = change.At
+	change.Creep = true
 	return change, true
 }
 

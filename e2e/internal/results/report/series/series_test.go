@@ -59,6 +59,38 @@ func TestQuietSeries(t *testing.T) {
 	}
 }
 
+func TestLongQuietSeries(t *testing.T) {
+	options := Options{LeastChange: 0.1, Recent: 6, Series: 2}
+	random := rand.New(rand.NewPCG(500, 30))
+	alarms := 2 * share(400, func() bool { return Judge(history(random, 500, 0.3, steady), options).Verdict == Worse })
+	t.Logf("500 runs, noise 0.3: %.1f%% of grids alarm", 100*alarms)
+	if alarms > FalseAlarms {
+		t.Errorf("more than %v", FalseAlarms)
+	}
+}
+
+func TestAStepThatNoiseBlursIsGivenARangeThatHoldsIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	var caught, exact, held int
+	for range 300 {
+		got := Judge(history(random, 60, 0.1, step(30, 1.25)), stock)
+		if got.Verdict != Worse || got.Standing.Creep {
+			continue
+		}
+		caught++
+		if got.Standing.At == 30 {
+			exact++
+		}
+		if got.Standing.LastOld < 30 && got.Standing.FirstNew >= 30 {
+			held++
+		}
+	}
+	t.Logf("of %d caught, %d are placed exactly, and the range holds %d", caught, exact, held)
+	if caught < 200 || held < caught*9/10 {
+		t.Error("want the range to hold nine in ten")
+	}
+}
+
 func TestChangesThatAreCaught(t *testing.T) {
 	for name, test := range map[string]struct {
 		runs   int
@@ -72,6 +104,7 @@ func TestChangesThatAreCaught(t *testing.T) {
 		"1% a run":                          {30, func(run int) float64 { return math.Pow(1.01, float64(run)) }, 0.9},
 		"0.3% a run, in a longer history":   {90, func(run int) float64 { return math.Pow(1.003, float64(run)) }, 0.95},
 		"a doubling that was half mended":   {30, func(run int) float64 { return step(10, 2)(run) * step(20, 0.7)(run) }, 0.85},
+		"halved for four runs, long ago":    {1000, func(run int) float64 { return step(400, 0.5)(run) * step(404, 2)(run) }, 0.95},
 		"a doubling after a planned saving": {30, func(run int) float64 { return step(10, 0.5)(run) * step(28, 2)(run) }, 0.9},
 	} {
 		random := rand.New(rand.NewPCG(1, 1))

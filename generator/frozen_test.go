@@ -169,6 +169,16 @@ func TestAFreezeCoversThePresetsThatItsJobsUse(t *testing.T) {
 	}
 }
 
+func TestAPresetThatOnlyComesIntoViewNeedsNoThaw(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, strings.Replace(presetSpec, "presetsFrom: [others.yaml]", "", 1))
+	f.generate()
+	f.write("matrix/named.yaml", "presetsFrom: [others.yaml]")
+	assertSame(t, "", f.warnings())
+	f.write("matrix/named.yaml", f.read("others.yaml"))
+	assertSame(t, "", f.warnings())
+}
+
 func TestALockFromBeforePresetsWereFrozenOpens(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, presetSpec)
@@ -176,6 +186,7 @@ func TestALockFromBeforePresetsWereFrozenOpens(t *testing.T) {
 	lock := f.read("matrix/grid.lock")
 	old := regexp.MustCompile(`frozen 1.1 preset .*`).ReplaceAllString(lock, "frozen 1.1 field name 9a8b7c6d5e4f")
 	f.write("matrix/grid.lock", old)
+	assertClean(f)
 	f.generate()
 	assertSame(t, lock, f.read("matrix/grid.lock"))
 }

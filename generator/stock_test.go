@@ -43,7 +43,7 @@ const standInAMI, standInVersion = "ami-stand-in", "v1.0.0-stand-in"
 // newStandIns makes a PATH of programs that record their arguments. aws prints $AWS_REPLY.
 func newStandIns(f fixture) {
 	replies := map[string]string{"aws": `echo "$AWS_REPLY"; exit "$AWS_STATUS"`, "curl": "echo " + standInVersion}
-	for _, silent := range []string{"git", "go", "kubetest2", "make", "prowgrid"} {
+	for _, silent := range []string{"git", "go", "grep", "kubetest2", "make", "prowgrid", "sed"} {
 		replies[silent] = ""
 	}
 	for name, reply := range replies {
@@ -111,6 +111,8 @@ func TestStockLoadsWithUpstreamsProwConfig(t *testing.T) {
 	f := stockCopy(t)
 	f.write("matrix/prow.yaml", fmt.Sprintf("apiVersion: prowgrid/v1\nprowConfig: %q\npresetsFrom: [%q]\n",
 		upstream+"/prow-config.yaml", upstream+"/sig-node/ec2-containerd.yaml"))
+	written, _ := f.generate().Files()
+	assertSame(t, []string{"matrix/grid.lock"}, written)
 	assertClean(f)
 }
 
@@ -172,7 +174,7 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 		// The pin reaches kubetest2, or else aws, whose answer does.
 		reader := argv
 		if looksUpAMI {
-			reader = made[0]
+			reader = made[slices.IndexFunc(made, func(call []string) bool { return call[0] == "aws" })]
 		}
 		image := images[job.Name]
 		if image == "" || !slices.ContainsFunc(reader, func(arg string) bool { return arg == image || strings.HasSuffix(arg, "="+image) }) {
@@ -235,7 +237,7 @@ func TestStockJobsStopIfTheirAMIIsGone(t *testing.T) {
 			status int
 		}{{"None", 0}, {"", 0}, {standInAMI, 254}} {
 			run := runAmongStandIns(f, job, reply.text, reply.status)
-			if run.err == nil || len(run.calls) != 1 || reply.status == 0 && !strings.HasPrefix(run.stderr, "No AMI ") {
+			if run.err == nil || run.calls[len(run.calls)-1][0] != "aws" || reply.status == 0 && !strings.HasPrefix(run.stderr, "No AMI ") {
 				t.Errorf("%s, when aws gives %v: %v after %q, saying %q", system, reply, run.err, run.calls, run.stderr)
 			}
 		}

@@ -40,13 +40,14 @@ grids:
   # Features behind a gate, special disks, and tests that are costly or not yet sorted. These run weekly, and on request.
   extras:
     <<: *node-e2e
+    use: [sig-node-e2e, weekly]
     where:
       - {release: master, cri: crio, os: fedora-coreos,
          scenario: [imagefs, imagefs-gc, splitfs, splitfs-gc, evented-pleg, memory-qos, dra, dra-alpha, unlabelled, performance]}
       - {release: master, cri: containerd, os: [cos, ubuntu-gke], arch: amd64, scenario: [pod-level, flaky]}
       - {release: master, cri: containerd, os: ubuntu-gke, arch: amd64, scenario: evented-pleg}
 
-  # The grids above use the containerd that comes with the OS. These two try others, which their jobs' names call c8d.
+  # The grids above use the containerd of the OS image, or else the release's pin. These two try others, which their jobs' names call c8d.
   containerd-main:
     <<: *node-e2e
     use: [sig-node-e2e, other-containerd]
@@ -60,7 +61,7 @@ grids:
   # On COS, each runs on the milestone that ships that version.
   containerd-versions:
     <<: *node-e2e
-    use: [sig-node-e2e, other-containerd]
+    use: [sig-node-e2e, other-containerd, weekly]
     where: {release: master, arch: amd64, cri: containerd, os: [cos, ubuntu-gke]}
     axes:
       containerd:
@@ -102,10 +103,6 @@ templates:
       - {where: {os: al2023}, use: [ami-by-name]}
       - where: {kind: periodic}
         dashboards: ["sig-node-grid-{{slug .release}}", "sig-node-grid-{{.os}}"]
-      - where: {cloud: gce, arch: arm64}
-        job:
-          annotations:
-            description: "Node e2e, {{.scenario}}: {{.branch}} on {{.image}} with {{.cri}}. Its boot file upgrades every package"
 
   other-containerd:
     job:

@@ -38,7 +38,7 @@ axes:
       reason: Amazon Linux is an EC2 image
       vars: {owner: "137112412989", bootFile: al2023-6.1.yaml}
 
-  # Load jobs install the version that the release pins under this name. Node e2e takes what upstream's boot files give.
+  # A job installs the version that the release pins under this name. Node e2e on GCE takes the image's own containerd.
   cri: [containerd, crio]
 
   arch: [amd64, arm64]
@@ -51,8 +51,8 @@ templates:
   tiers:
     rules:
       - where: {kind: periodic}
-        every: 7d
-        vars: {failuresToAlert: 1, staleHours: 192}
+        every: 24h
+        vars: {failuresToAlert: 2, staleHours: 54}
         job:
           annotations:
             testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -60,11 +60,9 @@ templates:
             testgrid-alert-stale-results-hours: "{{.staleHours}}"
             testgrid-days-of-results: "60"      # the usual 15 would show two runs of a weekly job
         rules:
-          - where: {release: master, grid: [conformance, scenarios, containerd-main, density, watch]}
-            every: 24h
-            vars: {failuresToAlert: 2, staleHours: 54}
+          - {where: {release: "<master"}, use: [weekly]}
           # The baseline: conformance on the OSes that belong to no cloud vendor.
-          - where: {grid: conformance, os: [ubuntu2604, fedora-coreos]}
+          - where: {scenario: conformance, os: [ubuntu2604, fedora-coreos]}
             every: 8h
             vars: {failuresToAlert: 3, staleHours: 24}
             rules:
@@ -72,6 +70,11 @@ templates:
           # Rules that make a job block a release go here.
       - where: {kind: presubmit}
         dashboards: [sig-node-grid-presubmits]
+
+  # For release branches. A grid of costly or unsorted tests uses it too, after tiers.
+  weekly:
+    every: 7d
+    vars: {failuresToAlert: 1, staleHours: 192}
 
   # What test-infra asks of a periodic that blocks a release. Used from `tiers`, its dashboard comes first, and so gets the alerts.
   release-blocking:

@@ -116,7 +116,10 @@ templates:
         description: "Load, {{.suite}} {{.workload}}: {{.branch}} on {{.image}}"
     rules:
       - {where: {os: fedora-coreos}, kubetest2: {flags: {ssh-user: core}}}
-      - {where: {os: al2023}, kubetest2: {flags: {image-project: "{{.owner}}"}}}
+      - where: {os: al2023}
+        kubetest2: {flags: {image-project: "{{.owner}}"}}
+        floating:
+          OS packages: the deployer installs iptables, which the image lacks, from the vendor's mirror
       - where: {kind: periodic}
         dashboards: ["sig-node-grid-{{.suite}}"]
 

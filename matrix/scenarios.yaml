@@ -3,6 +3,7 @@
 #
 #   focus, skip     tags in the names of tests. A test runs if it has one of the first, and none of the second
 #   userData        the boot file, in test-infra's jobs/e2e_node
+#   crioVersion     a tag or a commit of CRI-O, in place of the release's pin. On EC2, containerdVersion does the same
 #   suiteFlags      flags of e2e_node.test
 #   suiteTimeout    for a scenario that uses one-at-a-time; its job gets an hour more
 #   only            where the scenario can run
@@ -126,8 +127,13 @@ axes:
     cgroupv1:
       only: {os: cos}
       reason: only COS has boot files that switch to cgroup v1
-      use: [containerd-build]
+      use: [containerd-build, pinned-containerd]
+      job:
+        extra_refs: [{org: containerd, repo: containerd, base_sha: '{{pin "git/containerd"}}'}]
+      floating:
+        COS's mounter: the boot file downloads it from an address that has no version
       vars:
+        containerdBootFile: "{{.containerdDir}}/test/e2e_node/init.yaml"
         focus: [NodeConformance]
         skip: [Flaky, Slow, Serial]
         image: '{{pin .cloud "cos-cgroupv1" .arch}}'    # its own pin, held on the milestone that those files are for

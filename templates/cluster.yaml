@@ -4,6 +4,8 @@
 use: [base]
 vars:
   ec2DeployerVersion: d4b7e697901a      # a commit of kubernetes-sigs/provider-aws-test-infra
+floating:
+  runtime containerd: upstream's deployers install the one that they choose; the template vm takes the pinned one
 job:
   decoration_config: {timeout: 90m}
 kubetest2:

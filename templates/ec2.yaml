@@ -4,6 +4,8 @@
 vars:
   machine: m6a.large
   largeMachine: m6a.xlarge
+floating:
+  preset preset-e2e-containerd-ec2: it names the region and user of the build cluster's account, which must follow that account
 job:
   cluster: eks-prow-build-cluster
   labels: {preset-e2e-containerd-ec2: "true"}

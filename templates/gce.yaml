@@ -5,6 +5,9 @@ vars:
   zone: us-central1-b
   machine: e2-standard-2
   largeMachine: e2-standard-4
+floating:
+  preset preset-service-account: it brings the build cluster's credentials, which must follow that cluster
+  preset preset-k8s-ssh: it brings the build cluster's credentials, which must follow that cluster
 job:
   cluster: k8s-infra-prow-build
   labels: {preset-service-account: "true", preset-k8s-ssh: "true"}

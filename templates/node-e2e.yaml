@@ -21,7 +21,12 @@ rules:
   - where: {cloud: gce}
     job:
       extra_refs:
-        - {org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra, auxiliary: true}
+        - org: kubernetes
+          repo: test-infra
+          base_ref: master
+          base_sha: '{{pin "git/test-infra"}}'
+          path_alias: k8s.io/test-infra
+          auxiliary: true
     kubetest2:
       testerFlags:
         gcp-zone: "{{.zone}}"
@@ -39,16 +44,34 @@ rules:
 
   # An OS on EC2 sets the var `bootFile`: one in this repository's config/.
   - where: {cloud: ec2}
-    vars: {cpu: 7, memory: 10Gi}
+    use: [pinned-containerd]
+    vars:
+      cpu: 7
+      memory: 10Gi
+      containerdBootFile: config/{{.bootFile}}
+      envAddress: /test-infra/{{pin "git/test-infra"}}/
+      scriptAddress: /provider-aws-test-infra/{{pin "git/provider-aws-test-infra"}}/
+    floating:
+      OS packages: the boot file installs a few from the vendor's mirror, which keeps only the newest
     job:
       extra_refs:
         - org: kubernetes-sigs
           repo: provider-aws-test-infra
           base_ref: main
+          base_sha: '{{pin "git/provider-aws-test-infra"}}'
           path_alias: sigs.k8s.io/provider-aws-test-infra
           workdir: true
           auxiliary: true
     kubetest2:
+      setup:
+        # The machine fetches a script and its settings by address, from the main branches.
+        - |
+          sed -i {{quote .containerdBootFile}} \
+            -e 's|/test-infra/master/|{{.envAddress}}|' \
+            -e 's|/provider-aws-test-infra/main/|{{.scriptAddress}}|'
+          grep -q {{.envAddress}} {{quote .containerdBootFile}} &&
+            grep -q {{.scriptAddress}} {{quote .containerdBootFile}} ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
       testerFlags:
         provider: ec2
         images: {shell: $AMI}

@@ -25,8 +25,9 @@ kubetest2:
     runtime-version: "{{pin .cri}}"
 rules:
   # Eight CPUs, since the control plane and the tester share the machine with the node.
+  # On arm64 in GCE two, the only size that upstream's jobs are known to get in a Boskos project.
   - {where: {cloud: gce, arch: amd64}, vars: {loadMachine: n2d-standard-8}}
-  - {where: {cloud: gce, arch: arm64}, vars: {loadMachine: t2a-standard-8}}
+  - {where: {cloud: gce, arch: arm64}, vars: {loadMachine: t2a-standard-2}}
   - {where: {cloud: ec2, arch: amd64}, vars: {loadMachine: m6a.2xlarge}}
   - {where: {cloud: ec2, arch: arm64}, vars: {loadMachine: m6g.2xlarge}}
   - where: {cloud: gce}

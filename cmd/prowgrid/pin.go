@@ -25,7 +25,13 @@ func newPinListCommand(a *app) *cobra.Command {
 	}
 	format := formatFlag(cmd, "text", "json")
 	eachJob := cmd.Flags().Bool("jobs", false, "show each image in full, and name its jobs")
+	floating := cmd.Flags().Bool("floating", false, "show what no pin holds: all that each release's jobs still take from a moving place")
 	cmd.RunE = func(_ *cobra.Command, patterns []string) error {
+		if *floating && len(patterns) > 0 {
+			return usagef("--floating shows what has no pin, so it takes no pattern")
+		} else if *floating {
+			return a.listFloating(*format, *eachJob)
+		}
 		listing, err := a.listPins(patterns)
 		switch {
 		case err != nil:
@@ -39,6 +45,18 @@ func newPinListCommand(a *app) *cobra.Command {
 		return printPinTable(a.stdout, listing)
 	}
 	return cmd
+}
+
+func (a *app) listFloating(format string, eachJob bool) error {
+	project, err := generator.Open(a.dir)
+	if err != nil {
+		return err
+	}
+	if format == "json" {
+		return writeJSON(a.stdout, project.Floating())
+	}
+	printFloating(a.stdout, project.Floating(), eachJob)
+	return nil
 }
 
 func (a *app) listPins(patterns []string) (generator.PinListing, error) {
@@ -110,7 +128,7 @@ func newPinUpdateCommand(a *app) *cobra.Command {
 func newPinSetCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "set NAME IMAGE",
-		Short:             "Give a pin an image by hand",
+		Short:             "Give a pin an image, a version or a commit by hand",
 		Example:           `  prowgrid pin set gce/cos/amd64 IMAGE --release 1.37 --reason "renamed from beta to stable"`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completePins,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 func printPinTable(w io.Writer, listing generator.PinListing) error {
@@ -81,6 +82,30 @@ func printPinJobs(w io.Writer, listing generator.PinListing) {
 		for _, job := range pin.Jobs {
 			fmt.Fprintf(w, "  %s\n", job)
 		}
+	}
+}
+
+func printFloating(w io.Writer, listing generator.FloatingListing, eachJob bool) {
+	var last generator.FloatingInput
+	for i, input := range listing.Floating {
+		if input.What != last.What || input.Reason != last.Reason {
+			if i > 0 {
+				fmt.Fprintln(w)
+			}
+			fmt.Fprintf(w, "%s: %s\n", oneLine(input.What), oneLine(input.Reason))
+		}
+		last = input
+		fmt.Fprintf(w, "  %s: %s\n", input.Release, english.Count(len(input.Jobs), "job"))
+		if eachJob {
+			fmt.Fprintf(w, "    %s\n", strings.Join(input.Jobs, "\n    "))
+		}
+	}
+	if len(listing.Floating) == 0 {
+		fmt.Fprintln(w, "No release's job names a branch, a tag or a download that can move.")
+	}
+	fmt.Fprintln(w, "\nNot looked into: the files that jobs clone, and Prow's own programs and defaults.")
+	if !listing.Frozen {
+		fmt.Fprintln(w, "frozenReleases is not set, so an edit to the spec or to a preset reaches every release.")
 	}
 }
 

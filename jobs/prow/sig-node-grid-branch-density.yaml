@@ -678,7 +678,7 @@ periodics:
           --image=ubuntu-gke-2404-1-34-arm64-v20260805 \
           --image-project=ubuntu-os-gke-cloud \
           --kubernetes-version=https://dl.k8s.io/ci/latest-1.37.txt \
-          --machine-type=t2a-standard-8 \
+          --machine-type=t2a-standard-2 \
           --max-lifetime=2h \
           --runtime=containerd \
           --runtime-version=v2.3.4 \
@@ -816,7 +816,7 @@ periodics:
           --image=ubuntu-gke-2404-1-34-arm64-v20260805 \
           --image-project=ubuntu-os-gke-cloud \
           --kubernetes-version=https://dl.k8s.io/ci/latest-1.34.txt \
-          --machine-type=t2a-standard-8 \
+          --machine-type=t2a-standard-2 \
           --max-lifetime=2h \
           --runtime=crio \
           --runtime-version=v1.34.11 \

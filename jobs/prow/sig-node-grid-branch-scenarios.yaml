@@ -19,7 +19,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: features
     prowgrid/release: "1.35"
+    pin.prowgrid/crio: v1.35.6
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -35,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -43,21 +46,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -88,7 +94,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: "1.37"
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -104,6 +112,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -112,21 +121,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -157,7 +169,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial-slow
     prowgrid/release: "1.36"
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -173,6 +187,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -181,21 +196,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -226,7 +244,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: managers
     prowgrid/release: "1.35"
+    pin.prowgrid/crio: v1.35.6
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -242,6 +262,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -250,21 +271,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -295,7 +319,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: managers
     prowgrid/release: "1.34"
+    pin.prowgrid/crio: v1.34.11
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -311,6 +337,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -319,21 +346,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -364,7 +394,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: swap
     prowgrid/release: "1.36"
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -380,6 +412,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -388,21 +421,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=270m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=270m
       resources:
         requests:
           cpu: 4
@@ -433,7 +469,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: swap
     prowgrid/release: "1.34"
+    pin.prowgrid/crio: v1.34.11
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -449,6 +487,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -457,21 +496,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=270m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=270m
       resources:
         requests:
           cpu: 4
@@ -503,6 +545,7 @@ periodics:
     prowgrid/scenario: features
     prowgrid/release: "1.37"
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -518,6 +561,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -567,6 +611,7 @@ periodics:
     prowgrid/scenario: serial
     prowgrid/release: "1.34"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -582,6 +627,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -631,6 +677,7 @@ periodics:
     prowgrid/scenario: serial-slow
     prowgrid/release: "1.34"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -646,6 +693,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -695,6 +743,7 @@ periodics:
     prowgrid/scenario: managers
     prowgrid/release: "1.37"
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -710,6 +759,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -758,7 +808,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: cgroupv1
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+    pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -774,6 +827,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -781,27 +835,55 @@ periodics:
     base_ref: main
     path_alias: github.com/containerd/containerd
     auxiliary: true
+    base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
   spec:
     containers:
     - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=cos-cloud
-      - --images=cos-121-18867-528-43
-      - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=cos-cloud \
+          --images=cos-121-18867-528-43 \
+          '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -827,7 +909,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: cgroupv1
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+    pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -843,6 +928,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -850,27 +936,55 @@ periodics:
     base_ref: main
     path_alias: github.com/containerd/containerd
     auxiliary: true
+    base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
   spec:
     containers:
     - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=cos-cloud
-      - --images=cos-121-18867-528-43
-      - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=cos-cloud \
+          --images=cos-121-18867-528-43 \
+          '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -896,7 +1010,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: cgroupv1
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+    pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -912,6 +1029,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -919,27 +1037,55 @@ periodics:
     base_ref: main
     path_alias: github.com/containerd/containerd
     auxiliary: true
+    base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
   spec:
     containers:
     - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=cos-cloud
-      - --images=cos-121-18867-528-43
-      - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=cos-cloud \
+          --images=cos-121-18867-528-43 \
+          '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -965,7 +1111,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: cgroupv1
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+    pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -981,6 +1130,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -988,27 +1138,55 @@ periodics:
     base_ref: main
     path_alias: github.com/containerd/containerd
     auxiliary: true
+    base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
   spec:
     containers:
     - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=cos-cloud
-      - --images=cos-121-18867-528-43
-      - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=cos-cloud \
+          --images=cos-121-18867-528-43 \
+          '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -1035,6 +1213,7 @@ periodics:
     prowgrid/scenario: standalone
     prowgrid/release: "1.37"
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1050,6 +1229,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1099,6 +1279,7 @@ periodics:
     prowgrid/scenario: standalone
     prowgrid/release: "1.36"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1114,6 +1295,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1163,6 +1345,7 @@ periodics:
     prowgrid/scenario: standalone
     prowgrid/release: "1.35"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1178,6 +1361,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1227,6 +1411,7 @@ periodics:
     prowgrid/scenario: standalone
     prowgrid/release: "1.34"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1242,6 +1427,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1291,6 +1477,7 @@ periodics:
     prowgrid/scenario: features
     prowgrid/release: "1.36"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1306,6 +1493,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1355,6 +1543,7 @@ periodics:
     prowgrid/scenario: features
     prowgrid/release: "1.34"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1370,6 +1559,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1419,6 +1609,7 @@ periodics:
     prowgrid/scenario: serial-slow
     prowgrid/release: "1.37"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1434,6 +1625,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1483,6 +1675,7 @@ periodics:
     prowgrid/scenario: serial-slow
     prowgrid/release: "1.35"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1498,6 +1691,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1547,6 +1741,7 @@ periodics:
     prowgrid/scenario: managers
     prowgrid/release: "1.36"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1562,6 +1757,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1611,6 +1807,7 @@ periodics:
     prowgrid/scenario: swap
     prowgrid/release: "1.37"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1626,6 +1823,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1675,6 +1873,7 @@ periodics:
     prowgrid/scenario: swap
     prowgrid/release: "1.35"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1690,6 +1889,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1740,13 +1940,14 @@ periodics:
     prowgrid/scenario: serial
     prowgrid/release: "1.35"
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
     testgrid-alert-stale-results-hours: "192"
     testgrid-days-of-results: "60"
-    description: "Node e2e, serial: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, serial: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1755,6 +1956,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1763,23 +1965,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=4h \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1806,7 +2010,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1822,6 +2029,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1835,6 +2043,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1874,7 +2115,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1890,6 +2134,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1903,6 +2148,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1943,7 +2221,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1959,6 +2240,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1972,6 +2254,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -2016,7 +2331,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2032,6 +2350,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2045,6 +2364,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -2088,7 +2440,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2104,6 +2459,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2117,6 +2473,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2156,7 +2545,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2172,6 +2564,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2185,6 +2578,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2225,7 +2651,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2241,6 +2670,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2254,6 +2684,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2298,7 +2761,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2314,6 +2780,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2327,6 +2794,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2376,7 +2876,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: features
       prowgrid/release: "1.35"
+      pin.prowgrid/crio: v1.35.6
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: release-1.35 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2384,6 +2886,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2392,21 +2895,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -2440,7 +2946,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: "1.37"
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2448,6 +2956,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2456,21 +2965,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -2504,7 +3016,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial-slow
       prowgrid/release: "1.36"
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: release-1.36 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2512,6 +3026,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2520,21 +3035,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -2568,7 +3086,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: managers
       prowgrid/release: "1.35"
+      pin.prowgrid/crio: v1.35.6
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: release-1.35 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2576,6 +3096,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2584,21 +3105,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -2632,7 +3156,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: managers
       prowgrid/release: "1.34"
+      pin.prowgrid/crio: v1.34.11
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2640,6 +3166,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2648,21 +3175,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -2696,7 +3226,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: swap
       prowgrid/release: "1.36"
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: release-1.36 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2704,6 +3236,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2712,21 +3245,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=270m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=270m
         resources:
           requests:
             cpu: 4
@@ -2760,7 +3296,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: swap
       prowgrid/release: "1.34"
+      pin.prowgrid/crio: v1.34.11
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2768,6 +3306,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2776,21 +3315,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=270m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=270m
         resources:
           requests:
             cpu: 4
@@ -2825,6 +3367,7 @@ presubmits:
       prowgrid/scenario: features
       prowgrid/release: "1.37"
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: release-1.37 on cos-129-19506-299-116 with containerd"
@@ -2832,6 +3375,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2884,6 +3428,7 @@ presubmits:
       prowgrid/scenario: serial
       prowgrid/release: "1.34"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.34 on cos-125-19216-532-62 with containerd"
@@ -2891,6 +3436,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2943,6 +3489,7 @@ presubmits:
       prowgrid/scenario: serial-slow
       prowgrid/release: "1.34"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: release-1.34 on cos-125-19216-532-62 with containerd"
@@ -2950,6 +3497,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3002,6 +3550,7 @@ presubmits:
       prowgrid/scenario: managers
       prowgrid/release: "1.37"
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: release-1.37 on cos-129-19506-299-116 with containerd"
@@ -3009,6 +3558,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3060,7 +3610,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: cgroupv1
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+      pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cgroupv1: release-1.37 on cos-121-18867-528-43 with containerd"
@@ -3068,6 +3621,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -3075,27 +3629,55 @@ presubmits:
       base_ref: main
       path_alias: github.com/containerd/containerd
       auxiliary: true
+      base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=cos-cloud
-        - --images=cos-121-18867-528-43
-        - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=cos-cloud \
+            --images=cos-121-18867-528-43 \
+            '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3124,7 +3706,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: cgroupv1
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+      pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cgroupv1: release-1.36 on cos-121-18867-528-43 with containerd"
@@ -3132,6 +3717,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -3139,27 +3725,55 @@ presubmits:
       base_ref: main
       path_alias: github.com/containerd/containerd
       auxiliary: true
+      base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=cos-cloud
-        - --images=cos-121-18867-528-43
-        - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=cos-cloud \
+            --images=cos-121-18867-528-43 \
+            '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3188,7 +3802,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: cgroupv1
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+      pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cgroupv1: release-1.35 on cos-121-18867-528-43 with containerd"
@@ -3196,6 +3813,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -3203,27 +3821,55 @@ presubmits:
       base_ref: main
       path_alias: github.com/containerd/containerd
       auxiliary: true
+      base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=cos-cloud
-        - --images=cos-121-18867-528-43
-        - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=cos-cloud \
+            --images=cos-121-18867-528-43 \
+            '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3252,7 +3898,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: cgroupv1
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+      pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cgroupv1: release-1.34 on cos-121-18867-528-43 with containerd"
@@ -3260,6 +3909,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -3267,27 +3917,55 @@ presubmits:
       base_ref: main
       path_alias: github.com/containerd/containerd
       auxiliary: true
+      base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=cos-cloud
-        - --images=cos-121-18867-528-43
-        - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=cos-cloud \
+            --images=cos-121-18867-528-43 \
+            '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3317,6 +3995,7 @@ presubmits:
       prowgrid/scenario: standalone
       prowgrid/release: "1.37"
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: release-1.37 on cos-129-19506-299-116 with containerd"
@@ -3324,6 +4003,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3376,6 +4056,7 @@ presubmits:
       prowgrid/scenario: standalone
       prowgrid/release: "1.36"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: release-1.36 on cos-125-19216-532-62 with containerd"
@@ -3383,6 +4064,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3435,6 +4117,7 @@ presubmits:
       prowgrid/scenario: standalone
       prowgrid/release: "1.35"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: release-1.35 on cos-125-19216-532-62 with containerd"
@@ -3442,6 +4125,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3494,6 +4178,7 @@ presubmits:
       prowgrid/scenario: standalone
       prowgrid/release: "1.34"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: release-1.34 on cos-125-19216-532-62 with containerd"
@@ -3501,6 +4186,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3553,6 +4239,7 @@ presubmits:
       prowgrid/scenario: features
       prowgrid/release: "1.36"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: release-1.36 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3560,6 +4247,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3612,6 +4300,7 @@ presubmits:
       prowgrid/scenario: features
       prowgrid/release: "1.34"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: release-1.34 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3619,6 +4308,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3671,6 +4361,7 @@ presubmits:
       prowgrid/scenario: serial-slow
       prowgrid/release: "1.37"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: release-1.37 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3678,6 +4369,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3730,6 +4422,7 @@ presubmits:
       prowgrid/scenario: serial-slow
       prowgrid/release: "1.35"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: release-1.35 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3737,6 +4430,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3789,6 +4483,7 @@ presubmits:
       prowgrid/scenario: managers
       prowgrid/release: "1.36"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: release-1.36 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3796,6 +4491,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3848,6 +4544,7 @@ presubmits:
       prowgrid/scenario: swap
       prowgrid/release: "1.37"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: release-1.37 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3855,6 +4552,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3907,6 +4605,7 @@ presubmits:
       prowgrid/scenario: swap
       prowgrid/release: "1.35"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: release-1.35 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3914,6 +4613,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3967,13 +4667,15 @@ presubmits:
       prowgrid/scenario: serial
       prowgrid/release: "1.35"
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, serial: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, serial: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3982,23 +4684,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=4h \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -4028,7 +4732,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.37 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4036,6 +4743,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4049,6 +4757,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4091,7 +4832,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.35 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4099,6 +4843,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4112,6 +4857,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4155,7 +4933,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.36 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4163,6 +4944,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4176,6 +4958,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4223,7 +5038,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.34 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4231,6 +5049,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4244,6 +5063,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4290,7 +5142,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.36 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4298,6 +5153,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4311,6 +5167,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4353,7 +5242,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.35 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4361,6 +5253,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4374,6 +5267,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4417,7 +5343,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.37 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -4425,6 +5354,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4438,6 +5368,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -4485,7 +5448,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: release-1.34 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -4493,6 +5459,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4506,6 +5473,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }

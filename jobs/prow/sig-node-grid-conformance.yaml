@@ -19,7 +19,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -35,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -43,21 +46,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -88,7 +94,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -104,6 +112,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -112,21 +121,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -157,7 +169,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -173,6 +187,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -181,21 +196,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -226,7 +244,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
+    pin.prowgrid/crio: v1.35.6
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -242,6 +262,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -250,21 +271,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -295,7 +319,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
+    pin.prowgrid/crio: v1.34.11
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -311,6 +337,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -319,21 +346,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -365,6 +395,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -380,6 +411,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -429,6 +461,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -444,6 +477,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -493,6 +527,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -508,6 +543,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -557,6 +593,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -572,6 +609,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -621,6 +659,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
     pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -636,6 +675,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -685,6 +725,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -700,6 +741,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -749,6 +791,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -764,6 +807,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -813,6 +857,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -828,6 +873,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -877,6 +923,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -892,6 +939,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -941,6 +989,7 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -956,6 +1005,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1006,13 +1056,14 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "2"
     testgrid-alert-stale-results-hours: "54"
     testgrid-days-of-results: "60"
-    description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1021,6 +1072,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1029,23 +1081,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1075,13 +1129,14 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
     testgrid-alert-stale-results-hours: "192"
     testgrid-days-of-results: "60"
-    description: "Node e2e, conformance: release-1.37 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, conformance: release-1.37 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1090,6 +1145,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1098,23 +1154,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1144,13 +1202,14 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
     testgrid-alert-stale-results-hours: "192"
     testgrid-days-of-results: "60"
-    description: "Node e2e, conformance: release-1.36 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, conformance: release-1.36 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1159,6 +1218,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1167,23 +1227,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1213,13 +1275,14 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
     testgrid-alert-stale-results-hours: "192"
     testgrid-days-of-results: "60"
-    description: "Node e2e, conformance: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, conformance: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1228,6 +1291,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1236,23 +1300,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1282,13 +1348,14 @@ periodics:
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "1"
     testgrid-alert-stale-results-hours: "192"
     testgrid-days-of-results: "60"
-    description: "Node e2e, conformance: release-1.34 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, conformance: release-1.34 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -1297,6 +1364,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1305,23 +1373,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -1348,7 +1418,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1364,6 +1437,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1377,6 +1451,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -1415,7 +1522,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1431,6 +1541,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1444,6 +1555,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1483,7 +1627,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1499,6 +1646,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1512,6 +1660,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1551,7 +1732,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1567,6 +1751,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1580,6 +1765,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1619,7 +1837,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1635,6 +1856,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1648,6 +1870,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1688,7 +1943,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1704,6 +1962,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1717,6 +1976,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -1760,7 +2052,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1776,6 +2071,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1789,6 +2085,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1833,7 +2162,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1849,6 +2181,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1862,6 +2195,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1906,7 +2272,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1922,6 +2291,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -1935,6 +2305,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -1979,7 +2382,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1995,6 +2401,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2008,6 +2415,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -2051,7 +2491,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2067,6 +2510,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2080,6 +2524,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2118,7 +2595,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2134,6 +2614,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2147,6 +2628,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2186,7 +2700,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2202,6 +2719,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2215,6 +2733,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2254,7 +2805,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2270,6 +2824,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2283,6 +2838,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2322,7 +2910,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2338,6 +2929,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2351,6 +2943,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -2391,7 +3016,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2407,6 +3035,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2420,6 +3049,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2463,7 +3125,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.37"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2479,6 +3144,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2492,6 +3158,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2536,7 +3235,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.36"
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
     testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2552,6 +3254,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2565,6 +3268,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2609,7 +3345,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.35"
+    pin.prowgrid/containerd: v2.2.7
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
     testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2625,6 +3364,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2638,6 +3378,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.2.7 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2682,7 +3455,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: conformance
     prowgrid/release: "1.34"
+    pin.prowgrid/containerd: v2.1.9
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
     testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2698,6 +3474,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2711,6 +3488,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.1.9 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         export GOTOOLCHAIN=local+auto
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -2760,7 +3570,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2768,6 +3580,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2776,21 +3589,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -2824,7 +3640,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2832,6 +3650,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2840,21 +3659,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -2888,7 +3710,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2896,6 +3720,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2904,21 +3729,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -2952,7 +3780,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
+      pin.prowgrid/crio: v1.35.6
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2960,6 +3790,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2968,21 +3799,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3016,7 +3850,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
+      pin.prowgrid/crio: v1.34.11
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -3024,6 +3860,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3032,21 +3869,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3081,6 +3921,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on cos-129-19506-299-116 with containerd"
@@ -3088,6 +3929,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3140,6 +3982,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on cos-129-19506-299-116 with containerd"
@@ -3147,6 +3990,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3199,6 +4043,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on cos-125-19216-532-62 with containerd"
@@ -3206,6 +4051,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3258,6 +4104,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on cos-125-19216-532-62 with containerd"
@@ -3265,6 +4112,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3317,6 +4165,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
       pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on cos-125-19216-532-62 with containerd"
@@ -3324,6 +4173,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3376,6 +4226,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3383,6 +4234,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3435,6 +4287,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3442,6 +4295,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3494,6 +4348,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3501,6 +4356,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3553,6 +4409,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3560,6 +4417,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3612,6 +4470,7 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3619,6 +4478,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3672,13 +4532,15 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3687,23 +4549,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -3736,13 +4600,15 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, conformance: release-1.37 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, conformance: release-1.37 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3751,23 +4617,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -3800,13 +4668,15 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, conformance: release-1.36 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, conformance: release-1.36 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3815,23 +4685,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -3864,13 +4736,15 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, conformance: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, conformance: release-1.35 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3879,23 +4753,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -3928,13 +4804,15 @@ presubmits:
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, conformance: release-1.34 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, conformance: release-1.34 on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3943,23 +4821,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -3989,7 +4869,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -3997,6 +4880,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4010,6 +4894,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4051,7 +4968,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4059,6 +4979,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4072,6 +4993,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4114,7 +5068,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4122,6 +5079,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4135,6 +5093,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4177,7 +5168,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4185,6 +5179,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4198,6 +5193,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4240,7 +5268,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4248,6 +5279,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4261,6 +5293,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4304,7 +5369,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4312,6 +5380,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4325,6 +5394,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4371,7 +5473,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4379,6 +5484,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4392,6 +5498,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4439,7 +5578,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4447,6 +5589,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4460,6 +5603,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4507,7 +5683,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4515,6 +5694,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4528,6 +5708,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4575,7 +5788,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4583,6 +5799,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4596,6 +5813,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
@@ -4642,7 +5892,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4650,6 +5903,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4663,6 +5917,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4704,7 +5991,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4712,6 +6002,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4725,6 +6016,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4767,7 +6091,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4775,6 +6102,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4788,6 +6116,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4830,7 +6191,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4838,6 +6202,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4851,6 +6216,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4893,7 +6291,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4901,6 +6302,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4914,6 +6316,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
@@ -4957,7 +6392,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -4965,6 +6403,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4978,6 +6417,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -5024,7 +6496,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.37"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.37 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -5032,6 +6507,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -5045,6 +6521,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -5092,7 +6601,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.36"
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.36 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -5100,6 +6612,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -5113,6 +6626,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -5160,7 +6706,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.35"
+      pin.prowgrid/containerd: v2.2.7
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.35 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -5168,6 +6717,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -5181,6 +6731,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.2.7 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
@@ -5228,7 +6811,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: conformance
       prowgrid/release: "1.34"
+      pin.prowgrid/containerd: v2.1.9
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: release-1.34 on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -5236,6 +6822,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -5249,6 +6836,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.1.9 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           export GOTOOLCHAIN=local+auto
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }

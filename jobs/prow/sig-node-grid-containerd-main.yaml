@@ -21,6 +21,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -36,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -91,6 +93,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -106,6 +109,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -161,6 +165,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -176,6 +181,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -231,6 +237,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -246,6 +253,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -301,6 +309,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -316,6 +325,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -371,6 +381,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -386,6 +397,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -442,6 +454,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -457,6 +470,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -512,6 +526,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -527,6 +542,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -582,6 +598,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -597,6 +614,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -652,6 +670,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -667,6 +686,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -722,6 +742,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -737,6 +758,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -792,6 +814,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: main
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -807,6 +830,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -868,6 +892,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on cos-129-19506-299-116 with containerd main"
@@ -875,6 +900,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -933,6 +959,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on cos-129-19506-299-116 with containerd main"
@@ -940,6 +967,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -998,6 +1026,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: master on cos-129-19506-299-116 with containerd main"
@@ -1005,6 +1034,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1063,6 +1093,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cri-proxy: master on cos-129-19506-299-116 with containerd main"
@@ -1070,6 +1101,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1128,6 +1160,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, alpha: master on cos-129-19506-299-116 with containerd main"
@@ -1135,6 +1168,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1193,6 +1227,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, alpha-slow: master on cos-129-19506-299-116 with containerd main"
@@ -1200,6 +1235,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1259,6 +1295,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone-alpha: master on cos-129-19506-299-116 with containerd main"
@@ -1266,6 +1303,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1324,6 +1362,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cri-proxy-alpha: master on cos-129-19506-299-116 with containerd main"
@@ -1331,6 +1370,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1389,6 +1429,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd main"
@@ -1396,6 +1437,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1454,6 +1496,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd main"
@@ -1461,6 +1504,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1519,6 +1563,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, alpha: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd main"
@@ -1526,6 +1571,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1584,6 +1630,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: main
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, alpha-slow: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd main"
@@ -1591,6 +1638,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd

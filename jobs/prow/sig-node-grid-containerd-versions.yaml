@@ -21,6 +21,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "1.7"
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -36,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -91,6 +93,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: 1.7-builtin
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -106,6 +109,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -156,6 +160,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: 1.7-builtin
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -171,6 +176,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -222,6 +228,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "1.7"
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -237,6 +244,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -292,6 +300,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: 1.7-builtin
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -307,6 +316,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -357,6 +367,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: 1.7-builtin
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -372,6 +383,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -422,6 +434,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: 1.7-builtin
     pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -437,6 +450,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -487,6 +501,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "2.1"
     pin.prowgrid/gce.cos-125.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -502,6 +517,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -558,6 +574,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "2.1"
     pin.prowgrid/gce.cos-125.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -573,6 +590,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -629,6 +647,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "2.1"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -644,6 +663,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -700,6 +720,7 @@ periodics:
     prowgrid/release: master
     prowgrid/containerd: "2.1"
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -715,6 +736,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -776,6 +798,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "1.7"
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on cos-117-18613-534-110 with containerd 1.7"
@@ -783,6 +806,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -841,6 +865,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: 1.7-builtin
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, conformance: master on cos-117-18613-534-110 with containerd 1.7-builtin"
@@ -848,6 +873,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -901,6 +927,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: 1.7-builtin
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, slow: master on cos-117-18613-534-110 with containerd 1.7-builtin"
@@ -908,6 +935,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -962,6 +990,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "1.7"
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on cos-117-18613-534-110 with containerd 1.7"
@@ -969,6 +998,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1027,6 +1057,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: 1.7-builtin
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on cos-117-18613-534-110 with containerd 1.7-builtin"
@@ -1034,6 +1065,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1087,6 +1119,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: 1.7-builtin
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, credentials: master on cos-117-18613-534-110 with containerd 1.7-builtin"
@@ -1094,6 +1127,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1147,6 +1181,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: 1.7-builtin
       pin.prowgrid/gce.cos-117.amd64: cos-117-18613-534-110
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, lock: master on cos-117-18613-534-110 with containerd 1.7-builtin"
@@ -1154,6 +1189,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1207,6 +1243,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "2.1"
       pin.prowgrid/gce.cos-125.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra: master on cos-125-19216-532-62 with containerd 2.1"
@@ -1214,6 +1251,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1273,6 +1311,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "2.1"
       pin.prowgrid/gce.cos-125.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra-alpha: master on cos-125-19216-532-62 with containerd 2.1"
@@ -1280,6 +1319,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1339,6 +1379,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "2.1"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd 2.1"
@@ -1346,6 +1387,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -1405,6 +1447,7 @@ presubmits:
       prowgrid/release: master
       prowgrid/containerd: "2.1"
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra-alpha: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd 2.1"
@@ -1412,6 +1455,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd

@@ -543,7 +543,7 @@ periodics:
           --image=ubuntu-gke-2404-1-34-arm64-v20260805 \
           --image-project=ubuntu-os-gke-cloud \
           --kubernetes-version=https://dl.k8s.io/ci/latest.txt \
-          --machine-type=t2a-standard-8 \
+          --machine-type=t2a-standard-2 \
           --max-lifetime=2h \
           --runtime=containerd \
           --runtime-version=v2.3.4 \
@@ -681,7 +681,7 @@ periodics:
           --image=ubuntu-gke-2404-1-34-arm64-v20260805 \
           --image-project=ubuntu-os-gke-cloud \
           --kubernetes-version=https://dl.k8s.io/ci/latest.txt \
-          --machine-type=t2a-standard-8 \
+          --machine-type=t2a-standard-2 \
           --max-lifetime=2h \
           --runtime=crio \
           --runtime-version=v1.36.3 \

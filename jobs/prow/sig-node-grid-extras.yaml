@@ -19,7 +19,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: unlabelled
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -35,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -43,21 +46,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -88,7 +94,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: performance
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -104,6 +112,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -112,21 +121,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=Node Performance Testing
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-16
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=1h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=Node Performance Testing' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-16 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h
       resources:
         requests:
           cpu: 4
@@ -157,7 +169,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: imagefs
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -173,6 +187,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -181,21 +196,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -226,7 +244,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: imagefs-gc
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -242,6 +262,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -250,21 +271,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=SeparateDisk
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex=SeparateDisk \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -295,7 +319,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: splitfs
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -311,6 +337,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -319,21 +346,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -364,7 +394,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: splitfs-gc
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -380,6 +412,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -388,21 +421,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=KubeletSeparateDiskGC
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex=KubeletSeparateDiskGC \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -433,7 +469,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: dra
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -449,6 +487,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -457,22 +496,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - "--label-filter=DRA && Feature: isSubsetOf { DynamicResourceAllocation } && !Flaky"
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=1h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          '--label-filter=DRA && Feature: isSubsetOf { DynamicResourceAllocation } && !Flaky' \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h
       resources:
         requests:
           cpu: 4
@@ -503,7 +545,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: dra-alpha
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -519,6 +563,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -527,22 +572,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - "--label-filter=DRA && Feature: isSubsetOf { OffByDefault, DynamicResourceAllocation } && !Flaky"
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=1h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          '--label-filter=DRA && Feature: isSubsetOf { OffByDefault, DynamicResourceAllocation } && !Flaky' \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h
       resources:
         requests:
           cpu: 4
@@ -573,7 +621,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: evented-pleg
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -589,6 +639,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -597,21 +648,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -642,7 +696,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: memory-qos
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -658,6 +714,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -666,21 +723,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -712,6 +772,7 @@ periodics:
     prowgrid/scenario: flaky
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -727,6 +788,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -776,6 +838,7 @@ periodics:
     prowgrid/scenario: pod-level
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -791,6 +854,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -840,6 +904,7 @@ periodics:
     prowgrid/scenario: flaky
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -855,6 +920,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -904,6 +970,7 @@ periodics:
     prowgrid/scenario: pod-level
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -919,6 +986,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -968,6 +1036,7 @@ periodics:
     prowgrid/scenario: evented-pleg
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -983,6 +1052,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1036,7 +1106,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: unlabelled
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, unlabelled: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1044,6 +1116,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1052,21 +1125,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -1100,7 +1176,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: performance
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, performance: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1108,6 +1186,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1116,21 +1195,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=Node Performance Testing
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-16
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=1h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=Node Performance Testing' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-16 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h
         resources:
           requests:
             cpu: 4
@@ -1164,7 +1246,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: imagefs
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, imagefs: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1172,6 +1256,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1180,21 +1265,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -1228,7 +1316,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: imagefs-gc
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, imagefs-gc: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1236,6 +1326,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1244,21 +1335,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=SeparateDisk
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex=SeparateDisk \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_imagefs.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -1292,7 +1386,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: splitfs
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, splitfs: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1300,6 +1396,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1308,21 +1405,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -1356,7 +1456,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: splitfs-gc
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, splitfs-gc: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1364,6 +1466,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1372,21 +1475,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=KubeletSeparateDiskGC
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex=KubeletSeparateDiskGC \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_splitfs.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -1420,7 +1526,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: dra
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1428,6 +1536,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1436,22 +1545,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - "--label-filter=DRA && Feature: isSubsetOf { DynamicResourceAllocation } && !Flaky"
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=1h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            '--label-filter=DRA && Feature: isSubsetOf { DynamicResourceAllocation } && !Flaky' \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h
         resources:
           requests:
             cpu: 4
@@ -1485,7 +1597,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: dra-alpha
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, dra-alpha: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1493,6 +1607,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1501,22 +1616,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - "--label-filter=DRA && Feature: isSubsetOf { OffByDefault, DynamicResourceAllocation } && !Flaky"
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=1h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            '--label-filter=DRA && Feature: isSubsetOf { OffByDefault, DynamicResourceAllocation } && !Flaky' \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h
         resources:
           requests:
             cpu: 4
@@ -1550,7 +1668,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: evented-pleg
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, evented-pleg: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1558,6 +1678,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1566,21 +1687,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_eventedpleg.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -1614,7 +1738,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: memory-qos
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, memory-qos: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -1622,6 +1748,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1630,21 +1757,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -1679,6 +1809,7 @@ presubmits:
       prowgrid/scenario: flaky
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, flaky: master on cos-129-19506-299-116 with containerd"
@@ -1686,6 +1817,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1738,6 +1870,7 @@ presubmits:
       prowgrid/scenario: pod-level
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, pod-level: master on cos-129-19506-299-116 with containerd"
@@ -1745,6 +1878,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1797,6 +1931,7 @@ presubmits:
       prowgrid/scenario: flaky
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, flaky: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -1804,6 +1939,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1856,6 +1992,7 @@ presubmits:
       prowgrid/scenario: pod-level
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, pod-level: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -1863,6 +2000,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -1915,6 +2053,7 @@ presubmits:
       prowgrid/scenario: evented-pleg
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, evented-pleg: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -1922,6 +2061,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:

@@ -19,7 +19,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: slow
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -35,6 +37,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -43,22 +46,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --label-filter=NodeConformance && Slow && !Flaky
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=90m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          '--label-filter=NodeConformance && Slow && !Flaky' \
+          --parallelism=8 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=90m
       resources:
         requests:
           cpu: 4
@@ -89,7 +95,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: features
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -105,6 +113,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -113,21 +122,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -158,7 +170,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -174,6 +188,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -182,21 +197,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -227,7 +245,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial-slow
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -243,6 +263,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -251,21 +272,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -296,7 +320,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: eviction
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -312,6 +338,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -320,21 +347,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:Eviction\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=5h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:Eviction\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h
       resources:
         requests:
           cpu: 4
@@ -365,7 +395,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: managers
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -381,6 +413,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -389,21 +422,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-      - --instance-type=e2-standard-4
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-4 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -434,7 +470,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: hugepages
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -450,6 +488,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -458,21 +497,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:HugePages\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:HugePages\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -503,7 +545,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: swap
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -519,6 +563,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -527,21 +572,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=270m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=270m
       resources:
         requests:
           cpu: 4
@@ -572,7 +620,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: swap-features
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -588,6 +638,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -596,21 +647,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -641,7 +695,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: swap-serial
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -657,6 +713,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -665,21 +722,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-      - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=270m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=270m
       resources:
         requests:
           cpu: 4
@@ -710,7 +770,9 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: userns
     prowgrid/release: master
+    pin.prowgrid/crio: v1.36.3
     pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-fedora-coreos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -726,6 +788,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -734,21 +797,24 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]
-      - --gcp-zone=us-central1-b
-      - --image-project=fedora-coreos-cloud
-      - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
-      - --instance-type=e2-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]
-      - '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-      - --timeout=3h
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]' \
+          '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h
       resources:
         requests:
           cpu: 4
@@ -780,6 +846,7 @@ periodics:
     prowgrid/scenario: slow
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -795,6 +862,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -845,6 +913,7 @@ periodics:
     prowgrid/scenario: features
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -860,6 +929,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -909,6 +979,7 @@ periodics:
     prowgrid/scenario: serial
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -924,6 +995,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -973,6 +1045,7 @@ periodics:
     prowgrid/scenario: serial-slow
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -988,6 +1061,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1037,6 +1111,7 @@ periodics:
     prowgrid/scenario: eviction
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1052,6 +1127,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1101,6 +1177,7 @@ periodics:
     prowgrid/scenario: managers
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1116,6 +1193,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1164,7 +1242,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: cgroupv1
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+    pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1180,6 +1261,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   - org: containerd
@@ -1187,27 +1269,55 @@ periodics:
     base_ref: main
     path_alias: github.com/containerd/containerd
     auxiliary: true
+    base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
   spec:
     containers:
     - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[NodeConformance\]
-      - --gcp-zone=us-central1-b
-      - --image-project=cos-cloud
-      - --images=cos-121-18867-528-43
-      - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-      - --instance-type=e2-standard-2
-      - --parallelism=8
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[NodeConformance\]' \
+          --gcp-zone=us-central1-b \
+          --image-project=cos-cloud \
+          --images=cos-121-18867-528-43 \
+          '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+          --instance-type=e2-standard-2 \
+          --parallelism=8 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=65m
       resources:
         requests:
           cpu: 4
@@ -1234,6 +1344,7 @@ periodics:
     prowgrid/scenario: standalone
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1249,6 +1360,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1298,6 +1410,7 @@ periodics:
     prowgrid/scenario: credentials
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1313,6 +1426,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1362,6 +1476,7 @@ periodics:
     prowgrid/scenario: lock
     prowgrid/release: master
     pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1377,6 +1492,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1426,6 +1542,7 @@ periodics:
     prowgrid/scenario: slow
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1441,6 +1558,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1491,6 +1609,7 @@ periodics:
     prowgrid/scenario: features
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1506,6 +1625,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1555,6 +1675,7 @@ periodics:
     prowgrid/scenario: serial
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1570,6 +1691,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1619,6 +1741,7 @@ periodics:
     prowgrid/scenario: serial-slow
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1634,6 +1757,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1683,6 +1807,7 @@ periodics:
     prowgrid/scenario: managers
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1698,6 +1823,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1747,6 +1873,7 @@ periodics:
     prowgrid/scenario: hugepages
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1762,6 +1889,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1811,6 +1939,7 @@ periodics:
     prowgrid/scenario: swap
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1826,6 +1955,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1875,6 +2005,7 @@ periodics:
     prowgrid/scenario: swap-features
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1890,6 +2021,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -1939,6 +2071,7 @@ periodics:
     prowgrid/scenario: swap-serial
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -1954,6 +2087,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -2003,6 +2137,7 @@ periodics:
     prowgrid/scenario: credentials
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2018,6 +2153,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -2067,6 +2203,7 @@ periodics:
     prowgrid/scenario: lock
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2082,6 +2219,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -2132,13 +2270,14 @@ periodics:
     prowgrid/scenario: serial
     prowgrid/release: master
     pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu-gke
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
     testgrid-num-failures-to-alert: "2"
     testgrid-alert-stale-results-hours: "54"
     testgrid-days-of-results: "60"
-    description: "Node e2e, serial: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+    description: "Node e2e, serial: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
   extra_refs:
   - org: kubernetes
     repo: kubernetes
@@ -2147,6 +2286,7 @@ periodics:
   - org: kubernetes
     repo: test-infra
     base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     path_alias: k8s.io/test-infra
     auxiliary: true
   spec:
@@ -2155,23 +2295,25 @@ periodics:
       command:
       - runner.sh
       args:
-      - kubetest2
-      - noop
-      - --test=node
-      - "--"
-      - --focus-regex=\[Serial\]
-      - --gcp-zone=us-central1-a
-      - --image-project=ubuntu-os-gke-cloud
-      - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-      - --instance-type=t2a-standard-2
-      - --parallelism=1
-      - --repo-root=.
-      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-      - --target-build-arch=linux/arm64
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
-      - --use-dockerized-build=true
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+        exec kubetest2 noop --test=node -- \
+          '--focus-regex=\[Serial\]' \
+          --gcp-zone=us-central1-a \
+          --image-project=ubuntu-os-gke-cloud \
+          --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+          --instance-type=t2a-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+          --target-build-arch=linux/arm64 \
+          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=4h \
+          --use-dockerized-build=true
       resources:
         requests:
           cpu: 4
@@ -2198,7 +2340,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2214,6 +2359,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2227,6 +2373,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2266,7 +2445,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-ubuntu2604
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2282,6 +2464,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2295,6 +2478,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/ubuntu2604.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2337,7 +2553,10 @@ periodics:
     prowgrid/arch: amd64
     prowgrid/scenario: serial
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2353,6 +2572,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2366,6 +2586,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=amd64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2405,7 +2658,10 @@ periodics:
     prowgrid/arch: arm64
     prowgrid/scenario: serial
     prowgrid/release: master
+    pin.prowgrid/containerd: v2.3.4
     pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+    pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
     testgrid-dashboards: sig-node-grid-master, sig-node-grid-al2023
     testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
@@ -2421,6 +2677,7 @@ periodics:
   - org: kubernetes-sigs
     repo: provider-aws-test-infra
     base_ref: main
+    base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
     path_alias: sigs.k8s.io/provider-aws-test-infra
     workdir: true
     auxiliary: true
@@ -2434,6 +2691,39 @@ periodics:
       - "-c"
       - |
         set -euo pipefail
+        grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+        sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+          - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+            content: |
+              [Service]
+              ExecStartPre=/bin/bash /etc/preload-containerd.sh
+          - path: /etc/preload-containerd.sh
+            content: |
+              set -euxo pipefail
+              tag=v2.3.4 arch=arm64
+              get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+              source=raw.githubusercontent.com/containerd/containerd/$tag
+              runc=$$(get "$source/script/setup/runc-version")
+              cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+              cd /home/containerd
+              mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+              get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+              get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+              get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+              chmod 755 usr/local/sbin/runc
+              cp usr/local/sbin/runc /bin/runc
+              get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+              echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+              # Ask for no build, as outside a test.
+              grep -q 'CONTAINERD_TEST.*!=' configure.sh
+              sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+        EOF
+        sed -i config/al2023-6.1.yaml \
+          -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+          -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+        grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+          grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+          { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
         AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
         [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
         exec kubetest2 noop --test=node -- \
@@ -2482,7 +2772,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: slow
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, slow: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2490,6 +2782,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2498,22 +2791,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --label-filter=NodeConformance && Slow && !Flaky
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=90m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            '--label-filter=NodeConformance && Slow && !Flaky' \
+            --parallelism=8 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=90m
         resources:
           requests:
             cpu: 4
@@ -2547,7 +2843,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: features
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2555,6 +2853,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2563,21 +2862,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -2611,7 +2913,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2619,6 +2923,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2627,21 +2932,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -2675,7 +2983,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial-slow
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2683,6 +2993,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2691,21 +3002,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\].*\[(Slow|Disruptive)\]|\[(Slow|Disruptive)\].*\[Serial\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -2739,7 +3053,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: eviction
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, eviction: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2747,6 +3063,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2755,21 +3072,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:Eviction\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=5h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:Eviction\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h
         resources:
           requests:
             cpu: 4
@@ -2803,7 +3123,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: managers
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2811,6 +3133,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2819,21 +3142,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
-        - --instance-type=e2-standard-4
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-4 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -2867,7 +3193,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: hugepages
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, hugepages: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2875,6 +3203,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2883,21 +3212,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:HugePages\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:HugePages\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_hugepages.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -2931,7 +3263,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: swap
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -2939,6 +3273,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -2947,21 +3282,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=270m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:NodeSwap\]|MemoryAllocatableEviction|PriorityMemoryEvictionOrdering' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=270m
         resources:
           requests:
             cpu: 4
@@ -2995,7 +3333,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: swap-features
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap-features: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -3003,6 +3343,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3011,21 +3352,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]|\[Feature:.+\]|\[Feature\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -3059,7 +3403,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: swap-serial
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap-serial: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -3067,6 +3413,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3075,21 +3422,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-        - '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=270m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_swap1g.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=270m
         resources:
           requests:
             cpu: 4
@@ -3123,7 +3473,9 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: userns
       prowgrid/release: master
+      pin.prowgrid/crio: v1.36.3
       pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, userns: master on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
@@ -3131,6 +3483,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3139,21 +3492,24 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]
-        - --gcp-zone=us-central1-b
-        - --image-project=fedora-coreos-cloud
-        - --images=fedora-coreos-44-20260707-3-1-gcp-x86-64
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
-        - --instance-type=e2-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]
-        - '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"'
-        - --timeout=3h
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]' \
+            '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h
         resources:
           requests:
             cpu: 4
@@ -3188,6 +3544,7 @@ presubmits:
       prowgrid/scenario: slow
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, slow: master on cos-129-19506-299-116 with containerd"
@@ -3195,6 +3552,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3248,6 +3606,7 @@ presubmits:
       prowgrid/scenario: features
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on cos-129-19506-299-116 with containerd"
@@ -3255,6 +3614,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3307,6 +3667,7 @@ presubmits:
       prowgrid/scenario: serial
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on cos-129-19506-299-116 with containerd"
@@ -3314,6 +3675,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3366,6 +3728,7 @@ presubmits:
       prowgrid/scenario: serial-slow
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: master on cos-129-19506-299-116 with containerd"
@@ -3373,6 +3736,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3425,6 +3789,7 @@ presubmits:
       prowgrid/scenario: eviction
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, eviction: master on cos-129-19506-299-116 with containerd"
@@ -3432,6 +3797,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3484,6 +3850,7 @@ presubmits:
       prowgrid/scenario: managers
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: master on cos-129-19506-299-116 with containerd"
@@ -3491,6 +3858,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3542,7 +3910,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: cgroupv1
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/gce.cos-cgroupv1.amd64: cos-121-18867-528-43
+      pin.prowgrid/git.containerd: "301026e58c619e63d09c0ec411012e54c0124b03"
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, cgroupv1: master on cos-121-18867-528-43 with containerd"
@@ -3550,6 +3921,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     - org: containerd
@@ -3557,27 +3929,55 @@ presubmits:
       base_ref: main
       path_alias: github.com/containerd/containerd
       auxiliary: true
+      base_sha: "301026e58c619e63d09c0ec411012e54c0124b03"
     spec:
       containers:
       - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[NodeConformance\]
-        - --gcp-zone=us-central1-b
-        - --image-project=cos-cloud
-        - --images=cos-121-18867-528-43
-        - --instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled
-        - --instance-type=e2-standard-2
-        - --parallelism=8
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q '^write_files:' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' /home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[NodeConformance\]' \
+            --gcp-zone=us-central1-b \
+            --image-project=cos-cloud \
+            --images=cos-121-18867-528-43 \
+            '--instance-metadata=user-data</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/init.yaml,containerd-configure-sh</home/prow/go/src/github.com/containerd/containerd/cluster/gce/configure.sh,containerd-env</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/containerd-main/cgroupv1/env-cgroupv1,containerd-extra-init-sh</home/prow/go/src/github.com/containerd/containerd/test/e2e_node/gci-init.sh,gci-update-strategy=update_disabled' \
+            --instance-type=e2-standard-2 \
+            --parallelism=8 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=65m
         resources:
           requests:
             cpu: 4
@@ -3607,6 +4007,7 @@ presubmits:
       prowgrid/scenario: standalone
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, standalone: master on cos-129-19506-299-116 with containerd"
@@ -3614,6 +4015,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3666,6 +4068,7 @@ presubmits:
       prowgrid/scenario: credentials
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, credentials: master on cos-129-19506-299-116 with containerd"
@@ -3673,6 +4076,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3725,6 +4129,7 @@ presubmits:
       prowgrid/scenario: lock
       prowgrid/release: master
       pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, lock: master on cos-129-19506-299-116 with containerd"
@@ -3732,6 +4137,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3784,6 +4190,7 @@ presubmits:
       prowgrid/scenario: slow
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, slow: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3791,6 +4198,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3844,6 +4252,7 @@ presubmits:
       prowgrid/scenario: features
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, features: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3851,6 +4260,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3903,6 +4313,7 @@ presubmits:
       prowgrid/scenario: serial
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3910,6 +4321,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -3962,6 +4374,7 @@ presubmits:
       prowgrid/scenario: serial-slow
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial-slow: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -3969,6 +4382,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4021,6 +4435,7 @@ presubmits:
       prowgrid/scenario: managers
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, managers: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4028,6 +4443,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4080,6 +4496,7 @@ presubmits:
       prowgrid/scenario: hugepages
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, hugepages: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4087,6 +4504,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4139,6 +4557,7 @@ presubmits:
       prowgrid/scenario: swap
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4146,6 +4565,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4198,6 +4618,7 @@ presubmits:
       prowgrid/scenario: swap-features
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap-features: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4205,6 +4626,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4257,6 +4679,7 @@ presubmits:
       prowgrid/scenario: swap-serial
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, swap-serial: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4264,6 +4687,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4316,6 +4740,7 @@ presubmits:
       prowgrid/scenario: credentials
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, credentials: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4323,6 +4748,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4375,6 +4801,7 @@ presubmits:
       prowgrid/scenario: lock
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, lock: master on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
@@ -4382,6 +4809,7 @@ presubmits:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4435,13 +4863,15 @@ presubmits:
       prowgrid/scenario: serial
       prowgrid/release: master
       pin.prowgrid/gce.ubuntu-gke.arm64: ubuntu-gke-2404-1-34-arm64-v20260805
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
-      description: "Node e2e, serial: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd. Its boot file upgrades every package"
+      description: "Node e2e, serial: master on ubuntu-gke-2404-1-34-arm64-v20260805 with containerd"
     extra_refs:
     - org: kubernetes
       repo: test-infra
       base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       path_alias: k8s.io/test-infra
       auxiliary: true
     spec:
@@ -4450,23 +4880,25 @@ presubmits:
         command:
         - runner.sh
         args:
-        - kubetest2
-        - noop
-        - --test=node
-        - "--"
-        - --focus-regex=\[Serial\]
-        - --gcp-zone=us-central1-a
-        - --image-project=ubuntu-os-gke-cloud
-        - --images=ubuntu-gke-2404-1-34-arm64-v20260805
-        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml
-        - --instance-type=t2a-standard-2
-        - --parallelism=1
-        - --repo-root=.
-        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-        - --target-build-arch=linux/arm64
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
-        - --use-dockerized-build=true
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          sed -i '/^package_upgrade:/d' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml
+          exec kubetest2 noop --test=node -- \
+            '--focus-regex=\[Serial\]' \
+            --gcp-zone=us-central1-a \
+            --image-project=ubuntu-os-gke-cloud \
+            --images=ubuntu-gke-2404-1-34-arm64-v20260805 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/arm/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml' \
+            --instance-type=t2a-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
+            --target-build-arch=linux/arm64 \
+            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=4h \
+            --use-dockerized-build=true
         resources:
           requests:
             cpu: 4
@@ -4496,7 +4928,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.amd64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id with containerd"
@@ -4504,6 +4939,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4517,6 +4953,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/amd64/hvm/ebs-gp3/ami-id >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4559,7 +5028,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.ubuntu2604.arm64: /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id with containerd"
@@ -4567,6 +5039,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4580,6 +5053,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/ubuntu2604.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/ubuntu2604.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/ubuntu2604.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/ubuntu2604.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/ubuntu2604.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ssm get-parameter --name /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id --query Parameter.Value --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI at" /aws/service/canonical/ubuntu/server/26.04/stable/20260722/arm64/hvm/ebs-gp3/ami-id >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4625,7 +5131,10 @@ presubmits:
       prowgrid/arch: amd64
       prowgrid/scenario: serial
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.amd64: al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 with containerd"
@@ -4633,6 +5142,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4646,6 +5156,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=amd64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-x86_64 >&2; exit 1; }
           exec kubetest2 noop --test=node -- \
@@ -4688,7 +5231,10 @@ presubmits:
       prowgrid/arch: arm64
       prowgrid/scenario: serial
       prowgrid/release: master
+      pin.prowgrid/containerd: v2.3.4
       pin.prowgrid/ec2.al2023.arm64: al2023-ami-2023.12.20260803.3-kernel-6.12-arm64
+      pin.prowgrid/git.provider-aws-test-infra: d4b7e697901a480895de8d2b0a83f4a887045038
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
       pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
       testgrid-dashboards: sig-node-grid-presubmits
       description: "Node e2e, serial: master on al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 with containerd"
@@ -4696,6 +5242,7 @@ presubmits:
     - org: kubernetes-sigs
       repo: provider-aws-test-infra
       base_ref: main
+      base_sha: d4b7e697901a480895de8d2b0a83f4a887045038
       path_alias: sigs.k8s.io/provider-aws-test-infra
       workdir: true
       auxiliary: true
@@ -4709,6 +5256,39 @@ presubmits:
         - "-c"
         - |
           set -euo pipefail
+          grep -q '^write_files:' config/al2023-6.1.yaml || { echo "The boot file has no write_files to add to" >&2; exit 1; }
+          sed -i '/^write_files:/r /dev/stdin' config/al2023-6.1.yaml <<'EOF'
+            - path: /etc/systemd/system/containerd-installation.service.d/preload.conf
+              content: |
+                [Service]
+                ExecStartPre=/bin/bash /etc/preload-containerd.sh
+            - path: /etc/preload-containerd.sh
+              content: |
+                set -euxo pipefail
+                tag=v2.3.4 arch=arm64
+                get() { curl --fail --silent --show-error --location --retry 5 "https://$1"; }
+                source=raw.githubusercontent.com/containerd/containerd/$tag
+                runc=$$(get "$source/script/setup/runc-version")
+                cni=$$(get "$source/go.mod" | awk '$1 == "github.com/containernetworking/plugins" { print $2 }')
+                cd /home/containerd
+                mkdir -p usr/local/sbin opt/cni/bin opt/containerd/cluster/gce ../kubernetes
+                get "github.com/containerd/containerd/releases/download/$tag/containerd-static-${tag#v}-linux-$arch.tar.gz" | tar -xz -C usr/local
+                get "github.com/containernetworking/plugins/releases/download/$cni/cni-plugins-linux-$arch-$cni.tgz" | tar -xz -C opt/cni/bin
+                get "github.com/opencontainers/runc/releases/download/$runc/runc.$arch" >usr/local/sbin/runc
+                chmod 755 usr/local/sbin/runc
+                cp usr/local/sbin/runc /bin/runc
+                get "$source/contrib/gce/cni.template" >opt/containerd/cluster/gce/cni.template
+                echo "cri-containerd-cni-${tag#v}.linux-$arch.tar.gz," >>../kubernetes/preload_info
+                # Ask for no build, as outside a test.
+                grep -q 'CONTAINERD_TEST.*!=' configure.sh
+                sed -i '/CONTAINERD_TEST.*!=/c if true; then' configure.sh
+          EOF
+          sed -i config/al2023-6.1.yaml \
+            -e 's|/test-infra/master/|/test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/|' \
+            -e 's|/provider-aws-test-infra/main/|/provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/|'
+          grep -q /test-infra/9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6/ config/al2023-6.1.yaml &&
+            grep -q /provider-aws-test-infra/d4b7e697901a480895de8d2b0a83f4a887045038/ config/al2023-6.1.yaml ||
+            { echo "The boot file fetches from addresses that this job cannot pin" >&2; exit 1; }
           AMI=$(aws ec2 describe-images --owners 137112412989 --include-deprecated --filters Name=name,Values=al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 --query 'Images[0].ImageId' --output text)
           [[ $AMI == ami-* ]] || { echo "No AMI named" al2023-ami-2023.12.20260803.3-kernel-6.12-arm64 >&2; exit 1; }
           exec kubetest2 noop --test=node -- \

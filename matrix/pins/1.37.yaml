@@ -34,6 +34,16 @@ pins:
   gce/ubuntu-gke/arm64:
     image: ubuntu-gke-2404-1-34-arm64-v20260805
     source: {gce: {project: ubuntu-os-gke-cloud, family: pipeline-1-34-arm64, exclude: -cgroupsv1$}}
+  # The commits that this release was cut with are not known. These are master's, from when the grid first pinned any.
+  git/containerd:
+    commit: 301026e58c619e63d09c0ec411012e54c0124b03
+    source: {git: {repository: "https://github.com/containerd/containerd", branch: main}}
+  git/provider-aws-test-infra:
+    commit: d4b7e697901a480895de8d2b0a83f4a887045038
+    source: {git: {repository: "https://github.com/kubernetes-sigs/provider-aws-test-infra", branch: main}}
+  git/test-infra:
+    commit: 9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6
+    source: {git: {repository: "https://github.com/kubernetes/test-infra", branch: master}}
   kubekins:
     image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
     source: {registry: {repository: gcr.io/k8s-staging-test-infra/kubekins-e2e, tag: '^v\d{8}-[0-9a-f]+-1\.37$'}}

@@ -54,7 +54,9 @@ func (p *Plan) Presets() []frozen.Preset {
 	for i, preset := range p.Prow.Presets() {
 		// What Prow has read always encodes.
 		content, _ := json.Marshal(preset)
-		presets = append(presets, frozen.Preset{Labels: preset.Labels, Content: string(content), Pos: p.Prow.PresetPos(i, p.Spec)})
+		pos := p.Prow.PresetPos(i, p.Spec)
+		isOwn := slices.ContainsFunc(p.Spec.Presets, func(own *tree.Node) bool { return own.Pos == pos })
+		presets = append(presets, frozen.Preset{Labels: preset.Labels, Content: string(content), Pos: pos, Outside: !isOwn})
 	}
 	return presets
 }

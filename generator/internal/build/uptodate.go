@@ -25,11 +25,19 @@ func SaysTheSame(name string, stored, wanted []byte) bool {
 	if !strings.Contains(text, "\nfile ") {
 		wantedFacts = slices.DeleteFunc(wantedFacts, func(fact string) bool { return strings.HasPrefix(fact, "file ") })
 	}
+	if fieldHash.MatchString(text) {
+		wantedFacts = slices.DeleteFunc(wantedFacts, cameAfterFieldHashes.MatchString)
+	}
 	return slices.Equal(factsOf(text), wantedFacts)
 }
 
-// noFact matches a blank line, a comment, and the lines that are no longer written.
-var noFact = regexp.MustCompile(`^($|#|folder |frozen \S+ field )`)
+var (
+	// fieldHash marks a lock from before presets and master's pins were frozen. Its next generate adds those.
+	fieldHash            = regexp.MustCompile(`(?m)^frozen \S+ field `)
+	cameAfterFieldHashes = regexp.MustCompile(`^frozen \S+ (preset|masterPin) `)
+	// noFact matches a blank line, a comment, and the lines that are no longer written.
+	noFact = regexp.MustCompile(`^($|#|folder |frozen \S+ field )`)
+)
 
 func factsOf(lockText string) []string {
 	facts := slices.DeleteFunc(strings.Split(lockText, "\n"), noFact.MatchString)

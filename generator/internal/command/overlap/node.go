@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
@@ -46,7 +47,7 @@ func (r *reader) readNode(j *Written, read selection.Container) []*work {
 		return nil
 	}
 	if command.Argv == nil {
-		readScript(w, container, l["images"])
+		readScript(w, container, l)
 	}
 	for name, value := range env {
 		if !slices.Contains(harmlessEnv, name) {
@@ -148,20 +149,38 @@ func readKubernetes(w *work, l launch, c job.Checkout) string {
 var plainShell = regexp.MustCompile(`^(\S*runner\.sh )?(\S*/)?(ba)?sh( -[eux]+)* -[eux]*c[eux]*$`)
 
 // readScript accepts a script that only looks an image up and then runs kubetest2. Any other may run tests of its own.
-func readScript(w *work, container *tree.Node, images string) {
+func readScript(w *work, container *tree.Node, l launch) {
 	words := slices.Concat(container.Get("command").Strings(), container.Get("args").Strings())
 	last := len(words) - 1
 	file, err := syntax.NewParser().Parse(strings.NewReader(words[last]), "")
 	plain := err == nil && plainShell.MatchString(strings.Join(words[:last], " "))
+	isGenerated := w.job.Body.Get("annotations", job.AnnotationPrefix+spec.GridKey) != nil
 	if plain {
 		syntax.Walk(file, func(node syntax.Node) bool {
-			plain = plain && isPartOfLookUp(node, images)
+			// A hand-written job's edit may be the point of that job, so only the spec's jobs may pin their boot file.
+			if isGenerated && worksOnBootFile(node, l) {
+				w.noted["runtime version"] = "pinned, by an edit of the boot file"
+				return false
+			}
+			plain = plain && isPartOfLookUp(node, l["images"])
 			return plain
 		})
 	}
 	if !plain {
 		w.doubt("command: its script does more than run the suite")
 	}
+}
+
+// worksOnBootFile is true of a grep or a sed of the machine's user data, as in the stock templates.
+func worksOnBootFile(node syntax.Node, l launch) bool {
+	call, isCall := node.(*syntax.CallExpr)
+	if !isCall || len(call.Args) == 0 || !slices.Contains([]string{"grep", "sed"}, call.Args[0].Lit()) {
+		return false
+	}
+	metadata := strings.Split(l["instance-metadata"], ",")
+	return slices.ContainsFunc(call.Args[1:], func(arg *syntax.Word) bool {
+		return arg.Lit() != "" && (arg.Lit() == l["user-data-file"] || slices.Contains(metadata, "user-data<"+arg.Lit()))
+	})
 }
 
 func isPartOfLookUp(node syntax.Node, images string) bool {

@@ -17,6 +17,8 @@ type Preset struct {
 	// Content is the same text for presets that add the same.
 	Content string
 	Pos     diag.Pos
+	// Outside is set on a preset of a file that the spec only names.
+	Outside bool
 }
 
 // everyJob stands in the lock for the presets that have no labels.
@@ -27,11 +29,14 @@ func (p Preset) key() string {
 	for _, name := range slices.Sorted(maps.Keys(p.Labels)) {
 		labels = append(labels, name+"="+p.Labels[name])
 	}
+	if len(labels) == 0 && p.Outside {
+		return everyJob + "outside"
+	}
 	return lock.Word(cmp.Or(strings.Join(labels, ","), everyJob))
 }
 
-// Selects is Prow's rule: the job has each of the preset's labels.
-func (p Preset) Selects(j *job.Job) bool {
+// selects is Prow's rule: the job has each of the preset's labels.
+func (p Preset) selects(j *job.Job) bool {
 	for name, value := range p.Labels {
 		if own := j.Labels().Get(name); own == nil || own.Text != value {
 			return false
@@ -43,7 +48,7 @@ func (p Preset) Selects(j *job.Job) bool {
 // usedPreset is all the presets of one key.
 type usedPreset struct {
 	contents []string
-	pos      diag.Pos
+	last     Preset
 	users    []*snapshot
 }
 
@@ -54,13 +59,13 @@ func (u *usedPreset) hash() string {
 func (b *Branch) findPresets(presets []Preset) {
 	b.presets = map[string]*usedPreset{}
 	for _, preset := range presets {
-		users := slices.DeleteFunc(slices.Clone(b.jobs), func(s *snapshot) bool { return !preset.Selects(s.Job) })
+		users := slices.DeleteFunc(slices.Clone(b.jobs), func(s *snapshot) bool { return !preset.selects(s.Job) })
 		if len(users) == 0 {
 			continue
 		}
 		used := cmp.Or(b.presets[preset.key()], &usedPreset{users: users})
 		used.contents = append(used.contents, preset.Content)
-		used.pos = preset.Pos
+		used.last = preset
 		b.presets[preset.key()] = used
 	}
 }
@@ -69,29 +74,41 @@ func (b *Branch) findPresets(presets []Preset) {
 func (c comparison) comparePresets(before map[string]string, now map[string]*usedPreset, sameJobs bool) {
 	for key, used := range now {
 		hash, known := before[key]
-		for _, s := range used.users {
-			if !known && sameJobs {
-				c.reportPreset(used.pos, s.Name, "this adds "+presetName(key))
-			} else if known && hash != lock.Disputed && hash != used.hash() {
-				c.reportPreset(used.pos, s.Name, "this changes "+presetName(key))
+		var problem diag.Problem
+		switch {
+		case known && hash != lock.Disputed && hash != used.hash():
+			problem = c.presetProblem(used.last.Pos, "this changes "+presetName(key))
+		// The jobs had an outside preset before the spec named its file.
+		case !known && sameJobs && !used.last.Outside:
+			problem = c.presetProblem(used.last.Pos, "this adds "+presetName(key))
+			// Jobs that ask for it by name most likely had it from another file.
+			if strings.HasPrefix(key, "preset-") {
+				problem.Warning = true
+				problem = problem.Hintf("no job changes if it has only moved here from another of Prow's files")
 			}
+		default:
+			continue
+		}
+		for _, s := range used.users {
+			c.problems.Add(problem.For(s.Name))
 		}
 	}
 	for key, hash := range before {
 		if now[key] == nil && hash != lock.Disputed && sameJobs {
-			c.reportPreset(diag.Pos{File: lock.File}, "", "its jobs lose "+presetName(key))
+			c.problems.Add(c.problem(diag.Pos{File: lock.File}, "its jobs lose "+presetName(key)).
+				Hintf("bring it back, or run `prowgrid generate --thaw %s`", c.release))
 		}
 	}
 }
 
 func presetName(key string) string {
-	if key == everyJob {
+	if strings.HasPrefix(key, everyJob) {
 		return "a preset of every job"
 	}
 	return "the preset " + key
 }
 
-func (c comparison) reportPreset(pos diag.Pos, jobName, what string) {
-	c.problems.Add(c.problem(pos, what).
-		Hintf("keep the old preset and give the new one a label of its own, or run `prowgrid generate --thaw %s`", c.release).For(jobName))
+func (c comparison) presetProblem(pos diag.Pos, what string) diag.Problem {
+	return c.problem(pos, what).
+		Hintf("put the edit in a preset with a label of its own, or run `prowgrid generate --thaw %s`", c.release)
 }

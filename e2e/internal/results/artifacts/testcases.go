@@ -20,6 +20,9 @@ const (
 // suiteSetup matches the cases that Ginkgo writes for what runs around the tests.
 var suiteSetup = regexp.MustCompile(`^\[(Synchronized|Report)?(Before|After)Suite\]|^\[DeferCleanup \(Suite\)\]`)
 
+// IsSuiteSetup is true of a case that is no test.
+func IsSuiteSetup(name string) bool { return suiteSetup.MatchString(name) }
+
 // A CaseID is what makes two test cases the same one.
 type CaseID struct {
 	Suite string `json:",omitempty"`
@@ -84,7 +87,7 @@ type tally struct {
 }
 
 func (t *tally) add(file string, c testCase) {
-	if !c.failed && suiteSetup.MatchString(c.id.Name) {
+	if !c.failed && IsSuiteSetup(c.id.Name) {
 		return
 	}
 	if c.skipped && !c.failed {
@@ -147,7 +150,7 @@ func (t *tally) record(run *ProwRun) {
 			continue
 		}
 		run.Cases++
-		if !suiteSetup.MatchString(a.id.Name) {
+		if !IsSuiteSetup(a.id.Name) {
 			run.Tests++
 		}
 		failure := Failure{Name: a.id.Name, Message: a.message, Hash: hash}

@@ -41,7 +41,7 @@ func (r *runReader) explainTimeout() bool {
 }
 
 func (r *runReader) aTestFailed() bool {
-	return slices.ContainsFunc(r.run.FailedNames, func(name string) bool { return !suiteSetup.MatchString(name) })
+	return slices.ContainsFunc(r.run.FailedNames, func(name string) bool { return !IsSuiteSetup(name) })
 }
 
 // explainLostTests reports whether a tester that left no case had begun its tests. A suite that is killed writes no JUnit.

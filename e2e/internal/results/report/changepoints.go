@@ -174,6 +174,12 @@ func (r *Report) changePointViews(j *job) []changePointView {
 		view.Accept = s.acceptance()
 		views = append(views, view)
 	}
+	if lost := j.lostTests(); lost != nil {
+		view := r.changePointView(*lost.began, stale, "It began to run fewer tests")
+		view.Figures = []string{testCountFigure}
+		view.Lines = []string{lost.text}
+		views = append(views, view)
+	}
 	for _, s := range j.pastShifts() {
 		// Profiles are fetched only for what stands.
 		s.before = nil

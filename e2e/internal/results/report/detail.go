@@ -85,7 +85,7 @@ type pinView struct {
 }
 
 func (r *Report) detail(j *job, figures []figureView) detail {
-	d := detail{Runs: []runView{}, Figures: figures, Pins: []pinView{}, Turns: r.changePointViews(j)}
+	d := detail{Runs: []runView{}, Figures: j.withTestCount(figures), Pins: []pinView{}, Turns: r.changePointViews(j)}
 	for _, note := range j.gateNotes() {
 		d.Gate = append(d.Gate, j.inPlainWords(note))
 	}

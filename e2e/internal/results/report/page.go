@@ -32,7 +32,8 @@ type pageData struct {
 	Recent int        `json:"recent"`
 	Cases  []caseView `json:"cases"`
 	// MoreCases counts those that there was no room for.
-	MoreCases int `json:"moreCases"`
+	MoreCases int     `json:"moreCases"`
+	Ran       ranView `json:"ran"`
 }
 
 type jobView struct {
@@ -74,6 +75,11 @@ func (r *Report) pageData() (pageData, error) {
 		Axes: r.axes, Jobs: []jobView{}, Omitted: r.omittedViews(), Findings: append([]finding{}, r.findings...),
 	}
 	data.Cases, data.MoreCases = r.caseViews()
+	var err error
+	data.Ran, err = r.ranView()
+	if err != nil {
+		return data, err
+	}
 	figures := make([][]figureView, len(r.jobs))
 	for i, j := range r.jobs {
 		figures[i] = j.figures()

@@ -13,6 +13,8 @@ const (
 	leastLoss = 0.02
 	// countedRuns is how many runs before a fall must all have had more tests.
 	countedRuns = 3
+
+	testCountFigure = "tests_run"
 )
 
 // ranWholeSuite is true of a run whose number of tests says what the job selects, and not how far it got.
@@ -22,11 +24,42 @@ func ranWholeSuite(run artifacts.ProwRun) bool {
 	return ended && !cutShort && !run.CasesLost && !run.Partial && (run.Tests > 0 || run.Outcome == artifacts.NoTests)
 }
 
-// lostTests finds the largest fall in the job's number of tests that has lasted until now.
-// A pull request may remove tests, and our testers' cases are checks that come and go with the machine.
+// wholeSuites gives none for a job of our testers, whose cases are checks that come and go with the machine.
+func (j *job) wholeSuites() []artifacts.ProwRun {
+	if len(j.gate) > 0 {
+		return nil
+	}
+	return filter(j.runs, ranWholeSuite)
+}
+
+func (j *job) testsRun(run artifacts.ProwRun) []string {
+	var names []string
+	for _, hash := range slices.Concat(run.PassedHashes, run.FailedHashes) {
+		if name := j.caseNames[hash]; name != "" && !artifacts.IsSuiteSetup(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// withTestCount adds the job's number of tests to its figures over time.
+func (j *job) withTestCount(figures []figureView) []figureView {
+	if len(j.wholeSuites()) == 0 {
+		return figures
+	}
+	view := figureView{Name: testCountFigure, Title: "tests run", Values: make([]*float64, len(j.runs))}
+	for i, run := range j.runs {
+		if ranWholeSuite(run) {
+			view.Values[i] = new(float64(run.Tests))
+		}
+	}
+	return append([]figureView{view}, figures...)
+}
+
+// lostTests finds the largest fall in the job's number of tests that has lasted until now. A pull request may remove tests.
 func (j *job) lostTests() *notice {
-	runs := filter(j.runs, ranWholeSuite)
-	if len(runs) == 0 || j.axes[artifacts.KindAxis] == "presubmit" || len(j.gate) > 0 || runs[len(runs)-1].Tests == 0 {
+	runs := j.wholeSuites()
+	if len(runs) == 0 || j.axes[artifacts.KindAxis] == "presubmit" || runs[len(runs)-1].Tests == 0 {
 		return nil
 	}
 	counts := make([]int, len(runs))
@@ -54,21 +87,20 @@ func (j *job) lostTests() *notice {
 
 // describeLost tells the tests that are no longer selected from those that skip themselves.
 func (j *job) describeLost(before, now artifacts.ProwRun) string {
-	stillRun := map[uint32]bool{}
-	for _, hash := range slices.Concat(now.PassedHashes, now.FailedHashes) {
-		stillRun[hash] = true
+	stillRun := map[string]bool{}
+	for _, name := range j.testsRun(now) {
+		stillRun[name] = true
 	}
-	reasons := map[uint32]string{}
+	reasons := map[string]string{}
 	for _, skip := range now.Skips {
-		reasons[skip.Hash] = skip.Reason
+		reasons[j.caseNames[skip.Hash]] = skip.Reason
 	}
 	var gone, skipping []string
-	for _, hash := range slices.Concat(before.PassedHashes, before.FailedHashes) {
-		name := j.caseNames[hash]
+	for _, name := range j.testsRun(before) {
 		switch {
-		case stillRun[hash] || name == "":
-		case reasons[hash] != "":
-			skipping = append(skipping, fmt.Sprintf("“%s” (%s)", name, reasons[hash]))
+		case stillRun[name]:
+		case reasons[name] != "":
+			skipping = append(skipping, fmt.Sprintf("“%s” (%s)", name, reasons[name]))
 		default:
 			gone = append(gone, "“"+name+"”")
 		}

@@ -2,6 +2,7 @@
 
 // A view is a tab. Its address has `tab=NAME`, and it is drawn by draw(params, selected, axes).
 // One with a matrix says which jobs that is of, and what a pair of axes costs.
+// One with packed data has load(), and one that searches things of its own has ownSearch.
 const views = [
   {name: 'states', title: 'States', draw: statesView, matrix: {jobsOf: jobs => jobs, costOf: stateCost}},
   report.figures.length > 0 && {
@@ -9,6 +10,7 @@ const views = [
     matrix: {jobsOf: (jobs, params) => withFigure(jobs, chosenFigure(params)), costOf: figureCost},
   },
   {name: 'cases', title: 'Test cases', draw: casesView, counted: true},
+  report.ran.tests > 0 && {name: 'ran', title: 'Tests run', draw: ranView, load: loadRan, ownSearch: true},
 ].filter(Boolean);
 
 function viewOf(params) {
@@ -55,8 +57,8 @@ function buildOverview() {
 
 function overviewScreen(params) {
   overview ??= buildOverview();
-  const selected = select(params);
   const shown = viewOf(params);
+  const selected = select(shown.ownSearch ? viewWith({find: null}) : params);
   const jobsOf = jobs => shown.matrix ? shown.matrix.jobsOf(jobs, params) : jobs;
   // The axes do not follow the search, or the matrix would turn at each key.
   const axes = shown.matrix && pivot(params, jobsOf(select(viewWith({find: null})).jobs()), shown.matrix.costOf);
@@ -77,6 +79,7 @@ const screenOf = params => jobNamed(params)?.name ?? null;
 
 async function screenFor(params) {
   const job = jobNamed(params);
+  if (!job) await viewOf(params).load?.();
   if (!job) return () => overviewScreen(params);
   const detail = await detailOf(job);
   return () => jobScreen(job, detail, params);

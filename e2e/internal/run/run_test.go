@@ -49,7 +49,7 @@ func recordedRuns(t *testing.T, out string) []artifacts.ProwRun {
 	if err != nil {
 		t.Fatal(err)
 	}
-	jobs, err := source.Read(t.Context(), source.JobNames(), 10, func(int, int) {})
+	jobs, err := source.Fetch(t.Context(), source.JobNames(), artifacts.FetchOptions{Runs: 10})
 	if err != nil || len(jobs) != 1 {
 		t.Fatalf("%d jobs, %v", len(jobs), err)
 	}

@@ -43,11 +43,6 @@ type FetchOptions struct {
 	Progress func(stage Stage, done, total int)
 }
 
-// Read is Fetch with no cache.
-func (s *Source) Read(ctx context.Context, names []string, lastRuns int, _ func(done, total int)) ([]Job, error) {
-	return s.Fetch(ctx, names, FetchOptions{Runs: lastRuns})
-}
-
 // jobFetch is one job on its way in.
 type jobFetch struct {
 	Job

@@ -61,7 +61,7 @@ func (b *bench) generate() error {
 	}
 	ours, floor, large := taken[0], taken[1], taken[2]
 	err = b.besideKops(ours)
-	b.atMost("`generate`, 2,500 jobs: time", ours.wall, "Prow's strict loader alone", floor.wall, 2)
+	b.atMost("`generate`, 2,500 jobs: time", ours.wall, "Prow's strict loader alone", floor.wall, 1.35)
 	b.atMost("the same: peak memory", ours.memory, "the loader", floor.memory, 2)
 	b.atMost("`generate`, 25,000 jobs: time", large.wall, "2,500 jobs", ours.wall, 12)
 	b.atMost("the same: peak memory", large.memory, "2,500 jobs", ours.memory, 12)

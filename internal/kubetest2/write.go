@@ -12,6 +12,8 @@ import (
 type argument struct {
 	prefix string
 	Word
+	// startsLine is set where a script goes on to a new line.
+	startsLine bool
 }
 
 func (a argument) word() Word {
@@ -19,57 +21,42 @@ func (a argument) word() Word {
 	return a.Word
 }
 
-func asTheyStand(words []Word) []argument {
-	arguments := make([]argument, len(words))
-	for i, word := range words {
-		arguments[i].Word = word
+// appendArguments leaves out the flag named except.
+func (c Call) appendArguments(arguments []argument, except string) []argument {
+	for _, flag := range c.Flags {
+		if flag.Name != except {
+			arguments = append(arguments, argument{flag.prefix(), flag.Value, true})
+		}
+	}
+	for _, word := range c.Rest {
+		arguments = append(arguments, argument{"", word, true})
 	}
 	return arguments
 }
 
-func (c Call) arguments() []argument {
-	arguments := make([]argument, 0, len(c.Flags)+len(c.Rest))
-	for _, flag := range c.Flags {
-		arguments = append(arguments, argument{flag.prefix(), flag.Value})
+func (c Command) arguments() []argument {
+	const fixedWords = 4
+	arguments := make([]argument, 0, len(c.Wrapper)+len(c.Deployer.Flags)+len(c.Tester.Flags)+fixedWords)
+	for _, word := range c.Wrapper {
+		arguments = append(arguments, argument{Word: word})
 	}
-	return append(arguments, asTheyStand(c.Rest)...)
-}
-
-// lines groups the arguments as a script shows them.
-func (c Command) lines() [][]argument {
-	var lines [][]argument
-	if len(c.Wrapper) > 0 {
-		lines = append(lines, asTheyStand(c.Wrapper))
-	}
-	lines = append(lines, asTheyStand([]Word{{Text: Program}, c.Deployer.Name}))
-	deployerArgs := slices.DeleteFunc(c.Deployer.arguments(), func(a argument) bool { return a.prefix == testerOption })
-	for i := range deployerArgs {
-		lines = append(lines, deployerArgs[i:i+1:i+1])
-	}
+	arguments = append(arguments, argument{Word: Word{Text: Program}, startsLine: len(c.Wrapper) > 0}, argument{Word: c.Deployer.Name})
+	bare := len(arguments)
+	arguments = c.Deployer.appendArguments(arguments, testerFlag)
 	if c.Tester.Name.Text == "" {
-		return lines
+		return arguments
 	}
-
-	if len(deployerArgs) > 0 {
-		lines = append(lines, nil)
+	arguments = append(arguments, argument{"--" + testerFlag + "=", c.Tester.Name, len(arguments) > bare})
+	if len(c.Tester.Flags)+len(c.Tester.Rest) > 0 {
+		arguments = append(arguments, argument{Word: Word{Text: "--", Pos: c.Tester.Name.Pos}})
 	}
-	last := &lines[len(lines)-1]
-	*last = append(*last, argument{testerOption, c.Tester.Name})
-	testerArgs := c.Tester.arguments()
-	if len(testerArgs) > 0 {
-		*last = append(*last, argument{Word: Word{Text: "--", Pos: c.Tester.Name.Pos}})
-	}
-	for i := range testerArgs {
-		lines = append(lines, testerArgs[i:i+1])
-	}
-	return lines
+	return c.Tester.appendArguments(arguments, "")
 }
-
-const testerOption = "--" + testerFlag + "="
 
 // Words is the whole command, with each flag as one word.
-func (c Command) Words() []Word {
-	arguments := slices.Concat(c.lines()...)
+func (c Command) Words() []Word { return wordsOf(c.arguments()) }
+
+func wordsOf(arguments []argument) []Word {
 	words := make([]Word, len(arguments))
 	for i, argument := range arguments {
 		words[i] = argument.word()
@@ -97,16 +84,14 @@ func (c Command) Script(setup []string) string {
 		out.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 	}
 	out.WriteString("exec")
-	for i, line := range c.lines() {
-		if i > 0 {
+	for _, arg := range c.arguments() {
+		if arg.startsLine {
 			out.WriteString(" \\\n ")
 		}
-		for _, arg := range line {
-			if arg.Dynamic {
-				out.WriteString(" " + arg.prefix + `"` + arg.Text + `"`)
-			} else {
-				out.WriteString(" " + shellword.Quote(arg.prefix+arg.Text))
-			}
+		if arg.Dynamic {
+			out.WriteString(" " + arg.prefix + `"` + arg.Text + `"`)
+		} else {
+			out.WriteString(" " + shellword.Quote(arg.prefix+arg.Text))
 		}
 	}
 	return out.String() + "\n"
@@ -129,11 +114,7 @@ func (c Call) Args() ([]string, error) {
 	if err := c.checkIsFinal(); err != nil {
 		return nil, err
 	}
-	var args []string
-	for _, argument := range c.arguments() {
-		args = append(args, argument.word().Text)
-	}
-	return args, nil
+	return texts(wordsOf(c.appendArguments(nil, ""))), nil
 }
 
 func (c Call) checkIsFinal() error {
@@ -145,7 +126,7 @@ func (c Call) checkIsFinal() error {
 			return fmt.Errorf("--%s needs a value", flag.Name)
 		}
 	}
-	for _, argument := range append(c.arguments(), argument{Word: c.Name}) {
+	for _, argument := range c.appendArguments([]argument{{Word: c.Name}}, "") {
 		if argument.Dynamic {
 			return fmt.Errorf("only the job's shell can work out %s", argument.word().Text)
 		}

@@ -58,8 +58,9 @@ var (
 func inAddress(value string) (Slip, bool) {
 	switch {
 	case !strings.Contains(value, "://"):
-	case markdownLink.MatchString(value):
+	case strings.ContainsAny(value, "]<") && markdownLink.MatchString(value):
 		return Slip{"a link's markup", "write the address alone"}, true
+	case strings.Count(value, "//") < 2:
 	case doubledScheme.MatchString(value):
 		return Slip{"an address that starts twice", "remove one scheme"}, true
 	// git takes REPOSITORY//FOLDER, and so do tools that call it.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
@@ -90,10 +91,17 @@ func (p *Plan) Output() map[string][]byte {
 	for _, name := range p.Generated() {
 		onDisk[p.identity(name)] = name
 	}
-	for _, f := range p.files() {
+	files := p.files()
+	contents := make([][]byte, len(files))
+	var group sync.WaitGroup
+	for i, f := range files {
 		header := fmt.Sprintf("%s\n# To change it, edit %s or its templates, then run: %s\n",
 			Mark, comment(f.pos.File), comment(p.Spec.Output.Command.Value))
-		wanted[f.name] = f.body([]byte(header))
+		group.Go(func() { contents[i] = f.body([]byte(header)) })
+	}
+	group.Wait()
+	for i, f := range files {
+		wanted[f.name] = contents[i]
 		p.Lock.Files = append(p.Lock.Files, f.name)
 		delete(onDisk, p.identity(f.name))
 	}

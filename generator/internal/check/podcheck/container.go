@@ -30,7 +30,7 @@ func (c *checker) containers(spec *field.Path) {
 }
 
 func (c *checker) container(at *field.Path, container *corev1.Container, hostPorts map[string]bool) {
-	c.valid(at.Child("name"), container.Name, validation.IsDNS1123Label)
+	c.valid(at.Child("name"), container.Name, isDNSLabel)
 	c.required(at.Child("image"), container.Image)
 	if strings.TrimSpace(container.Image) != container.Image {
 		c.refuse(at.Child("image"), container.Image, "cannot start or end with a space or a line end")

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -34,7 +33,7 @@ type checker struct {
 // Refusals lists why an API server would refuse to create the pod, before any admission plugin.
 func Refusals(pod *corev1.Pod) []Refusal {
 	c := &checker{spec: &pod.Spec}
-	c.adopt(metavalidation.ValidateLabels(pod.Labels, field.NewPath("labels")))
+	c.labels(field.NewPath("labels"), pod.Labels)
 	c.adopt(apivalidation.ValidateAnnotations(pod.Annotations, field.NewPath("annotations")))
 	spec := field.NewPath("spec")
 	c.volumes(spec.Child("volumes"))
@@ -58,8 +57,8 @@ func (c *checker) names(spec *field.Path) {
 	c.optional(spec.Child("serviceAccountName"), c.spec.ServiceAccountName, validation.IsDNS1123Subdomain)
 	c.optional(spec.Child("priorityClassName"), c.spec.PriorityClassName, validation.IsDNS1123Subdomain)
 	c.optional(spec.Child("nodeName"), c.spec.NodeName, validation.IsDNS1123Subdomain)
-	c.optional(spec.Child("hostname"), c.spec.Hostname, validation.IsDNS1123Label)
-	c.optional(spec.Child("subdomain"), c.spec.Subdomain, validation.IsDNS1123Label)
+	c.optional(spec.Child("hostname"), c.spec.Hostname, isDNSLabel)
+	c.optional(spec.Child("subdomain"), c.spec.Subdomain, isDNSLabel)
 	if c.spec.RuntimeClassName != nil {
 		c.valid(spec.Child("runtimeClassName"), *c.spec.RuntimeClassName, validation.IsDNS1123Subdomain)
 	}

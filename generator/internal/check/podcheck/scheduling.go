@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -16,7 +15,7 @@ const (
 )
 
 func (c *checker) scheduling(spec *field.Path) {
-	c.adopt(metavalidation.ValidateLabels(c.spec.NodeSelector, spec.Child("nodeSelector")))
+	c.labels(spec.Child("nodeSelector"), c.spec.NodeSelector)
 	oneOf(c, spec.Child("preemptionPolicy"), orZero(c.spec.PreemptionPolicy), "PreemptLowerPriority", "Never")
 	for i, toleration := range c.spec.Tolerations {
 		c.toleration(spec.Child("tolerations").Index(i), toleration)
@@ -36,8 +35,8 @@ func (c *checker) scheduling(spec *field.Path) {
 }
 
 func (c *checker) toleration(at *field.Path, toleration corev1.Toleration) {
-	c.optional(at.Child("key"), toleration.Key, validation.IsQualifiedName)
-	c.optional(at.Child("value"), toleration.Value, validation.IsValidLabelValue)
+	c.optional(at.Child("key"), toleration.Key, isQualifiedName)
+	c.optional(at.Child("value"), toleration.Value, isLabelValue)
 	oneOf(c, at.Child("operator"), toleration.Operator, "Equal", "Exists")
 	oneOf(c, at.Child("effect"), toleration.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
 	exists := toleration.Operator == corev1.TolerationOpExists
@@ -70,7 +69,7 @@ func (c *checker) nodeAffinity(at *field.Path, affinity corev1.NodeAffinity) {
 func (c *checker) nodeTerm(term *field.Path, written corev1.NodeSelectorTerm) {
 	for i, match := range written.MatchExpressions {
 		at := term.Child("matchExpressions").Index(i)
-		c.valid(at.Child("key"), match.Key, validation.IsQualifiedName)
+		c.valid(at.Child("key"), match.Key, isQualifiedName)
 		c.required(at.Child("operator"), string(match.Operator))
 		oneOf(c, at.Child("operator"), match.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
 		fits := true
@@ -99,7 +98,7 @@ func (c *checker) podAffinity(at *field.Path, affinity corev1.PodAffinity) {
 }
 
 func (c *checker) podTerm(at *field.Path, term corev1.PodAffinityTerm) {
-	c.valid(at.Child("topologyKey"), term.TopologyKey, validation.IsQualifiedName)
+	c.valid(at.Child("topologyKey"), term.TopologyKey, isQualifiedName)
 	c.selector(at.Child("labelSelector"), term.LabelSelector)
 }
 

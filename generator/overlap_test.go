@@ -132,6 +132,7 @@ func (f fixture) overlap(repos map[string]string, paths ...string) *generator.Ov
 func TestOverlapJudgesEachDifference(t *testing.T) {
 	t.Parallel()
 	const images, spec = "infra/boot/images.yaml", "matrix/grid.yaml"
+	const bootFile = "/home/prow/go/src/k8s.io/test-infra/boot/init.yaml"
 	const extraLog, skipFlaky = "--extra-log=x", `--skip="\[Flaky\]"`
 	for _, c := range []struct {
 		name, job string
@@ -178,6 +179,8 @@ func TestOverlapJudgesEachDifference(t *testing.T) {
 		{"an exported variable", byKubetest2, "", "set -e", "export KUBE_RACE=-race", "near", "its script does more"},
 		{"a variable for the shell", byKubetest2, "", "[bash,", "[env, KUBE_RACE=-race, bash,", "near", "its script does more"},
 		{"a spec whose OS is unknown", byKubetest2, spec, `images: "{{.image}}"`, "images: {shell: $I}", "near", "in the spec's job, OS"},
+		{"a spec that edits its boot file", byKubetest2, spec, "tester: node", "tester: node\n      setup: [sed -i s/a/b/ " + bootFile + "]", "covered", "an edit of the boot file"},
+		{"a spec that edits the suite", byKubetest2, spec, "tester: node", "tester: node\n      setup: [sed -i s/a/b/ Makefile]", "near", "its script does more"},
 		{"a paused job", byKubetest, spec, "  unit:", "    pause: [{where: {os: cos}, reason: broken}]\n  unit:", "near", "OS: COS 129"},
 		{"every branch", byKubetest2, "", `skip_branches: ['release-\d+\.\d+']`, "", "near", "does not run on all of its branches"},
 		{"feature branches", byKubetest2, spec, "skip_branches: [^release-]", "branches: [^master$]", "near", "does not run on feature branches"},

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var tutorialBlock = regexp.MustCompile("(?ms)^```(console|diff)\n(.*?)^```$")
+var tutorialBlock = regexp.MustCompile("(?ms)^```(console|diff|xml)\n(.*?)^```$")
 
 // TestTutorial follows docs/tutorial.md: it makes each edit, runs each command, and looks for each line of output shown.
 func TestTutorial(t *testing.T) {
@@ -29,6 +29,12 @@ func TestTutorial(t *testing.T) {
 	for _, block := range blocks {
 		if block[1] == "diff" {
 			editAsShown(t, filepath.Join(dir, "matrix/grid.yaml"), block[2])
+			continue
+		}
+		if block[1] == "xml" {
+			if err := os.WriteFile(filepath.Join(dir, "e2e.xml"), []byte(block[2]), 0o644); err != nil {
+				t.Fatal(err)
+			}
 			continue
 		}
 		for _, step := range strings.Split("\n"+block[2], "\n$ ")[1:] {

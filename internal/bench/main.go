@@ -30,6 +30,7 @@ type part struct {
 
 var parts = map[string]part{
 	"generate": {measure: (*bench).generate},
+	"tests":    {measure: (*bench).tests},
 	"density":  {(*bench).density, []string{"--control-plane-only=false"}},
 	"watch":    {(*bench).watch, []string{"--control-plane-only=true"}},
 }
@@ -64,7 +65,7 @@ func run() error {
 	for _, name := range flag.Args() {
 		switch p, known := parts[name]; {
 		case !known:
-			return fmt.Errorf("there is no part %q; the parts are generate, density and watch", name)
+			return fmt.Errorf("there is no part %q; the parts are generate, tests, density and watch", name)
 		case inCluster:
 			return p.measure(b)
 		case p.deployerFlags == nil:

@@ -114,6 +114,7 @@ func checkRelativePaths(s *subject, call *cmdline.Call, cwd string, created []ma
 			reportMissingClone(s, flag.Value, dir, created)
 		}
 		if flag == root && selection.RunsMake(call) {
+			checkRootHasSuite(s, flag.Value, holder, clones)
 			checkCloudOfRoot(s, call, flag.Value, holder.repo)
 		}
 	}
@@ -177,6 +178,23 @@ func scriptOf(step cmdline.Step) cmdline.Word {
 		return cmdline.Word{}
 	}
 	return file
+}
+
+// checkRootHasSuite finds a root that is another checkout than Kubernetes', as "." is in a presubmit of test-infra.
+// Any repository might have the Makefile's target, so it is sure only of test-infra.
+func checkRootHasSuite(s *subject, root cmdline.Word, holder checkout, clones []checkout) {
+	const kubernetesDir = "k8s.io/kubernetes"
+	isTestInfra := holder.repo == "kubernetes/test-infra"
+	if slices.Contains([]string{"", kubernetesRepo, awsRepo}, holder.repo) || holder.dir == kubernetesDir {
+		return
+	}
+	if !isTestInfra && !slices.ContainsFunc(clones, func(c checkout) bool { return c.repo == kubernetesRepo }) {
+		return
+	}
+	problem := diag.Error(root.Pos, clone, "--repo-root is the checkout of %s, where make finds no node suite", holder.repo).
+		Hintf("give %s workdir: true in job.extra_refs, or set repo-root to %s", kubernetesRepo, sourceRoot+kubernetesDir)
+	problem.Warning = !isTestInfra
+	s.report(root.Node, problem)
 }
 
 // checkCloudOfRoot knows that the node tester runs make in its root, so that the repository there picks the cloud.

@@ -57,6 +57,8 @@ func TestRepositories(t *testing.T) {
 		"perhaps made":    {bash("./fetch.sh ${GOPATH}/src/github.com/a/b/c"), "?clone: the job uses github.com/a/b,"},
 		"cloned by git":   {bash("git clone x $GOPATH/src/k8s.io/x"), ""},
 		"a parent":        {bash(`cd $GOPATH/src/k8s.io; ls "$GOPATH/src/k8s.io/$REPO/a" $GOPATH/src/k8s.io/kube*`), ""},
+		"the wrong root": {node("v: 1") + strings.Replace(testInfra, "}]", ", workdir: true}]", 1),
+			"clone: --repo-root is the checkout of kubernetes/test-infra, where make finds no node suite"},
 		"the wrong cloud": {node("provider: ec2"), "?clone: --repo-root is kubernetes/kubernetes, whose Makefile runs the suite on GCE"},
 		"built":           {"kubetest2: {deployer: gce, flags: {up: true, build: true}}", ""},
 		"not built":       {"kubetest2: {deployer: gce, flags: {up: true}}", "?untested-change:"},

@@ -37,7 +37,7 @@ func TestAdoptingTheStockGridInTestInfraLosesNoTest(t *testing.T) {
 
 	f.edit("matrix/grid.yaml", blockingRulesGoHere, blockingRulesGoHere+example("matrix/grid.yaml, in templates.tiers"))
 	f.edit("matrix/grid.yaml", "runsPerWeek: 1300", "runsPerWeek: 2700")
-	_, err := generator.ImportWith(t.Context(), f.dir, []string{handWritten}, generator.ImportOptions{SkipCovered: true, Repos: repos})
+	_, err := generator.Import(t.Context(), f.dir, []string{handWritten}, generator.ImportOptions{SkipCovered: true, Repos: repos})
 	f.must(err)
 	originals, err := filepath.Glob(config.path("jobs/kubernetes/sig-node/*.yaml"))
 	f.must(err)

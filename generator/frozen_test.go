@@ -44,7 +44,7 @@ func frozenFixture(t *testing.T) fixture {
 }
 
 func (f fixture) thaw(releases ...string) error {
-	_, err := generator.Generate(f.t.Context(), f.dir, generator.GenerateOptions{Thaw: strings.Join(releases, ",")})
+	_, err := generator.Generate(f.t.Context(), f.dir, generator.GenerateOptions{Thaw: releases})
 	return err
 }
 

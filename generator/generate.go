@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
@@ -44,8 +43,8 @@ func (u *Update) WriteDiff(w io.Writer) { output.WriteDiff(w, u.changes) }
 type GenerateOptions struct {
 	// Replan forgets the lock, so that pairwise cells and start times are chosen afresh.
 	Replan bool
-	// Thaw names the frozen releases whose jobs may change, with commas between them.
-	Thaw string
+	// Thaw names the frozen releases whose jobs may change.
+	Thaw []string
 }
 
 // Generate checks the project's jobs, then writes them and the lock, all or nothing.
@@ -55,8 +54,7 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 		return nil, err
 	}
 	defer unlock()
-	thaw := strings.FieldsFunc(options.Thaw, func(r rune) bool { return r == ',' })
-	plan := build.Make(source.Files{Dir: dir}, build.Options{Replan: options.Replan, Thaw: thaw, FollowMaster: thaw})
+	plan := build.Make(source.Files{Dir: dir}, build.Options{Replan: options.Replan, Thaw: options.Thaw, FollowMaster: options.Thaw})
 	if err := plan.CheckThaw(); err != nil {
 		return nil, err
 	}

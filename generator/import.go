@@ -30,37 +30,23 @@ type Imported struct {
 }
 
 // ImportOptions change what is imported, and how.
-type ImportOptions struct {
-	// Axes are looked for in jobs' names, besides those that import knows.
-	Axes []ImportAxis
-	// Every and Kubetest2 let those keys stand for schedules and args, which changes start times and the order of flags.
-	Every, Kubetest2 bool
-	// SkipCovered leaves out the jobs that the project's own replace. Repos maps ORG/NAME to a checkout that helps to tell.
-	SkipCovered bool
-	Repos       map[string]string
-}
-
-// ImportAxis is an axis, with the values to look for.
-type ImportAxis struct {
-	Name   string
-	Values []string
-}
+type ImportOptions = importer.Options
 
 var importAxis = regexp.MustCompile(`^([A-Za-z](?:\w*[A-Za-z0-9])?)=(\w[\w.+-]*(?:, *\w[\w.+-]*)*)$`)
 
 // ParseImportAxes reads texts of the form NAME=V1,V2.
-func ParseImportAxes(texts []string) ([]ImportAxis, error) {
-	var axes []ImportAxis
+func ParseImportAxes(texts []string) ([]importer.Axis, error) {
+	var axes []importer.Axis
 	for _, text := range texts {
 		match := importAxis.FindStringSubmatch(text)
 		if match == nil {
 			return nil, fmt.Errorf("cannot read %q; write NAME=V1,V2, such as cni=calico,cilium, with no dash in the name", text)
 		}
-		axis := ImportAxis{match[1], strings.Fields(strings.ReplaceAll(match[2], ",", " "))}
+		axis := importer.Axis{Name: match[1], Values: strings.Fields(strings.ReplaceAll(match[2], ",", " "))}
 		switch {
 		case slices.Contains(spec.Builtins, axis.Name) || axis.Name == "name":
 			return nil, fmt.Errorf("%s is built in, and cannot name an axis", axis.Name)
-		case slices.ContainsFunc(axes, func(other ImportAxis) bool { return other.Name == axis.Name }):
+		case slices.ContainsFunc(axes, func(other importer.Axis) bool { return other.Name == axis.Name }):
 			return nil, fmt.Errorf("%s is given twice; list all its values once", axis.Name)
 		}
 		axes = append(axes, axis)
@@ -70,12 +56,7 @@ func ParseImportAxes(texts []string) ([]ImportAxis, error) {
 
 // Import adds to the project in dir a spec that gives the same jobs as some hand-written files, or folders of them.
 // It only adds files, and none unless Prow reads the same jobs from the spec's output as from the originals.
-func Import(ctx context.Context, dir string, paths []string) (*Imported, error) {
-	return ImportWith(ctx, dir, paths, ImportOptions{})
-}
-
-// ImportWith is Import with options.
-func ImportWith(ctx context.Context, dir string, paths []string, options ImportOptions) (*Imported, error) {
+func Import(ctx context.Context, dir string, paths []string, options ImportOptions) (*Imported, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name the job files to import")
 	}
@@ -87,7 +68,7 @@ func ImportWith(ctx context.Context, dir string, paths []string, options ImportO
 	if options.SkipCovered && !HasSpec(dir) {
 		return nil, errors.New("--skip-covered needs a project whose jobs could cover these, and this one has no spec; name one with -C")
 	}
-	result, err := importer.Import(ctx, dir, paths, options.internal())
+	result, err := importer.Import(ctx, dir, paths, options)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +94,6 @@ func ImportWith(ctx context.Context, dir string, paths []string, options ImportO
 		return nil, err
 	}
 	return imported, output.Apply(dir, changes)
-}
-
-func (o ImportOptions) internal() importer.Options {
-	options := importer.Options{Every: o.Every, Kubetest2: o.Kubetest2, SkipCovered: o.SkipCovered, Repos: o.Repos}
-	for _, axis := range o.Axes {
-		options.Axes = append(options.Axes, importer.Axis(axis))
-	}
-	return options
 }
 
 func printableLines(lines []string) []string {

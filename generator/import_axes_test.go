@@ -176,7 +176,7 @@ func TestImportsIntoANewFolderTakeTurns(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		h.write(name+".yaml", "presets: [{labels: {preset-"+name+": 'true'}}]\nperiodics:\n"+handWrittenPeriodic("ci-"+name, name))
 		group.Go(func() {
-			if _, err := generator.Import(t.Context(), h.project.dir, h.paths([]string{name + ".yaml"})); err != nil {
+			if _, err := generator.Import(t.Context(), h.project.dir, h.paths([]string{name + ".yaml"}), h.options); err != nil {
 				t.Error(describeFailure(err))
 			}
 		})

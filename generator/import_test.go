@@ -27,7 +27,7 @@ func newHandWritten(t *testing.T, jobs string) handWritten {
 // imports returns the whole spec, and all that was said.
 func (h handWritten) imports(names ...string) (spec, said string) {
 	h.t.Helper()
-	imported, err := generator.ImportWith(h.t.Context(), h.project.dir, h.paths(names), h.options)
+	imported, err := generator.Import(h.t.Context(), h.project.dir, h.paths(names), h.options)
 	h.must(err)
 	var text strings.Builder
 	imported.Warnings.Print(&text)
@@ -47,7 +47,7 @@ func (h handWritten) paths(names []string) (paths []string) {
 func (h handWritten) isRefused(names []string, texts ...string) {
 	h.t.Helper()
 	before := h.project.snapshot(".")
-	_, err := generator.ImportWith(h.t.Context(), h.project.dir, h.paths(names), h.options)
+	_, err := generator.Import(h.t.Context(), h.project.dir, h.paths(names), h.options)
 	if err == nil {
 		h.t.Fatalf("import succeeded; want %q", texts)
 	}

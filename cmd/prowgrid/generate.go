@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,13 +12,11 @@ import (
 
 func newGenerateCommand(a *app) *cobra.Command {
 	var options generator.GenerateOptions
-	var thaw []string
 	cmd := &cobra.Command{
 		Use:   "generate",
 		Short: "Check the spec's jobs, then write them and the lock, all or nothing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options.Thaw = strings.Join(thaw, ",")
 			update, err := generator.Generate(cmd.Context(), a.dir, options)
 			if err != nil {
 				return err
@@ -40,7 +37,7 @@ func newGenerateCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&options.Replan, "replan", false, "forget the lock, and choose pairwise cells and start times afresh")
-	cmd.Flags().StringSliceVar(&thaw, "thaw", nil, "let the jobs of this frozen `release` change; repeat it, or list several")
+	cmd.Flags().StringSliceVar(&options.Thaw, "thaw", nil, "let the jobs of this frozen `release` change; repeat it, or list several")
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("thaw", a.completeReleases)
 	return cmd

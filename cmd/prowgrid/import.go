@@ -34,7 +34,7 @@ func newImportCommand(a *app) *cobra.Command {
 		if len(options.Repos) > 0 && !options.SkipCovered {
 			return usagef("--repo is read only by --skip-covered; add that flag")
 		}
-		imported, err := generator.ImportWith(cmd.Context(), a.dir, paths, options)
+		imported, err := generator.Import(cmd.Context(), a.dir, paths, options)
 		if err != nil {
 			return err
 		}

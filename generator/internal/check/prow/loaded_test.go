@@ -61,7 +61,7 @@ func held(t *testing.T, prowConfig string, paths ...string) map[string]string {
 func roundTrip(t *testing.T, prowConfig string, paths ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	imported, err := generator.Import(t.Context(), dir, paths)
+	imported, err := generator.Import(t.Context(), dir, paths, generator.ImportOptions{})
 	must(t, err)
 	_, err = generator.Generate(t.Context(), dir, generator.GenerateOptions{})
 	must(t, err)

@@ -22,7 +22,13 @@ func roundTrip(t *testing.T, text string) {
 		item = item.With("map", NewMap(none).With(text, NewText("x", none)))
 	}
 	file := NewMap(none).With("items", NewList(none, item))
-	written := AppendMap(nil, file, 0)
+	comments := map[*Node]string{item: "\n# a", item.Get("value"): "# b\n# c", item.Get("list").Items[0]: ""}
+	for _, style := range []Style{{}, {Width: 140}, {Width: 40, Comments: comments}} {
+		readsBack(t, text, file, style.AppendMap(nil, file, 0))
+	}
+}
+
+func readsBack(t *testing.T, text string, file *Node, written []byte) {
 	var read struct {
 		Items []struct {
 			Value any
@@ -48,6 +54,15 @@ func TestWrittenTextStaysText(t *testing.T) {
 	}
 	for seed := range 3000 {
 		roundTrip(t, strings.Join(rapid.SliceOfN(piece, 0, 5).Example(seed), ""))
+	}
+}
+
+func TestStyleForPeople(t *testing.T) {
+	file := Parse("file", []byte("short: {a: [b, c]}\nlong: [{a: bbbbbbbbbb, c: dddddddddd}, {e: f}]\nnoted: {a: b}\n"), &diag.List{})
+	style := Style{Width: 24, Comments: map[*Node]string{file.Get("noted", "a"): "# Why.", file.Get("long"): "\n"}}
+	const want = "short: {a: [b, c]}\n\nlong:\n- a: bbbbbbbbbb\n  c: dddddddddd\n- {e: f}\nnoted:\n  # Why.\n  a: b\n"
+	if got := string(style.AppendMap(nil, file, 0)); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/command/importer"
 	"github.com/prowgrid/prowgrid/generator/internal/output"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
-	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
@@ -55,7 +53,7 @@ func ParseImportAxes(texts []string) ([]importer.Axis, error) {
 }
 
 // Import adds to the project in dir a spec that gives the same jobs as some hand-written files, or folders of them.
-// It only adds files, and none unless Prow reads the same jobs from the spec's output as from the originals.
+// It only adds files and pins, and none unless Prow reads the same jobs from the spec's output as from the originals.
 func Import(ctx context.Context, dir string, paths []string, options ImportOptions) (*Imported, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name the job files to import")
@@ -83,12 +81,9 @@ func Import(ctx context.Context, dir string, paths []string, options ImportOptio
 		Changes:  printableLines(result.Changes),
 		Summary:  importSummary(result),
 	}
-	var changes []output.Change
-	for _, name := range imported.Written {
-		if _, err := os.Lstat(source.Files{Dir: dir}.Path(name)); err == nil {
-			return nil, fmt.Errorf("%s exists, and import overwrites nothing; move it away", name)
-		}
-		changes = append(changes, output.Change{Name: name, New: result.Spec[name]})
+	changes, err := output.Changes(dir, result.Spec)
+	if err != nil {
+		return nil, err
 	}
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -107,22 +102,22 @@ func importSummary(r *importer.Result) string {
 	var lines []string
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	c := r.Counts
-	say("Imported %s and %s from %s as %s, %s and %s.",
-		english.Count(c.Jobs, "job"), english.Count(c.Presets, "preset"), english.Count(c.Files, "file"),
-		english.Count(c.Grids, "grid"), english.Count(c.Templates, "template"), english.Count(c.Pins, "pin"))
+	say("Imported %s and %s from %s as %s, in %s of spec.", english.Count(c.Jobs, "job"), english.Count(c.Presets, "preset"),
+		english.Count(c.Files, "file"), english.Count(c.Grids, "grid"), english.Count(c.Lines, "line"))
+	say("Pinned %s, for each release apart.", english.Count(c.Pinned, "image"))
+	if c.Moving > 0 {
+		say("Left %s unpinned, whose tags can move; `prowgrid pin list --floating` shows them.", english.Count(c.Moving, "image"))
+	}
 	if len(r.Skipped) > 0 {
 		say("Left out %s that the spec covers already.", english.Count(len(r.Skipped), "job"))
 	}
 	for _, axis := range r.Axes {
 		say("The axis %s has %s.", axis.Name, strings.Join(axis.Values, ", "))
 	}
-	if c.Files > 0 {
-		same := "Prow reads the same jobs from both."
-		if len(r.Changes) > 0 {
-			same = fmt.Sprintf("Prow reads the same jobs from both, but for the %s above.", english.Count(len(r.Changes), "change"))
-		}
-		say("The spec has %s, and %d characters for %d (%.0f%%), white space aside. %s",
-			english.Count(c.Lines, "line"), c.Characters, c.CharactersRead, 100*float64(c.Characters)/float64(c.CharactersRead), same)
+	if len(r.Changes) > 0 {
+		say("Prow reads the same jobs from both, but for the %s above.", english.Count(len(r.Changes), "change"))
+	} else {
+		say("Prow reads the same jobs from both.")
 	}
 	var waived []string
 	for _, check := range slices.Sorted(maps.Keys(r.Waived)) {
@@ -134,6 +129,11 @@ func importSummary(r *importer.Result) string {
 	if len(r.Declared) > 0 {
 		say("generate will declare %s of these jobs, such as %q. If TestGrid has them already, "+
 			"set a dashboardGroup that they are not named after.", english.Count(len(r.Declared), "dashboard"), r.Declared[0])
+	}
+	if c.Forked > 0 {
+		say("test-infra's config-forker copies %s that have fork-per-release, and so would `prowgrid release cut`. Keep one way to fork: "+
+			"import release-branch-jobs with them and delete the annotations, or keep the annotations and cut no release.",
+			english.Count(c.Forked, "job"))
 	}
 	say("Next, run `prowgrid generate`, and delete the originals: Prow refuses a job that it finds twice.")
 	return strings.Join(lines, "\n")

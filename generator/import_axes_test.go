@@ -37,7 +37,7 @@ func TestImportFindsTheRealAxes(t *testing.T) {
 	t.Parallel()
 	h := releasedJobs(t)
 	spec, said := h.imports(".")
-	assertHolds(t, said, "12 jobs", "release has master, 1.10, 1.9", "arch has amd64, arm64", "os has cos, ubuntu", "3 pins")
+	assertHolds(t, said, "12 jobs", "release has master, 1.10, 1.9", "arch has amd64, arm64", "os has cos, ubuntu", "Pinned 3 images")
 	assertHolds(t, spec, "master: {branch: main}", `base_ref: "{{.branch}}"`, "repo: tools, base_ref: main", "--os={{.os}}")
 	assertSame(t, 1, strings.Count(spec, "runner:v20260101-main"))
 	var warnings strings.Builder
@@ -65,20 +65,6 @@ func TestAfterImportAReleaseAnArchitectureAndAnImageAreOneEditEach(t *testing.T)
 		slices.Sorted(maps.Keys(cut)))
 	assertHolds(t, fmt.Sprint(cut["ci-unit-s390x-1-11"]),
 		"base_ref:release-1.11", "kubernetes.io/arch:s390x", "key:arch value:s390x", "example.test/new:v20260202")
-}
-
-func TestReleasesThatShareMastersImageShareItsPin(t *testing.T) {
-	t.Parallel()
-	jobs := "periodics:\n"
-	for _, release := range []string{"1.1", "1.2", "1.3"} {
-		jobs += handWrittenPeriodic("ci-unit-"+release, "unit") + "  extra_refs: [{org: o, repo: r, base_ref: release-" + release + "}]\n"
-	}
-	h := newHandWritten(t, jobs)
-	spec, _ := h.imports("jobs.yaml")
-	assertSame(t, 1, strings.Count(spec, "example.test/runner:v1"))
-	h.project.edit("matrix/pins/master.yaml", "runner:v1", "runner:v2")
-	h.project.generate()
-	assertSame(t, 3, strings.Count(h.project.read("jobs/prow/imported-jobs.yaml"), "runner:v2"))
 }
 
 func TestImportWithNamedAxes(t *testing.T) {

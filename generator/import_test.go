@@ -110,9 +110,9 @@ func TestImportKeepsWhatProwReads(t *testing.T) {
 	t.Parallel()
 	h := newHandWritten(t, oddJobs)
 	spec, said := h.imports("jobs.yaml")
-	assertHolds(t, spec, "# Owned by the node team.", "# Keys for the machines.", "# Blocks merges.", "since March", "optional: on purpose")
-	assertHolds(t, said, "comments outside any job were not carried over: those at line 4",
-		`jobs.yaml:17:5: warning: left out, since "max_concurrency" is repeated`,
+	assertHolds(t, spec, "# Owned by the node team.", "# Keys for the machines.", "# Blocks merges.", "since March", "optional: on purpose",
+		"# The pod of every job.")
+	assertHolds(t, said, `jobs.yaml:17:5: warning: left out, since "max_concurrency" is repeated`,
 		`Prow reads no key "optinal"`, `Prow reads the unquoted 1.20 as "1.2"`)
 	h.project.generate()
 	assertHolds(t, h.project.read("jobs/prow/imported-presets.yaml"), "{{not a template}}")

@@ -21,11 +21,13 @@ type ReleaseChange struct {
 	Done, Left []string
 	// Added and Removed count jobs.
 	Added, Removed int
+	// Comparison is set by a cut.
+	release.Comparison
 	// Update is the change to the generated files.
 	*Update
 }
 
-// CutRelease adds a release with master's pins. It leaves the jobs to Generate, so that the pins can be adjusted first.
+// CutRelease adds a release with master's settings and pins. It leaves the jobs to Generate, so that the pins can be adjusted first.
 func CutRelease(ctx context.Context, dir, name string) (*ReleaseChange, error) {
 	return changeRelease(ctx, dir, name, release.Cut, false)
 }
@@ -80,6 +82,9 @@ func changeRelease(ctx context.Context, dir, name string, editor releaseEditor, 
 		Added:   jobsOnlyIn(after, before),
 		Removed: jobsOnlyIn(before, after),
 		Update:  update,
+	}
+	if !writeJobs {
+		change.Comparison = release.Compare(after, name)
 	}
 	return change, applyInOrder(ctx, dir, edit.Files, edit.Order, generated)
 }

@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"strings"
@@ -131,8 +132,9 @@ func TestCutFollowsTheSpecsOwnStyle(t *testing.T) {
 		"upwards":    {`[1.9, "1.37", master]`, `[1.9, "1.37", "1.38", master]`},
 		"block list": {"\n  - master\n  # supported\n  - 1.37  # newest\n  - 1.9", "- master\n  - 1.38\n  # supported\n  - 1.37  # newest\n"},
 		"settings": {
-			"\n    master: {vars: {note: tip}}\n    1.37:\n      branch: rel-1.37\n      vars: {note: v1.37 1-37 11.37 1.370}\n    1.9:",
-			"    1.38:\n      branch: rel-1.38\n      vars: {note: v1.38 1-38 11.37 1.370}\n    1.37:\n",
+			"\n    master: {vars: {note: tip, go: 1.26, on: false}}\n    1.37:\n      branch: rel-1.37\n      every: 24h\n" +
+				"      vars: {note: v1.37 1-37 11.37 1.370, go: 1.37.2}\n    1.9:",
+			"    1.38:\n      vars:\n        note: v1.38 1-38 11.37 1.370\n        go: 1.26\n        \"on\": false\n      branch: rel-1.38\n    1.37:\n",
 		},
 		"first cut": {"{master: {branch: main, vars: {note: tip}}}", "{note: tip}}, 1.38: {vars: {note: tip}}}"},
 	} {
@@ -174,6 +176,28 @@ grids:
 			t.Error(diff)
 		}
 	})
+}
+
+func TestCutAndRetireReachCanariesAndLiveBranches(t *testing.T) {
+	f := releaseFixture(t, `axes: {os: [a], release: [master, 1.37, 1.36]}
+grids:
+  g:
+    use: base
+    periodic: {every: 8h}
+    canaries:
+      - {name: next, where: {release: [master, 1.37]}, vars: {note: next}}
+      - {name: old, where: {release: 1.36}, vars: {note: old}}
+  live:
+    over: []
+    job: {name: pull-live, spec: {containers: [{image: "example.test/a:v1", command: [a]}]}}
+    presubmit: {repo: o/r, releases: [master, 1.37, 1.36]}
+`, "master", "1.37", "1.36")
+	assertSame(t, 2, f.cut("1.38").Added)
+	f.retire("1.36")
+	assertSame(t, `[^master$ ^release-1\.38$ ^release-1\.37$]`, fmt.Sprint(f.jobs()["pull-live"]["branches"]))
+	assertSame(t, false, strings.Contains(f.read("matrix/grid.yaml"), "name: old"))
+	f.edit("matrix/grid.yaml", "releases: [master, 1.38, 1.37]", "releases: 1.37")
+	failsWhole(f, func() (*generator.ReleaseChange, error) { return generator.RetireRelease(t.Context(), f.dir, "1.37") }, "no branch to run on")
 }
 
 func TestRetireRemovesWhatWasForTheReleaseAlone(t *testing.T) {

@@ -13,8 +13,8 @@ func newImportCommand(a *app) *cobra.Command {
 		Use:   "import PATH...",
 		Short: "Add spec that generates the same jobs as these hand-written files or folders",
 		Long: "Add spec that generates the same jobs as these hand-written files or folders.\n\n" +
-			"It finds the axes release, arch, os, version and variant by itself, and pins the images that many jobs use.\n" +
-			"It only adds files, and none unless Prow reads the same jobs from both. Paths are relative to the current folder, not to -C.",
+			"It finds the axes release, arch, os and version by itself, and gives each release its own pins.\n" +
+			"It only adds files and pins, and none unless Prow reads the same jobs from both. Paths are relative to the current folder, not to -C.",
 		Example: "  prowgrid -C sig-node import test-infra/config/jobs/kubernetes/sig-node\n" +
 			"  prowgrid -C network import --axis cni=calico,cilium --every jobs/",
 		Args: cobra.MinimumNArgs(1),

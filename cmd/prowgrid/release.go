@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -22,7 +23,7 @@ func newCommandGroup(use, short string, members ...*cobra.Command) *cobra.Comman
 func newReleaseCommand(a *app) *cobra.Command {
 	cut := &cobra.Command{
 		Use:               "cut RELEASE",
-		Short:             "Add a release to the spec, frozen on master's pins",
+		Short:             "Add a release whose jobs are master's, on its own branch and pins",
 		Example:           "  prowgrid release cut 1.38 && prowgrid generate",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -32,8 +33,13 @@ func newReleaseCommand(a *app) *cobra.Command {
 				return err
 			}
 			printReleaseChange(a, change)
+			printSection(a, "The new jobs differ from master's in:", change.Differences)
+			printSection(a, "These lines keep jobs of master's from the release:", change.MasterOnly)
+			printSection(a, "These grids give the release jobs that master lacks, so check that they suit it:", change.WithoutMaster)
+			printSection(a, "Remove fork-per-release here, or test-infra's config-forker will copy these jobs again:", change.Forked)
+			printSection(a, "Declare these dashboards in TestGrid's configuration:", change.Dashboards)
 			fmt.Fprintf(a.stdout, "Cut %s. Run `prowgrid generate` to add %s, for a total of %s.\n",
-				args[0], jobCount(change.Added), change.Summary)
+				args[0], english.Count(change.Added, "job"), change.Summary)
 			return nil
 		},
 	}
@@ -56,9 +62,9 @@ func newReleaseCommand(a *app) *cobra.Command {
 				fmt.Fprintf(a.stdout, "%s: removed\n", plaintext.Line(name))
 			}
 			if change.Added > 0 {
-				fmt.Fprintf(a.stdout, "Added %s, for pairs of values that only %s covered.\n", jobCount(change.Added), args[0])
+				fmt.Fprintf(a.stdout, "Added %s, for pairs of values that only %s covered.\n", english.Count(change.Added, "job"), args[0])
 			}
-			fmt.Fprintf(a.stdout, "Retired %s, with %s. That leaves %s.\n", args[0], jobCount(change.Removed), change.Summary)
+			fmt.Fprintf(a.stdout, "Retired %s, with %s. That leaves %s.\n", args[0], english.Count(change.Removed, "job"), change.Summary)
 			return nil
 		},
 	}
@@ -75,9 +81,11 @@ func printReleaseChange(a *app, change *generator.ReleaseChange) {
 	}
 }
 
-func jobCount(n int) string {
-	if n == 1 {
-		return "1 job"
+func printSection(a *app, title string, lines []string) {
+	if len(lines) > 0 {
+		fmt.Fprintln(a.stdout, title)
 	}
-	return fmt.Sprintf("%d jobs", n)
+	for _, line := range lines {
+		fmt.Fprintln(a.stdout, " ", plaintext.Line(line))
+	}
 }

@@ -38,7 +38,8 @@ func unknownPrefix(pos diag.Pos, name string) diag.Problem {
 
 func startK8sDashboards(p *project) func(*subject) {
 	group := p.Spec.DashboardGroup
-	if group.Value != "" && !startsWithAny(group.Value, dashboardPrefixes) {
+	// The group of an import stands for no group: it is there so that nothing is declared.
+	if group.Value != "" && group.Value != testgrid.ImportedGroup && !startsWithAny(group.Value, dashboardPrefixes) {
 		p.problems.Add(unknownPrefix(group.Pos, group.Value))
 	} else if group.Value == "sig-node" {
 		p.problems.Add(diag.Error(group.Pos, k8sDashboard,

@@ -30,7 +30,14 @@ func startCutNames(*project) func(*subject) {
 		switch other := byLabel[label]; {
 		case other == nil:
 			byLabel[label] = s.Job
-		case other.Name != s.Name && max(len(other.Name), len(s.Name)) > labelLength:
+		case other.Name == s.Name || max(len(other.Name), len(s.Name)) <= labelLength:
+		case other.Allow.Entry(cutName) != nil:
+			// Either job can waive the check, since a new release comes before the older ones, which may be frozen.
+			s.project.problems.Waive(other.Allow.Entry(cutName).Pos)
+			if own := s.Allow.Entry(cutName); own != nil {
+				s.project.problems.Waive(own.Pos)
+			}
+		default:
 			s.report(nil, diag.Error(s.NamePos(), cutName,
 				"%s (%s) and %s (%s) are alike in the %d characters that Prow keeps in labels",
 				other.Name, other.Cell, s.Name, s.Cell, labelLength).

@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // The checks that keep a job on its own release.
@@ -20,12 +21,27 @@ const (
 // releaseTag is how test-infra tags the job images that it builds for each release.
 var releaseTag = regexp.MustCompile(`/(?:kubekins-e2e|krte)[^/:]*:.*-(master|1\.\d+)$`)
 
-func startReleaseImage(*project) func(*subject) {
+func startReleaseImage(p *project) func(*subject) {
 	tagOf := memo(releaseTag.FindStringSubmatch)
+	// The axis may hold another project's releases. One is Kubernetes' if a job of it has that branch, or that release's image.
+	ofKubernetes := map[string]bool{}
+	for _, j := range p.Jobs {
+		hasOwnImage := slices.ContainsFunc(j.Containers(), func(c *tree.Node) bool {
+			tag := tagOf(c.Get("image").String())
+			return tag != nil && tag[1] == j.Release()
+		})
+		tested, _ := kubernetesRelease(j)
+		if tested == j.Release() && spec.IsNumbered(tested) && (j.MainRepo() != "" || hasOwnImage) {
+			ofKubernetes[tested], ofKubernetes[spec.Master] = true, true
+		}
+	}
 	return func(s *subject) {
 		release, source := kubernetesRelease(s.Job)
 		// Other projects build with the Go of a release, and test against master.
 		if release == spec.Master && s.On(spec.ReleaseAxis) == nil {
+			return
+		}
+		if restsOnAxis := release == spec.Master || s.MainRepo() == ""; restsOnAxis && !ofKubernetes[release] && s.MainRepo() != kubernetesRepo {
 			return
 		}
 		for _, c := range s.containers {

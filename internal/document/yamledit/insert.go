@@ -8,18 +8,17 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
-// A Copy asks for a new member of a list of names or of a map, modelled on one that is there.
+// A Copy asks for a new member of a list of names or of a map, beside one that is there.
 type Copy struct {
 	// Of is the position of the model: an item, or a key.
 	Of diag.Pos
-	// Name stands in place of the item or key, in the same quotes.
+	// Name is the new item or key, which takes the model's quotes.
 	Name string
-	// Rewrite changes each value inside a copied entry.
-	Rewrite func(string) string
-	// Without is a key of the entry's own map to leave out.
-	Without string
+	// Value is what the new key holds. With nil it holds nothing.
+	Value *tree.Node
 	// Before puts the copy before its model, and not after.
 	Before bool
 }
@@ -41,62 +40,34 @@ func (d *Document) Duplicate(c Copy) {
 		return
 	}
 	model := d.follow(route)
-	written := d.rewritten(model, c)
-	nodes := []*yaml.Node{scalar(c.Name)}
-	if model.in.Kind == yaml.MappingNode {
-		nodes = append(nodes, rewrittenNode(model.value(), c.Rewrite))
-	}
-	d.insert(model, !c.Before, written, nodes...)
-	if d.err != nil || c.Without == "" {
+	dash := d.text[d.memberStart(model):d.start(model.first())]
+	written := dash + spell(c.Name, resolve(model.first()).Style, isFlow(model.in))
+	if model.in.Kind != yaml.MappingNode {
+		d.insert(model, !c.Before, written, scalar(c.Name))
 		return
 	}
-	copied := d.follow(route)
-	if !c.Before {
-		copied, _ = copied.next()
+	value := d.valueText(model, c.Value)
+	var entry yaml.Node
+	if err := yaml.Unmarshal([]byte("key:"+value), &entry); err != nil {
+		d.fail(model.first(), "cannot write the new entry; make the change by hand")
+		return
 	}
-	if unwanted, ok := entry(copied.value(), c.Without); ok {
-		d.remove(unwanted, true)
-	}
+	d.insert(model, !c.Before, written+":"+value, scalar(c.Name), entry.Content[0].Content[1])
 }
 
-// rewritten is the text of a member's copy. It has no anchors: they would take over the aliases that follow.
-func (d *Document) rewritten(m member, c Copy) string {
-	var text strings.Builder
-	at := d.memberStart(m)
-	put := func(from, to int, with string) {
-		text.WriteString(d.text[min(at, from):from] + with)
-		at = to
+// valueText is what follows the colon of a new entry. It takes one line where the model's value does.
+func (d *Document) valueText(model member, value *tree.Node) string {
+	switch isEmptyMap := len(value.Map()) == 0; {
+	case isEmptyMap && isEmpty(model.value()) && !isFlow(model.in):
+		return ""
+	case isEmptyMap:
+		return " {}"
+	case isFlow(model.in) || isFlow(model.value()):
+		return " " + value.Flow()
 	}
-	var visit func(n *yaml.Node, flow bool)
-	visit = func(n *yaml.Node, flow bool) {
-		if start := d.start(n); n.Anchor != "" {
-			put(len(strings.TrimRight(d.text[:start], " ")), d.afterProperties(n), "")
-		}
-		if n.Kind == yaml.ScalarNode && !isEmpty(n) && c.Rewrite(n.Value) != n.Value {
-			put(d.body(n), d.end(n), spell(c.Rewrite(n.Value), n.Style, flow))
-		}
-		for _, child := range n.Content {
-			visit(child, isFlow(n))
-		}
-	}
-	put(d.start(m.first()), d.end(m.first()), spell(c.Name, resolve(m.first()).Style, isFlow(m.in)))
-	if m.in.Kind == yaml.MappingNode {
-		visit(m.value(), isFlow(m.in))
-	}
-	end := d.memberEnd(m)
-	put(end, end, "")
-	return text.String()
-}
-
-func rewrittenNode(n *yaml.Node, rewrite func(string) string) *yaml.Node {
-	copied := &yaml.Node{Kind: n.Kind, Value: n.Value}
-	if n.Kind == yaml.ScalarNode {
-		copied.Value = rewrite(n.Value)
-	}
-	for _, child := range n.Content {
-		copied.Content = append(copied.Content, rewrittenNode(child, rewrite))
-	}
-	return copied
+	indent := len(d.indent(d.memberStart(model))) + 2
+	lines := strings.TrimSuffix(string(tree.AppendMap([]byte("\n"), value, indent)), "\n")
+	return strings.ReplaceAll(lines, "\n", d.newline)
 }
 
 // insert puts a member, given as text and as nodes, beside another.

@@ -156,10 +156,14 @@ func TestDuplicateAndRemoveAgain(t *testing.T) {
 		},
 	} {
 		text, model := marked(tc.text)
+		var value *tree.Node
+		if strings.Contains(tc.before, "v: x-new") {
+			value = tree.Parse("", []byte("v: x-new"), &diag.List{})
+		}
 		for before, want := range map[bool]string{true: tc.before, false: tc.after} {
 			want, copied := marked(want)
 			checkInEveryForm(t, text, want, func(d *Document) {
-				d.Duplicate(Copy{Of: model[0], Name: "new", Before: before, Without: "drop", Rewrite: strings.NewReplacer("old", "new").Replace})
+				d.Duplicate(Copy{Of: model[0], Name: "new", Before: before, Value: value})
 			})
 			checkInEveryForm(t, want, text, func(d *Document) { d.Remove(copied, nil) })
 		}
@@ -188,7 +192,7 @@ func FuzzEdits(f *testing.F) {
 		at := positions[uint(pick)%uint(len(positions))]
 		for _, edit := range []func(*Document){
 			func(d *Document) { d.Remove(nil, []diag.Pos{at}) },
-			func(d *Document) { d.Duplicate(Copy{Of: at, Name: "n", Rewrite: strings.ToUpper, Before: pick < 0}) },
+			func(d *Document) { d.Duplicate(Copy{Of: at, Name: "n", Before: pick < 0}) },
 			func(d *Document) { d.Set("v", "a", "c") },
 		} {
 			d := open(text)

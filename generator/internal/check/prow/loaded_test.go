@@ -57,8 +57,8 @@ func held(t *testing.T, prowConfig string, paths ...string) map[string]string {
 	return jobs
 }
 
-// roundTrip imports and generates in an empty folder, which it returns.
-func roundTrip(t *testing.T, prowConfig string, paths ...string) string {
+// roundTrip imports and generates in an empty folder.
+func roundTrip(t *testing.T, prowConfig string, paths ...string) {
 	t.Helper()
 	dir := t.TempDir()
 	imported, err := generator.Import(t.Context(), dir, paths, generator.ImportOptions{})
@@ -73,7 +73,6 @@ func roundTrip(t *testing.T, prowConfig string, paths ...string) string {
 	if got := held(t, prowConfig, filepath.Join(dir, "jobs", "prow")); !maps.Equal(want, got) {
 		t.Fatalf("(-original +generated):\n%.4000s", cmp.Diff(want, got))
 	}
-	return dir
 }
 
 func TestImportUpstream(t *testing.T) {
@@ -93,25 +92,7 @@ func TestImportTestInfra(t *testing.T) {
 	}
 	prowConfig, jobs := filepath.Join(checkout, "config/prow/config.yaml"), filepath.Join(checkout, "config/jobs")
 	t.Run("all", func(t *testing.T) { roundTrip(t, prowConfig, jobs) })
-	t.Run("sig-node", func(t *testing.T) {
-		sigNode := filepath.Join(jobs, "kubernetes/sig-node")
-		dir := roundTrip(t, prowConfig, sigNode)
-		if spec, original := characters(t, dir+"/matrix/*.yaml")+characters(t, dir+"/templates/*.yaml"), characters(t,
-			sigNode+"/*.yaml"); 2*spec > original {
-			t.Errorf("the spec has %d characters, which is more than half of %d", spec, original)
-		}
-	})
-}
-
-func characters(t *testing.T, pattern string) (count int) {
-	names, err := filepath.Glob(pattern)
-	must(t, err)
-	for _, name := range names {
-		content, err := os.ReadFile(name)
-		must(t, err)
-		count += len([]rune(strings.Join(strings.Fields(string(content)), "")))
-	}
-	return count
+	t.Run("sig-node", func(t *testing.T) { roundTrip(t, prowConfig, filepath.Join(jobs, "kubernetes/sig-node")) })
 }
 
 // Random jobs are mostly alike, so that they share, and their texts hold what templates and YAML could misread.

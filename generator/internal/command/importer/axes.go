@@ -35,11 +35,9 @@ type axis struct {
 }
 
 const (
-	archAxis     = "arch"
-	versionAxis  = "version"
-	variantAxis  = "variant"
-	defaultArch  = "amd64"
-	plainVariant = "plain"
+	archAxis    = "arch"
+	versionAxis = "version"
+	defaultArch = "amd64"
 )
 
 var (
@@ -47,20 +45,16 @@ var (
 	// systemInName and versionInName match whole words. Their first group is the word.
 	systemInName = regexp.MustCompile(`(?:^|[-_])((?:cos|gci|ubuntu|debian|deb|rhel|rocky|fedora|flatcar|centos|amzn|azurelinux|` +
 		`windows|linux|macos)\d*|u\d\d04|al2(?:023)?)(?:$|[-_])`)
-	versionInName = regexp.MustCompile(`(?:^|[-_])(v?\d{1,2}[.-]\d{1,3})(?:$|[-_])`)
-	// numberedBranch matches release-1.37, release/v1.37 and 1.37.x.
-	numberedBranch = regexp.MustCompile(`^(?:[A-Za-z]+[-/_])*v?(\d+\.\d+)(?:\.x)?$`)
-	trunks         = []string{spec.Master, "main"}
+	versionInName = regexp.MustCompile(`(?:^|[-_])v?(\d{1,2}[.-]\d{1,3})(?:$|[-_])`)
 )
 
 // newAxes lists the axes to look for, release first. One that the user names replaces ours of that name.
-func (d *design) newAxes(named []Axis) []*axis {
+func newAxes(named []Axis) []*axis {
 	axes := []*axis{
 		{name: spec.ReleaseAxis, find: findRelease, unmarked: spec.Master},
-		{name: variantAxis, find: findVariant, unmarked: plainVariant},
 		{name: archAxis, find: findArch(architectures), unmarked: defaultArch},
-		{name: "os", find: findMatch(systemInName, itself)},
-		{name: versionAxis, find: findMatch(versionInName, versionNumber)},
+		{name: "os", find: findSystem},
+		{name: versionAxis, find: findVersion},
 	}
 	for _, n := range slices.Backward(named) {
 		a := &axis{name: n.Name, find: findWord(n.Values), listed: n.Values}
@@ -103,80 +97,31 @@ func findArch(values []string) func(*member) (string, string) {
 	}
 }
 
-func findVariant(m *member) (string, string) {
-	test, _ := cutWord(m.test, m.variant)
-	return cmp.Or(m.variant, plainVariant), test
-}
-
-func findMatch(pattern *regexp.Regexp, valueOf func(word string) string) func(*member) (string, string) {
-	return func(m *member) (string, string) {
-		match := pattern.FindStringSubmatch(m.test)
-		if match == nil {
-			return "", m.test
-		}
-		test, _ := cutWord(m.test, match[1])
-		return valueOf(match[1]), test
+func findSystem(m *member) (string, string) {
+	if match := systemInName.FindStringSubmatch(m.test); match != nil {
+		return findWord(match[1:])(m)
 	}
+	return "", m.test
 }
 
-// versionNumber gives 1.33 for v1-33.
-func versionNumber(word string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(word, "v"), "-", ".")
+// findVersion takes 1-33 for a version only if the pod says 1.33. The numbers of shard-2-1 are none.
+func findVersion(m *member) (string, string) {
+	if match := versionInName.FindStringSubmatch(m.test); match != nil && m.body.Get("spec") != nil {
+		version := strings.ReplaceAll(match[1], "-", ".")
+		if strings.Contains(m.body.Get("spec").Flow(), version) {
+			return findWord([]string{version})(m)
+		}
+	}
+	return "", m.test
 }
 
 func findRelease(m *member) (string, string) {
-	test, _ := cutAnyWord(m.test, m.releaseWords())
-	return m.release, test
-}
-
-// releaseWords are the ways in which a job's name, file or folder can spell its release, the longest first.
-func (o *original) releaseWords() []string {
-	switch o.release {
-	case "":
-		return nil
-	case spec.Master:
-		return trunks
-	}
-	number := slug(o.release)
-	return []string{
-		o.branch, slug(o.branch), "release-" + o.release, "release-" + number, "v" + o.release, "v" + number,
-		o.release, number, strings.ReplaceAll(o.release, ".", ""),
-	}
-}
-
-var branchPattern = strings.NewReplacer("^", "", "$", "", `\`, "")
-
-// findBranch sets the branch that the job tests, and the release that this is. listed holds releases that the user named.
-func (o *original) findBranch(listed []string) {
-	branches := mapSlice(o.body.Get("branches").Strings(), branchPattern.Replace)
-	refs := o.body.Get("extra_refs").List()
-	switch {
-	case o.Kind == spec.KindPeriodic && len(refs) > 0:
-		main := max(0, slices.IndexFunc(refs, func(ref *tree.Node) bool { return ref.Get("workdir").True() }))
-		o.branch = refs[main].Get("base_ref").String()
-	case len(branches) == 1:
-		o.branch = branches[0]
-	case len(branches) == 0 && len(o.body.Get("skip_branches").List()) > 0:
-		o.release = spec.Master
-	}
-	release := releaseOf(o.branch)
-	isNumbered := numberedBranch.MatchString(o.branch) && spec.IsNumbered(release)
-	if release == spec.Master || isNumbered || slices.Contains(listed, o.branch) {
-		o.release = release
-	}
-}
-
-// releaseOf gives master for main, 1.37 for release-1.37, and any other branch's own name.
-func releaseOf(branch string) string {
-	if slices.Contains(trunks, branch) {
-		return spec.Master
-	}
-	return numberedBranch.ReplaceAllString(branch, "$1")
+	return m.release, cmp.Or(m.master, m).withoutRelease(m.test)
 }
 
 // checkNamedAxes refuses a value that the user named and no job has, since it is likely misspelt.
 func (d *design) checkNamedAxes() error {
-	jobs := slices.Concat(mapSlice(d.teams, (*team).jobs)...)
+	jobs := flatMap(d.families, func(f *family) []*member { return f.jobs })
 	for _, a := range d.axes {
 		for _, value := range a.listed {
 			if slices.ContainsFunc(jobs, func(m *member) bool { return m.on(a) == value }) {
@@ -185,11 +130,8 @@ func (d *design) checkNamedAxes() error {
 			if a.isRelease() {
 				return fmt.Errorf("--axis %s: no job tests a branch for %q; correct it, or leave it out", a.name, value)
 			}
-			known := slices.Concat(mapSlice(jobs, func(m *member) []string { return words(m.Name) })...)
-			if nearest, ok := diag.Nearest(value, distinct(known, itself)); ok && nearest != value {
-				return fmt.Errorf("--axis %s: no job has the word %q in its name; did you mean %q?", a.name, value, nearest)
-			}
-			return fmt.Errorf("--axis %s: no job has the word %q in its name; correct it, or leave it out", a.name, value)
+			known := distinct(flatMap(jobs, func(m *member) []string { return words(m.Name) }), itself)
+			return fmt.Errorf("--axis %s: no job has the word %q in its name; %s", a.name, value, diag.Suggestion(value, known))
 		}
 	}
 	return nil
@@ -203,33 +145,33 @@ func (a *axis) isOrdered() bool {
 }
 
 // collectValues lists the values that jobs have, and settles whether the axis is shared.
-func (a *axis) collectValues(jobs []*member, existing *spec.Spec) {
-	jobs = filter(jobs, func(m *member) bool { return m.on(a) != "" })
-	a.values = distinct(jobs, func(m *member) string { return m.on(a) })
+func (a *axis) collectValues(jobs []*member, existing *spec.Spec, names nameSet) {
+	a.values = spanOf(a, jobs).values
 	if a.isRelease() {
-		a.branches = commonestBranches(jobs)
+		a.findBranches(jobs)
 	}
 	// A new shared axis would multiply each grid of the project that has no over.
 	isNewProject := existing == nil || len(existing.Grids)+len(existing.Axes) == 0
-	// One grid's versions and variants have nothing to do with another's.
-	isLocal := (a.name == versionAxis || a.name == variantAxis) && a.listed == nil
-	a.declared = isNewProject && len(jobs) > 0 && !isLocal
+	// One grid's versions have nothing to do with another's.
+	isLocal := a.name == versionAxis && a.listed == nil
+	a.declared = isNewProject && len(a.values) > 0 && !isLocal
 	a.shared = a.declared
 	if a.declared && a.isRelease() && !slices.Contains(a.values, spec.Master) {
 		a.values = append(a.values, spec.Master) // release cut starts from it
 	}
 	slices.SortStableFunc(a.values, a.compare)
 	if existing != nil && existing.Axis(a.name) != nil {
-		a.fitBeside(existing, jobs)
+		a.fitBeside(existing, filter(jobs, func(m *member) bool { return m.on(a) != "" }), names)
 	}
 }
 
 // fitBeside spans the project's axis of this name if that changes no job, and else takes another name.
-func (a *axis) fitBeside(existing *spec.Spec, jobs []*member) {
+func (a *axis) fitBeside(existing *spec.Spec, jobs []*member, names nameSet) {
 	theirs := existing.Axis(a.name)
 	isPlain := func(name string) bool {
 		return slices.ContainsFunc(theirs.Values, func(v *spec.Value) bool {
-			setsNothing := len(v.Body.Map())+len(v.Use)+len(v.Rules)+len(v.Only) == 0
+			// Vars do no harm to jobs that do not read them.
+			setsNothing := all(v.Body.Map(), func(e tree.Entry) bool { return e.Key == "vars" }) && len(v.Use)+len(v.Rules)+len(v.Only) == 0
 			return v.Name.Value == name && setsNothing && (!a.isRelease() || v.BranchName() == a.branch(name))
 		})
 	}
@@ -239,43 +181,30 @@ func (a *axis) fitBeside(existing *spec.Spec, jobs []*member) {
 		return
 	}
 	old := a.name
-	a.name = freeAxisName(existing, "imported_"+old)
+	a.name = names.claim("_", "imported_"+old)
 	for _, m := range jobs {
 		m.cell[a.name] = m.cell[old]
 		delete(m.cell, old)
 	}
 }
 
-func freeAxisName(existing *spec.Spec, choices ...string) string {
-	taken := nameSet{}
-	if existing != nil {
-		taken.add(mapSlice(existing.Axes, func(a *spec.Axis) string { return a.Name.Value })...)
+// findBranches names each release's branch. Where no job is a release's own, those that list several branches give the releases.
+func (a *axis) findBranches(jobs []*member) {
+	branches := mapSlice(filter(jobs, func(m *member) bool { return m.on(a) != "" }), func(m *member) string { return m.branch })
+	listed := flatMap(jobs, (*member).branches)
+	if len(a.values) == 0 && slices.ContainsFunc(listed, numberedBranch.MatchString) {
+		branches = filter(listed, func(branch string) bool { return spec.IsTrunkName(branch) || numberedBranch.MatchString(branch) })
+		a.values = distinct(branches, releaseOf)
 	}
-	return taken.claim("_", choices...)
-}
-
-func (d *design) testAxisName() string {
-	choices := filter([]string{"test", "job_name"}, func(name string) bool {
-		return !slices.ContainsFunc(d.axes, func(a *axis) bool { return a.name == name })
-	})
-	return freeAxisName(d.existing, append(choices, "imported_test")...)
-}
-
-func commonestBranches(jobs []*member) map[string]string {
-	branches := map[string]string{}
-	named := filter(jobs, func(m *member) bool { return m.branch != "" })
-	for _, same := range groupBy(named, func(m *member) string { return m.release }) {
-		branches[same[0].release] = byFrequency(mapSlice(same, func(m *member) string { return m.branch }))[0]
+	a.branches = map[string]string{}
+	for _, branch := range slices.Backward(byFrequency(branches)) {
+		a.branches[releaseOf(branch)] = branch
 	}
-	return branches
 }
 
 // usualBranch is the branch that the generator gives a release unless the spec names one.
 func usualBranch(release string) string {
-	if spec.IsNumbered(release) {
-		return "release-" + release
-	}
-	return release
+	return (&spec.Value{Name: spec.Text{Value: release}}).BranchName()
 }
 
 func (a *axis) branch(release string) string {

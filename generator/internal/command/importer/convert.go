@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 const week = 7 * 24 * time.Hour
@@ -42,10 +43,7 @@ func periodOfCron(line string) time.Duration {
 	return period
 }
 
-var (
-	programName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
-	longFlag    = regexp.MustCompile(`(?s)^--([A-Za-z0-9][A-Za-z0-9._-]*)(=.*)?$`)
-)
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // kubetest2Of gives the block that stands for the first container's args, or nil if no block is sure to do the same.
 func kubetest2Of(body *tree.Node) *tree.Node {
@@ -54,19 +52,18 @@ func kubetest2Of(body *tree.Node) *tree.Node {
 		return nil
 	}
 	args := containers[0].Get("args").Strings()
+	// Only the program knows whether a word is the value of the flag before it, so none is taken for one.
+	takesNoValue := func(kubetest2.Role, string, string) kubetest2.FlagKind { return kubetest2.Boolean }
+	command, ok := kubetest2.Read(kubetest2.Words(args...), takesNoValue)
 	// In a block, $(NAME) and $$ would arrive as written.
 	isExpanded := func(arg string) bool { return strings.Contains(arg, "$(") || strings.Contains(arg, "$$") }
-	if len(args) < 2 || args[0] != "kubetest2" || !programName.MatchString(args[1]) || slices.ContainsFunc(args, isExpanded) {
+	if !ok || args[0] != kubetest2.Program || slices.ContainsFunc(args, isExpanded) {
 		return nil
 	}
-	deployerArgs := args[2:]
-	var testerArgs []string
-	if i := slices.Index(deployerArgs, "--"); i >= 0 {
-		deployerArgs, testerArgs = deployerArgs[:i], deployerArgs[i+1:]
-	}
-	flags := flagsOf(deployerArgs)
+	flags, testerFlags := flagsOf(command.Deployer), flagsOf(command.Tester)
 	tester := flags.Get("test")
-	if flags == nil || (tester != nil || len(testerArgs) > 0) && !programName.MatchString(tester.String()) {
+	testerArgs := args[slices.Index(append(args, "--"), "--"):]
+	if flags == nil || !plainWord.MatchString(args[1]) || (tester != nil || len(testerArgs) > 1) && !plainWord.MatchString(tester.String()) {
 		return nil
 	}
 	block := tree.NewMap(nowhere).With("deployer", text(args[1]))
@@ -76,33 +73,23 @@ func kubetest2Of(body *tree.Node) *tree.Node {
 	if tester != nil {
 		block = block.With("tester", tester)
 	}
-	switch testerFlags := flagsOf(testerArgs); {
-	case len(testerArgs) == 0:
+	switch {
+	case len(testerArgs) < 2:
 		return block
 	case testerFlags == nil || tester.Text == "exec":
-		return block.With("testerArgs", texts(testerArgs...))
-	default:
-		return block.With("testerFlags", testerFlags)
+		return block.With("testerArgs", texts(testerArgs[1:]...))
 	}
+	return block.With("testerFlags", testerFlags)
 }
 
-// flagsOf reads --name=value, and --name alone as true. It returns nil at any other word, since only the program knows what that is.
-func flagsOf(args []string) *tree.Node {
-	if !all(args, longFlag.MatchString) {
+// flagsOf is nil if the call has anything but flags.
+func flagsOf(call kubetest2.Call) *tree.Node {
+	if len(call.Stray) > 0 || !all(call.Flags, func(f kubetest2.Flag) bool { return plainWord.MatchString(f.Name) }) {
 		return nil
 	}
 	flags := tree.NewMap(nowhere)
-	for _, same := range groupBy(mapSlice(args, longFlag.FindStringSubmatch), func(match []string) string { return match[1] }) {
-		values := texts(mapSlice(same, func(match []string) string {
-			if match[2] == "" {
-				return "true"
-			}
-			return match[2][1:]
-		})...)
-		if len(values.Items) == 1 {
-			values = values.Items[0]
-		}
-		flags = flags.With(same[0][1], values)
+	for _, same := range groupBy(call.Flags, func(f kubetest2.Flag) string { return f.Name }) {
+		flags = flags.With(same[0].Name, oneOrMore(mapSlice(same, func(f kubetest2.Flag) *tree.Node { return text(f.Value.Text) })))
 	}
 	return flags
 }
@@ -122,7 +109,15 @@ func (o *original) withoutConverted(body *tree.Node) *tree.Node {
 
 // asLayer is the job as a spec would hold it, with nothing shared.
 func (o *original) asLayer() *tree.Node {
-	layer := tree.NewMap(nowhere).With("job", o.withoutConverted(o.body))
+	body := o.withoutConverted(o.body)
+	layer := tree.NewMap(nowhere).With("job", body)
+	if names := strings.Split(body.Get("annotations", job.DashboardsAnnotation).String(), ", "); arePlainDashboards(names) {
+		body = body.With("annotations", body.Get("annotations").Without(job.DashboardsAnnotation))
+		if len(body.Get("annotations").Entries) == 0 {
+			body = body.Without("annotations")
+		}
+		layer = layer.With("job", body).With(dashboardsPath, texts(names...))
+	}
 	if o.every != "" {
 		layer = layer.With("every", text(o.every))
 	}
@@ -130,6 +125,14 @@ func (o *original) asLayer() *tree.Node {
 		layer = layer.With("kubetest2", o.kubetest2)
 	}
 	return layer
+}
+
+// arePlainDashboards is true if the generator would join the names in just the way that they were.
+func arePlainDashboards(names []string) bool {
+	isPlain := func(name string) bool {
+		return name != "" && !strings.ContainsAny(name, ",{") && name == strings.TrimSpace(name)
+	}
+	return all(names, isPlain) && len(distinct(names, itself)) == len(names)
 }
 
 // isConvertedTo is true if the generated job differs only as was asked: it has the same period, and the same flags.

@@ -10,41 +10,29 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
-// design is the spec that import adds. A job's layers apply in this order:
-//
-//	team.base          what most jobs under one OWNERS file have
-//	family.defaults    what most jobs of one file have, and of its copies for other releases
-//	team.templates     what some tests share: a command line, a size of pod
-//	test               what is left, with rules for what differs from cell to cell
+// design is the spec that import adds. A job takes its grid's defaults, then its test, then that test's rules.
 type design struct {
-	sources []*jobFile
-	presets []*original
-	teams   []*team
-	axes    []*axis
-	pins    pinFiles
-	// existing is the project's own spec; nil in an empty project.
-	existing *spec.Spec
+	sources  []*jobFile
+	presets  []*original
+	families []*family
+	// axes start with release.
+	axes []*axis
+	// pins and vars hold what each release has of its own.
+	pins, vars *table
+	project    *build.Plan
 	// settingsStem names the file for shared axes, presets and settings.
 	settingsStem string
+	testAxis     string
 
-	stems, gridNames, templateNames nameSet
+	// varNames also holds the axes', since a template reads both alike.
+	stems, gridNames, templateNames, varNames nameSet
 }
 
-// team is the jobs that one OWNERS file governs. Teams share no template.
-type team struct {
-	name     string
-	families []*family
-	base     *draft
-	// templates are all that get a file in templates/, base among them.
-	templates []*draft
-}
-
-// family is the jobs of one file, and of its copies for other releases and kinds of job. It becomes one file of matrix/.
+// family is the jobs of one file, and their copies for other releases and kinds of job. It becomes one file of matrix/.
 type family struct {
-	stem     string
-	jobs     []*member
-	defaults *draft
-	grids    []*grid
+	stem  string
+	jobs  []*member
+	grids []*grid
 }
 
 // grid is the jobs of a family that have the same axes and repository.
@@ -52,29 +40,27 @@ type grid struct {
 	name, file string
 	jobs       []*member
 	// spans are its axes, but for the tests, with the values that it has on each.
-	spans []span
-	tests []*draft
-	// testAxis is "" if the grid has a single test in every cell, and so holds that test's settings itself.
+	spans    []span
+	defaults *draft
+	tests    []*draft
 	testAxis string
-	uses     []*draft
 }
 
 // member is a job while it is fitted into the design.
 type member struct {
 	*original
-	family *family
-	grid   *grid
-	// cell maps kind, grid and each axis to the job's value.
+	// cell maps kind and each axis to the job's value.
 	cell map[string]string
 	// test is what is left of the name without the cell's values: e2e for ci-e2e-arm64-1-35.
 	test string
-	// variant is the word that marks a copy of another file's jobs, as canary does in dra-canary.yaml.
-	variant string
-	// settings are those that no layer gives yet.
+	// layer is the job as a spec would hold it with nothing shared. Every text in it is a template.
+	layer *tree.Node
+	// settings are the parts of layer that no draft gives yet.
 	settings []setting
-	// wanted holds the job's own value for each path, and parents the maps that it has.
-	wanted  map[string]setting
-	parents map[string]bool
+	// master is set on a job of master's that has copies for releases, and on those copies.
+	master *member
+	// lacksMaster is set on a release's job if master's, though likely to exist, is not among those imported.
+	lacksMaster bool
 }
 
 // draft is a layer: a template, a test or a rule.
@@ -82,136 +68,78 @@ type draft struct {
 	name string
 	// where picks the jobs of a rule, or the cells of a test. Any one selector must match.
 	where    []selector
-	uses     []*draft
 	settings []setting
 	rules    []*draft
 	// jobs are those that the layer reaches.
 	jobs []*member
 }
 
-func (d *draft) isEmpty() bool { return len(d.settings)+len(d.rules) == 0 }
-
-func (d *draft) withRules() []*draft { return append([]*draft{d}, d.rules...) }
-
 // newDesign makes a spec that fits in beside the project's own.
 func newDesign(sources []*jobFile, project *build.Plan, named []Axis) *design {
-	d := &design{sources: sources, existing: project.Spec, stems: nameSet{}, gridNames: nameSet{}, templateNames: nameSet{}}
-	d.reserveNames(project.Files)
+	d := &design{sources: sources, project: project, stems: nameSet{}, gridNames: nameSet{}, templateNames: nameSet{}, varNames: nameSet{}}
+	d.reserveNames()
 	d.settingsStem = d.stems.claim("-", "imported")
 	var jobs []*member
 	for _, f := range sources {
 		d.presets = append(d.presets, f.presets...)
 		jobs = append(jobs, mapSlice(f.jobs, newMember)...)
 	}
-	d.axes = d.newAxes(named)
-	d.teams = d.findTeams(jobs)
-	for _, f := range d.families() {
-		f.findCells(d.axes)
-	}
+	d.axes = newAxes(named)
+	d.varNames.add(mapSlice(d.axes, func(a *axis) string { return a.name })...)
+	d.testAxis = d.varNames.claim("_", "test", "job_name")
+	d.findFamilies(jobs)
 	for _, a := range d.axes {
-		a.collectValues(jobs, d.existing)
+		a.collectValues(jobs, project.Spec, d.varNames)
 	}
-	if d.existing == nil || d.existing.Trunk() == spec.Master {
-		d.pins = choosePins(jobs, project.Pins)
-	}
-	for _, f := range d.families() {
+	for _, f := range d.families {
 		d.makeGrids(f)
-		d.pins.apply(f)
-		f.leaveBranchesToGenerator(d.axes[0])
-		f.templateTexts(d.axes)
 	}
-	for _, t := range d.teams {
-		d.makeLayers(t)
+	all := flatMap(d.grids(), (*grid).series)
+	d.pinImages(all)
+	for _, g := range d.grids() {
+		g.leaveBranchesToGenerator(d.axes[0])
+		g.templateTexts()
+		g.spellReleaseAsBranchesDo()
+	}
+	d.makeReleaseVars(all)
+	for _, f := range d.families {
+		newest := slices.MaxFunc(f.jobs, func(a, b *member) int { return spec.CompareReleases(a.number(), b.number()) }).number()
+		for _, g := range f.grids {
+			g.addNextRelease(d.axes[0], newest)
+			g.placeSettings()
+		}
 	}
 	return d
 }
 
 func newMember(o *original) *member {
-	m := &member{original: o, cell: map[string]string{spec.KindKey: string(o.Kind)}}
-	body := o.asLayer()
+	layer := o.asLayer()
 	for _, check := range slices.Sorted(maps.Keys(o.drift)) {
-		body = body.With("allow", body.Get("allow").With(check, text(waiverReason)))
+		layer = layer.With("allow", layer.Get("allow").With(check, text(waiverReason)))
 	}
-	// From here on, every text is a template.
-	body = rewriteTexts(body, "", func(_, s string) string { return escape(s) })
-	for _, entry := range body.Entries {
-		m.settings = append(m.settings, settingsOf(entry.Key, entry.Value)...)
-	}
+	m := &member{original: o, cell: map[string]string{spec.KindKey: string(o.Kind)}, layer: layer}
+	m.rewrite(func(_ spot, s string) string { return escape(s) })
 	return m
 }
 
 func (m *member) on(a *axis) string { return m.cell[a.name] }
 
-func (m *member) setting(path string) *tree.Node {
-	if i := slices.IndexFunc(m.settings, func(s setting) bool { return s.path == path }); i >= 0 {
-		return m.settings[i].value
-	}
-	return nil
-}
-
-func (d *design) reserveNames(project source.Files) {
-	d.stems.add("presets") // the generator's own file
-	for dir, names := range map[string]nameSet{spec.MatrixDir: d.stems, spec.TemplatesDir: d.templateNames} {
-		files, _ := project.YAML(dir) // loading the spec reports a folder that cannot be read
-		names.add(mapSlice(files, source.Stem)...)
-	}
-	if d.existing == nil {
+func (d *design) reserveNames() {
+	d.stems.add("presets")                           // the generator's own file
+	files, _ := d.project.Files.YAML(spec.MatrixDir) // loading the spec reports a folder that cannot be read
+	d.stems.add(mapSlice(files, source.Stem)...)
+	d.varNames.add(append([]string{"name", "repo"}, spec.Builtins...)...)
+	if d.project.Spec == nil {
 		return
 	}
-	for name := range d.existing.Templates {
-		d.templateNames.add(name)
-	}
-	for _, g := range d.existing.Grids {
+	d.varNames.add(mapSlice(d.project.Spec.Axes, func(a *spec.Axis) string { return a.Name.Value })...)
+	d.templateNames.add(slices.Collect(maps.Keys(d.project.Spec.Templates))...)
+	for _, g := range d.project.Spec.Grids {
 		d.gridNames.add(g.Name)
 		d.stems.add(g.File.Value)
 	}
 }
 
-func (d *design) makeLayers(t *team) {
-	varNames := nameSet{}
-	varNames.add(spec.Builtins...)
-	varNames.add("name", "repo", d.testAxisName())
-	varNames.add(mapSlice(d.axes, func(a *axis) string { return a.name })...)
-
-	shareCommandLines(t.jobs(), varNames)
-	layers := t.placeSettings(d.axes)
-	bundles := drawTemplates(layers, len(t.base.jobs))
-	longText := shareLongText(slices.Concat(t.base.withRules(), bundles, layers), varNames)
-	t.link(bundles, longText)
-	t.nameTemplates(bundles, longText, d.templateNames)
-}
-
-// link makes each grid use the nearest template that holds anything, and each of those the next.
-func (t *team) link(bundles []*draft, longText *draft) {
-	var inherited []*draft
-	for _, template := range []*draft{longText, t.base} {
-		if !template.isEmpty() {
-			template.uses = inherited
-			inherited = []*draft{template}
-			t.templates = append(t.templates, template)
-		}
-	}
-	t.templates = append(t.templates, bundles...)
-	for _, f := range t.families {
-		uses := slices.Concat(inherited, f.defaults.uses)
-		if !f.defaults.isEmpty() {
-			f.defaults.uses = uses
-			uses = []*draft{f.defaults}
-		}
-		for _, g := range f.grids {
-			g.uses = uses
-		}
-	}
-}
-
-func (t *team) jobs() []*member {
-	return slices.Concat(mapSlice(t.families, func(f *family) []*member { return f.jobs })...)
-}
-
-func (d *design) families() []*family {
-	return slices.Concat(mapSlice(d.teams, func(t *team) []*family { return t.families })...)
-}
-
 func (d *design) grids() []*grid {
-	return slices.Concat(mapSlice(d.families(), func(f *family) []*grid { return f.grids })...)
+	return flatMap(d.families, func(f *family) []*grid { return f.grids })
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
@@ -18,71 +17,72 @@ var (
 	kindPrefix = regexp.MustCompile(`^(ci|pull|post|pr)[-_]`)
 )
 
-// findTeams sorts jobs into teams and families.
-func (d *design) findTeams(jobs []*member) []*team {
-	var teams []*team
-	for _, owned := range groupBy(jobs, func(m *member) string { return m.file.owners }) {
-		t := &team{name: strings.ToLower(plainName(path.Base(owned[0].file.owners)))}
-		markVariants(owned)
-		for _, related := range groupBy(owned, (*member).familyPath) {
-			f := &family{jobs: related}
-			f.stem = d.stems.claim("-", withFolders(related[0].familyPath())...)
-			for _, m := range related {
-				m.family = f
-			}
-			t.families = append(t.families, f)
-		}
-		teams = append(teams, t)
+// findMasters gives each job of a release branch the job of master's that it is a copy of.
+// That is the one of the same name or, of those that have no copy by name, the only one with latest for the release, or with the same command.
+func findMasters(jobs []*member) {
+	nameOf := func(m *member) string { return m.withoutRelease(m.Name) }
+	nameWithoutLatest := func(m *member) string {
+		name, _ := cutWord(nameOf(m), "latest")
+		return name
 	}
-	return teams
+	commandOf := func(m *member) string {
+		words := func(c *tree.Node) []string { return append(c.Get("command").Strings(), c.Get("args").Strings()...) }
+		return pathOf(flatMap(m.body.Get("spec", "containers").List(), words)...)
+	}
+	// A periodic that clones nothing shows no release, and may be master's.
+	mayBeMaster := func(m *member) bool {
+		return m.release == spec.Master || m.release == "" && m.Kind == spec.KindPeriodic
+	}
+	for i, keyOf := range []func(*member) string{nameOf, nameWithoutLatest, commandOf} {
+		unmatched := filter(jobs, func(m *member) bool { return m.master == nil })
+		for _, alike := range groupBy(unmatched, func(m *member) string { return pathOf(string(m.Kind), m.Repo, keyOf(m)) }) {
+			masters, copies := filter(alike, mayBeMaster), filter(alike, (*member).isOfBranch)
+			isSure := i == 0 || len(masters) == 1 && len(distinct(copies, func(m *member) string { return m.release })) == len(copies)
+			if len(masters) > 0 && len(copies) > 0 && isSure {
+				masters[0].release = spec.Master
+				for _, m := range append(copies, masters[0]) {
+					m.master = masters[0]
+				}
+			}
+		}
+	}
+}
+
+// findFamilies sorts jobs by their files. A release's job goes with master's, wherever that is.
+func (d *design) findFamilies(jobs []*member) {
+	findMasters(jobs)
+	home := map[*member]string{}
+	for _, related := range groupBy(jobs, (*member).familyPath) {
+		lone := filter(related, func(m *member) bool { return m.master == nil })
+		lacksMaster := 2*len(lone) > len(related) && all(related, (*member).isOfBranch)
+		for _, m := range related {
+			m.lacksMaster = lacksMaster
+			home[m] = cmp.Or(m.master, m).familyPath()
+		}
+	}
+	for _, related := range groupBy(jobs, func(m *member) string { return home[m] }) {
+		name := home[related[0]]
+		f := &family{jobs: related, stem: d.stems.claim("-", plainName(path.Base(name)), plainName(name))}
+		f.findCells(d.axes)
+		d.families = append(d.families, f)
+	}
 }
 
 // familyPath is the job's file without its release and kind: api/api for api/release-1.30/api-presubmits-1-30.yaml.
 func (m *member) familyPath() string {
-	folders := filter(strings.Split(m.file.folder, "/"), func(folder string) bool { return !slices.Contains(m.releaseWords(), folder) })
-	stem, _ := cutAnyWord(source.Stem(m.file.base), m.releaseWords())
-	stem, _ = cutAnyWord(stem, append(kindWords, "ci"))
+	folders := filter(strings.Split(m.file.folder, "/"), func(folder string) bool { return m.withoutRelease(folder) != "" })
+	stem, _ := cutAnyWord(m.withoutRelease(source.Stem(m.file.base)), append(kindWords, "ci"))
 	stem, _ = cutAnyWord(stem, []string{"gen", "generated"})
-	stem, _ = cutWord(stem, m.variant)
 	return path.Join(path.Join(folders...), stem)
-}
-
-// markVariants finds the files that copy another with one more word, both in their own name and at the end of each job's.
-func markVariants(jobs []*member) {
-	paths := distinct(jobs, (*member).familyPath)
-	for _, related := range groupBy(jobs, (*member).familyPath) {
-		name := related[0].familyPath()
-		ending := lastWord.FindString(path.Base(name))
-		hasEnding := func(m *member) bool { return strings.HasSuffix(m.Name, ending) }
-		if ending == "" || !slices.Contains(paths, strings.TrimSuffix(name, ending)) || !all(related, hasEnding) {
-			continue
-		}
-		for _, m := range related {
-			m.variant = plainName(ending)
-		}
-	}
-}
-
-// withFolders offers the names c, b-c and a-b-c for the path a/b/c.
-func withFolders(name string) []string {
-	parts := strings.Split(name, "/")
-	var choices []string
-	for i := range slices.Backward(parts) {
-		choices = append(choices, plainName(strings.Join(parts[i:], "-")))
-	}
-	return choices
 }
 
 // findCells takes the axes' values out of the jobs' names. What is left of a name says which test the job runs.
 func (f *family) findCells(axes []*axis) {
 	for _, m := range f.jobs {
-		m.test, _ = cutAnyWord(kindPrefix.ReplaceAllString(m.Name, ""), kindWords)
+		m.test, _ = cutAnyWord(kindPrefix.ReplaceAllString(cmp.Or(m.master, m).Name, ""), kindWords)
 	}
 	for _, a := range axes {
 		f.findValues(a)
-		if a.isRelease() {
-			f.matchAcrossKinds()
-		}
 	}
 	f.trimTests()
 }
@@ -104,11 +104,12 @@ func (f *family) findValues(a *axis) {
 	// Where most tests run on several releases, the others are new or retired, and belong in the same grid.
 	takesAll := a.isRelease() && 2*len(filter(tests, varies)) >= len(tests)
 	for _, test := range tests {
-		isListed := slices.ContainsFunc(test, func(r reading) bool {
+		belongs := slices.ContainsFunc(test, func(r reading) bool {
 			isMarked := r.value != a.unmarked || r.test != r.job.test
-			return isMarked && slices.Contains(a.listed, r.value)
+			// A branch's job is always on the axis, to read that release's pins.
+			return isMarked && slices.Contains(a.listed, r.value) || a.isRelease() && r.job.isOfBranch()
 		})
-		if !takesAll && !isListed && !varies(test) {
+		if !takesAll && !belongs && !varies(test) {
 			continue
 		}
 		for _, r := range test {
@@ -118,108 +119,81 @@ func (f *family) findValues(a *axis) {
 	}
 }
 
-// matchAcrossKinds makes one test of pull-kubernetes-dra and ci-dra, if the family has many such pairs.
-func (f *family) matchAcrossKinds() {
-	short := func(m *member) string { return strings.TrimPrefix(m.test, path.Base(m.Repo)+"-") }
-	tests := distinct(f.jobs, func(m *member) string { return m.test })
-	prefixed := filter(f.jobs, func(m *member) bool { return short(m) != m.test })
-	matching := filter(prefixed, func(m *member) bool { return slices.Contains(tests, short(m)) })
-	if 3*len(matching) < len(prefixed) {
-		return
-	}
-	for _, m := range prefixed {
-		m.test = short(m)
-	}
-}
-
-var (
-	firstWord = regexp.MustCompile(`^[^-_]+[-_]`)
-	lastWord  = regexp.MustCompile(`[-_][^-_]+$`)
-)
-
-// trimTests drops the words with which all tests start or end, such as the repository's name.
+// trimTests drops the words with which all tests start, such as the repository's name.
 func (f *family) trimTests() {
-	if len(distinct(f.jobs, func(m *member) string { return m.test })) < 2 {
-		return
-	}
-	for _, end := range []*regexp.Regexp{lastWord, firstWord} {
-		for {
-			found := distinct(f.jobs, func(m *member) string { return end.FindString(m.test) })
-			if len(found) > 1 || found[0] == "" {
-				break
-			}
-			for _, m := range f.jobs {
-				m.test = end.ReplaceAllString(m.test, "")
-			}
+	for len(distinct(f.jobs, func(m *member) string { return m.test })) > 1 {
+		first, _, _ := strings.Cut(f.jobs[0].test, "-")
+		if !all(f.jobs, func(m *member) bool { return strings.HasPrefix(m.test, first+"-") }) {
+			return
+		}
+		for _, m := range f.jobs {
+			m.test = strings.TrimPrefix(m.test, first+"-")
 		}
 	}
 }
 
 // makeGrids gives the family a grid for each set of axes and each repository.
 func (d *design) makeGrids(f *family) {
-	type gridKey struct{ axes, repo, folder string }
+	type gridKey struct{ axes, repo, unusualFolder string }
 	repos := distinct(filter(f.jobs, func(m *member) bool { return m.Repo != "" }), func(m *member) string { return m.Repo })
-	folderOf := f.folderTemplate(d.axes[0])
+	release := d.axes[0]
+	usualFolders := map[bool]string{}
+	for _, jobs := range groupBy(f.jobs, (*member).isOfBranch) {
+		usualFolders[jobs[0].isOfBranch()] = byFrequency(mapSlice(jobs, release.folderOf))[0]
+	}
 	keyOf := func(m *member) gridKey {
 		spanned := filter(d.axes, func(a *axis) bool { return m.on(a) != "" })
-		names := mapSlice(spanned, func(a *axis) string { return a.name })
-		return gridKey{strings.Join(names, " "), m.repoAmong(repos), folderOf(m)}
+		key := gridKey{axes: pathOf(mapSlice(spanned, func(a *axis) string { return a.name })...), repo: m.Repo}
+		if len(repos) == 1 {
+			key.repo = repos[0] // periodics go with the presubmits
+		}
+		if folder := release.folderOf(m); folder != usualFolders[m.isOfBranch()] {
+			key.unusualFolder = folder
+		}
+		return key
 	}
 	for _, jobs := range groupBy(f.jobs, keyOf) {
-		f.grids = append(f.grids, newGrid(jobs, d.axes, d.testAxisName()))
+		f.grids = append(f.grids, newGrid(jobs, d.axes, d.testAxis))
 	}
 	// The grid with the fewest axes gets the plainest name.
 	slices.SortStableFunc(f.grids, func(a, b *grid) int { return len(a.spans) - len(b.spans) })
 	for _, g := range f.grids {
-		g.name = d.gridNames.claim("-", g.nameChoices(f.stem, len(repos) > 1)...)
-		g.file = path.Join(folderOf(g.jobs[0]), f.stem+g.releaseInFile(d.axes[0]))
-		for _, m := range g.jobs {
-			m.cell[spec.GridKey] = g.name
+		axes := mapSlice(g.spans, func(s span) string { return "-" + slug(s.name) })
+		byAxes := strings.TrimSuffix(f.stem+"-by"+strings.Join(axes, ""), "-by")
+		g.name = d.gridNames.claim("-", f.stem, byAxes, byAxes+"-"+slug(cmp.Or(g.repo(), "periodics")))
+		g.file = g.fileTemplate(f.stem, release)
+		g.defaults = &draft{name: d.templateNames.claim("-", g.name+"-defaults")}
+	}
+}
+
+// folderOf gives a job's original folder, with an action where that names its release branch.
+func (a *axis) folderOf(m *member) string {
+	folders := strings.Split(escape(m.file.folder), "/")
+	for _, s := range a.spellings(m) {
+		if i := slices.Index(folders, s.text); i >= 0 && m.isOfBranch() {
+			folders[i] = s.action
 		}
 	}
-	if g := f.grids[0]; len(f.grids) == 1 && len(g.tests) == 1 && g.tests[0].where == nil {
-		g.testAxis = ""
-	}
+	return path.Join(folders...)
 }
 
-// repoAmong puts a periodic with the presubmits of the repository that it clones.
-func (m *member) repoAmong(repos []string) string {
-	if m.Repo != "" || len(repos) == 0 {
-		return m.Repo
-	}
-	cloned := mapSlice(m.body.Get("extra_refs").List(), job.RefRepo)
-	return repos[max(0, slices.IndexFunc(repos, func(repo string) bool { return slices.Contains(cloned, repo) }))]
-}
-
-// folderTemplate gives each job's original folder, with the release in it templated if the family has a folder for each.
-func (f *family) folderTemplate(release *axis) func(*member) string {
-	withAction := func(m *member, action string) string {
-		folders := strings.Split(escape(m.file.folder), "/")
-		for _, s := range release.spellings(m) {
-			if i := slices.Index(folders, s.text); i >= 0 && s.action == action {
-				folders[i] = action
-			}
-		}
-		return path.Join(folders...)
-	}
-	count := func(action string) int {
-		return len(distinct(f.jobs, func(m *member) string { return withAction(m, action) }))
-	}
-	actions := []string{"", reference("branch"), reference(release.name)}
-	best := slices.MinFunc(actions, func(a, b string) int { return count(a) - count(b) })
-	return func(m *member) string { return withAction(m, best) }
-}
-
-// releaseInFile keeps a file for each release where the originals had one.
-func (g *grid) releaseInFile(release *axis) string {
-	namesRelease := func(m *member) bool {
-		_, word := cutAnyWord(source.Stem(m.file.base), m.releaseWords())
-		return m.on(release) != "" && word != ""
-	}
+// fileTemplate keeps each job in its folder, and a file for each release where the originals had one.
+func (g *grid) fileTemplate(stem string, release *axis) string {
+	namesRelease := func(m *member) bool { return m.on(release) != "" && m.withoutRelease(m.file.base) != m.file.base }
 	if slices.ContainsFunc(g.jobs, namesRelease) {
-		return "-" + reference(release.name)
+		stem += "-" + reference(release.name)
 	}
-	return ""
+	sides := groupBy(g.jobs, (*member).isOfBranch)
+	master, branch := sides[0][0], sides[len(sides)-1][0]
+	if master.isOfBranch() {
+		master, branch = branch, master
+	}
+	ofMaster, ofBranch := path.Join(release.folderOf(master), stem), path.Join(release.folderOf(branch), stem)
+	onMaster := rendererOf(release.spellings(master))
+	if onMaster.Replace(ofMaster) == onMaster.Replace(ofBranch) {
+		return ofBranch
+	}
+	return either(release.name, ofMaster, ofBranch)
 }
 
 func newGrid(jobs []*member, axes []*axis, testAxis string) *grid {
@@ -236,24 +210,13 @@ func newGrid(jobs []*member, axes []*axis, testAxis string) *grid {
 		if taken[place] == nil {
 			taken[place] = nameSet{}
 		}
-		m.test = taken[place].claim("-", plainName(cmp.Or(m.test, m.family.stem)), plainName(m.Name))
-		m.grid = g
+		m.test = taken[place].claim("-", plainName(m.test), plainName(m.Name))
 	}
-	for _, same := range groupBy(jobs, func(m *member) string { return m.test }) {
-		// Among equals the first job's value becomes the default, which a new release takes.
-		slices.SortStableFunc(same, g.compareCells)
-		g.tests = append(g.tests, &draft{name: same[0].test, jobs: same, where: g.selectCells(same)})
-	}
+	// Tests keep the order of the originals. Within one, master goes first.
+	g.jobs = flatMap(groupBy(jobs, func(m *member) string { return m.test }), func(test []*member) []*member {
+		return slices.SortedStableFunc(slices.Values(test), func(a, b *member) int { return axes[0].compare(a.on(axes[0]), b.on(axes[0])) })
+	})
 	return g
-}
-
-func (g *grid) compareCells(a, b *member) int {
-	for _, s := range g.spans {
-		if order := s.compare(a.on(s.axis), b.on(s.axis)); order != 0 {
-			return order
-		}
-	}
-	return slices.Index(spec.Kinds, a.Kind) - slices.Index(spec.Kinds, b.Kind)
 }
 
 // repo is that of the grid's presubmits and postsubmits.
@@ -261,30 +224,17 @@ func (g *grid) repo() string {
 	return cmp.Or(mapSlice(g.jobs, func(m *member) string { return m.Repo })...)
 }
 
-func (g *grid) nameChoices(stem string, severalRepos bool) []string {
-	if severalRepos && g.repo() != "" && !strings.Contains(stem, path.Base(g.repo())) {
-		stem = plainName(stem + "-" + path.Base(g.repo()))
-	}
-	choices := []string{stem}
-	var axes []string
-	for _, s := range slices.Backward(g.spans) {
-		axes = append(axes, slug(s.name))
-		choices = append(choices, stem+"-by-"+strings.Join(axes, "-"))
-	}
-	return choices
-}
-
-// leaveBranchesToGenerator drops branches if every job of the family has just what the generator would fill in.
-func (f *family) leaveBranchesToGenerator(release *axis) {
-	jobs := filter(f.jobs, func(m *member) bool { return m.on(release) != "" && m.setting(branchesPath) != nil })
+// leaveBranchesToGenerator drops branches if every job has just what the generator would fill in.
+func (g *grid) leaveBranchesToGenerator(release *axis) {
+	jobs := filter(g.jobs, func(m *member) bool { return m.on(release) != "" && m.body.Get("branches") != nil })
 	isFilledIn := func(m *member) bool {
 		filled := texts("^" + regexp.QuoteMeta(release.branch(m.release)) + "$")
-		return tree.Equal(m.setting(branchesPath), filled) && m.body.Get("skip_branches") == nil
+		return tree.Equal(m.body.Get("branches"), filled) && m.body.Get("skip_branches") == nil
 	}
 	if !release.isRelease() || !all(jobs, isFilledIn) {
 		return
 	}
 	for _, m := range jobs {
-		m.settings = filter(m.settings, func(s setting) bool { return s.path != branchesPath })
+		m.layer = m.layer.With("job", m.layer.Get("job").Without("branches"))
 	}
 }

@@ -1,25 +1,24 @@
 // Package importer turns hand-written Prow jobs into a spec that gives the same jobs.
 //
-// It reads the jobs as Prow does (read.go), finds each one's release and other axes in its branch and name (axes.go, family.go),
-// and writes its texts in terms of those (spelling.go). Each setting then goes to the widest layer that it suits (place.go),
-// and what layers still share goes to templates (templates.go). Last, it builds that spec in memory, waives what the checks
-// find (waive.go), and compares the result with the originals (verify.go).
+// It reads the jobs as Prow does (read.go), finds each one's release and other axes (branch.go, axes.go, family.go), and writes its
+// texts in terms of those (spelling.go). What differs by release becomes a pin or a var (pins.go), and the jobs of the next release are
+// added (series.go). Each setting then goes to the widest layer that it suits (place.go). Last, it builds that spec in memory,
+// waives what the checks find (waive.go), and compares the result with the originals (verify.go).
 package importer
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/command/overlap"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 // Check marks the problems that only import has.
@@ -38,7 +37,7 @@ type Options struct {
 
 // Result is a spec that has not been written yet. With errors in Problems, it must not be.
 type Result struct {
-	// Spec holds the new files, by their names in the project.
+	// Spec holds the new files, and the files of pins that gain any, by their names in the project.
 	Spec map[string][]byte
 	// Problems point into Inputs: the project, with the originals and Spec laid over it.
 	Problems *diag.List
@@ -54,12 +53,15 @@ type Result struct {
 	Changes, Skipped []string
 }
 
-// Counts says how much was read and made. Characters leave out white space.
+// Counts says how much was read and made.
 type Counts struct {
-	Files, Jobs, Presets              int
-	Grids, Templates, Pins            int
-	CharactersRead, Characters, Lines int
+	Files, Jobs, Presets int
+	Grids, Lines         int
+	// Pinned and Moving count images, and Forked the jobs that test-infra's config-forker copies.
+	Pinned, Moving, Forked int
 }
+
+const forkAnnotation = "fork-per-release"
 
 // Import makes the spec for some job files and folders, to be added to the project in dir. An error is a failure to try.
 func Import(ctx context.Context, dir string, paths []string, options Options) (*Result, error) {
@@ -88,7 +90,6 @@ func Import(ctx context.Context, dir string, paths []string, options Options) (*
 		return r, err
 	}
 	r.compare(d, plan)
-	r.listLostComments(sources)
 	r.count(d)
 	r.Declared = testgrid.Declared(plan.Spec.DashboardGroup.Value, d.ownJobs(plan))
 	return r, nil
@@ -105,17 +106,41 @@ func (r *Result) openProject() *build.Plan {
 	return plan
 }
 
+// skipCovered drops the jobs that the project's own replace, and warns of what else changes without them. Presets stay.
+func (r *Result) skipCovered(sources []*jobFile, project *build.Plan, repos map[string]string) {
+	jobs := jobsOf(sources)
+	written := mapSlice(jobs, func(o *original) overlap.Written {
+		return overlap.Written{Kind: o.Kind, Repo: o.Repo, Name: o.Name, Pos: o.pos, Body: o.Tree()}
+	})
+	covered := map[*original]bool{}
+	in := overlap.Input{Plan: project, Written: written, Repos: repos}
+	for _, preset := range flatMap(sources, func(f *jobFile) []*original { return f.presets }) {
+		in.Presets = append(in.Presets, preset.AsPreset())
+	}
+	for i, verdict := range overlap.Find(in) {
+		if verdict.Status != overlap.Covered {
+			continue
+		}
+		covered[jobs[i]] = true
+		r.Skipped = append(r.Skipped, verdict.Name+", covered by "+strings.Join(verdict.By, ", "))
+		for _, warning := range verdict.Warnings {
+			r.Problems.Add(diag.Warning(jobs[i].pos, Check, "left out as covered, but %s", warning).For(verdict.Name))
+		}
+	}
+	for _, f := range sources {
+		f.jobs = filter(f.jobs, func(o *original) bool { return !covered[o] })
+	}
+}
+
 func (r *Result) refuseKnownJobs(sources []*jobFile, project *build.Plan) {
 	known := map[identity]diag.Pos{}
 	for _, j := range project.Jobs {
 		known[identityOf(j.Kind(), j.Repo.String(), j.Body)] = j.Grid.Pos
 	}
-	for _, f := range sources {
-		for _, j := range f.jobs {
-			if pos, ok := known[j.identity()]; ok {
-				r.Problems.Add(diag.Error(j.pos, Check, "the spec gives a %s named %s already", j.Kind, j.Name).
-					Notef(pos, "it comes from this grid").Hintf("import each job once: remove it from the spec, or leave this file out"))
-			}
+	for _, j := range jobsOf(sources) {
+		if pos, ok := known[j.identity()]; ok {
+			r.Problems.Add(diag.Error(j.pos, Check, "the spec gives a %s named %s already", j.Kind, j.Name).
+				Notef(pos, "it comes from this grid").Hintf("import each job once: remove it from the spec, or leave this file out"))
 		}
 	}
 }
@@ -127,17 +152,19 @@ func prepare(sources []*jobFile, options Options) {
 			releases = a.Values
 		}
 	}
-	for _, f := range sources {
-		for _, j := range f.jobs {
-			j.findBranch(releases)
-			if options.Every {
-				j.every = everyOf(j.body)
-			}
-			if options.Kubetest2 {
-				j.kubetest2 = kubetest2Of(j.body)
-			}
+	findReleases(jobsOf(sources), releases)
+	for _, j := range jobsOf(sources) {
+		if options.Every {
+			j.every = everyOf(j.body)
+		}
+		if options.Kubetest2 {
+			j.kubetest2 = kubetest2Of(j.body)
 		}
 	}
+}
+
+func jobsOf(sources []*jobFile) []*original {
+	return flatMap(sources, func(f *jobFile) []*original { return f.jobs })
 }
 
 // settle builds the spec, waiving what the checks find until they find no more: one waiver can let another check speak.
@@ -147,7 +174,10 @@ func (r *Result) settle(ctx context.Context, sources []*jobFile, project *build.
 		if err := d.checkNamedAxes(); err != nil {
 			return nil, nil, err
 		}
-		r.Spec = d.files()
+		var err error
+		if r.Spec, err = d.files(); err != nil {
+			return nil, nil, err
+		}
 		plan := build.Make(source.Files{Dir: r.Inputs.Dir, Overlay: r.Spec}, build.Options{})
 		if err := plan.Check(); err != nil {
 			return nil, nil, err
@@ -161,35 +191,15 @@ func (r *Result) settle(ctx context.Context, sources []*jobFile, project *build.
 	return nil, nil, context.Cause(ctx)
 }
 
-func (r *Result) listLostComments(sources []*jobFile) {
-	for _, f := range sources {
-		if slices.ContainsFunc(f.header, func(c *comment) bool { return generatedNotice.MatchString(c.text) }) {
-			start := diag.Pos{File: f.path}
-			r.Problems.Add(diag.Warning(start, Check, "a comment was not carried over, since it says that the file is generated").
-				Hintf("retire what generates the file, or it will bring these jobs back"))
-		}
-		if len(f.strays) > 0 {
-			lines := strings.Join(distinct(f.strays, func(c *comment) string { return strconv.Itoa(int(c.pos.Line)) }), ", ")
-			r.Problems.Add(diag.Warning(f.strays[0].pos, Check, "comments outside any job were not carried over: those at line %s", lines))
-		}
-	}
-}
-
 func (r *Result) count(d *design) {
-	characters := func(content []byte) int { return utf8.RuneCount(bytes.Join(bytes.Fields(content), nil)) }
-	r.Counts = Counts{Files: len(d.sources), Presets: len(d.presets), Grids: len(d.grids())}
-	for _, f := range d.sources {
-		r.Counts.Jobs += len(f.jobs)
-		r.Counts.CharactersRead += characters(f.content)
-	}
-	for _, t := range d.teams {
-		r.Counts.Templates += len(t.templates) + len(filter(t.families, func(f *family) bool { return !f.defaults.isEmpty() }))
-	}
-	for _, pins := range d.pins {
-		r.Counts.Pins += len(pins)
-	}
+	jobs := jobsOf(d.sources)
+	r.Counts = Counts{Files: len(d.sources), Jobs: len(jobs), Presets: len(d.presets), Grids: len(d.grids())}
+	r.Counts.Forked = len(filter(jobs, func(o *original) bool { return o.body.Get("annotations", forkAnnotation).True() }))
+	containers := flatMap(jobs, func(o *original) []*tree.Node { return o.body.Get("spec", "containers").List() })
+	images := distinct(containers, func(c *tree.Node) string { return c.Get("image").String() })
+	r.Counts.Pinned = len(filter(images, isExact))
+	r.Counts.Moving = len(images) - r.Counts.Pinned
 	for _, content := range r.Spec {
-		r.Counts.Characters += characters(content)
 		r.Counts.Lines += strings.Count(string(content), "\n")
 	}
 	for _, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {

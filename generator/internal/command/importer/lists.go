@@ -10,6 +10,10 @@ func mapSlice[T, U any](items []T, change func(T) U) []U {
 	return changed
 }
 
+func flatMap[T, U any](items []T, expand func(T) []U) []U {
+	return slices.Concat(mapSlice(items, expand)...)
+}
+
 func filter[T any](items []T, keep func(T) bool) []T {
 	var kept []T
 	for _, item := range items {

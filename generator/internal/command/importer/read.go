@@ -22,16 +22,14 @@ import (
 // jobFile is a file to import.
 type jobFile struct {
 	path string
-	// folder leads to it from the folder that holds all that is imported. owners is the nearest folder with an OWNERS file.
-	folder, base, owners string
+	// folder leads to it from the folder that holds all that is imported.
+	folder, base string
 	// named is set on a file that the user named, and not only its folder.
 	named   bool
 	content []byte
 	jobs    []*original
 	presets []*original
 	header  []*comment
-	// strays are the comments that belong to nothing that is imported.
-	strays  []*comment
 	amounts []amount
 }
 
@@ -63,8 +61,7 @@ func readAll(paths []string, problems *diag.List) []*jobFile {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
 		group.Go(func() error {
-			f.locate(root)
-			f.read(problems)
+			f.read(root, problems)
 			return nil
 		})
 	}
@@ -81,16 +78,11 @@ func find(path string, problems *diag.List) []*jobFile {
 		}
 		return mapSlice(names, func(name string) *jobFile { return &jobFile{path: name} })
 	}
-	if exists(path) && prow.Ignores(path) {
+	if _, err := os.Stat(path); err == nil && prow.Ignores(path) {
 		problems.Add(diag.Warning(diag.Pos{File: path}, Check, "left out, since .prowignore hides the file from Prow"))
 		return nil
 	}
 	return []*jobFile{{path: path, named: true}}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func isFolder(path string) bool {
@@ -105,38 +97,20 @@ func absolute(path string) string {
 
 // commonFolder is the deepest folder that holds, or is, each of the paths.
 func commonFolder(paths []string) string {
-	folders := mapSlice(paths, func(path string) string {
-		if isFolder(path) {
-			return absolute(path)
+	root := absolute(paths[0])
+	for _, path := range paths {
+		for root != "/" && (!isFolder(root) || !strings.HasPrefix(absolute(path)+"/", root+"/")) {
+			root = filepath.Dir(root)
 		}
-		return filepath.Dir(absolute(path))
-	})
-	root := folders[0]
-	isBelowRoot := func(folder string) bool {
-		relative, err := filepath.Rel(root, folder)
-		return err == nil && filepath.IsLocal(relative)
-	}
-	for !all(folders, isBelowRoot) && root != filepath.Dir(root) {
-		root = filepath.Dir(root)
 	}
 	return root
 }
 
-func (f *jobFile) locate(root string) {
-	folder := filepath.Dir(absolute(f.path))
-	relative, _ := filepath.Rel(root, folder) // root holds it
-	f.folder = filepath.ToSlash(relative)
-	f.base = filepath.Base(f.path)
-	for len(folder) > len(root) && !exists(filepath.Join(folder, "OWNERS")) {
-		folder = filepath.Dir(folder)
-	}
-	f.owners = filepath.ToSlash(folder)
-}
-
-func (f *jobFile) read(problems *diag.List) {
+func (f *jobFile) read(root string, problems *diag.List) {
+	relative, _ := filepath.Rel(root, absolute(f.path)) // root holds it
+	f.folder, f.base = filepath.Dir(relative), filepath.Base(relative)
 	var err error
-	f.content, err = source.Files{}.Read(f.path)
-	if err != nil {
+	if f.content, err = (source.Files{}).Read(f.path); err != nil {
 		problems.Add(diag.Error(diag.Pos{File: f.path}, Check, "cannot read the file: %v", err))
 		return
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func parsed(content string) (*jobFile, *diag.List) {
-	f := &jobFile{path: "jobs.yaml", folder: ".", base: "jobs.yaml", owners: "team", named: true, content: []byte(content)}
+	f := &jobFile{path: "jobs.yaml", folder: ".", base: "jobs.yaml", named: true, content: []byte(content)}
 	problems := &diag.List{}
 	f.parse(problems)
 	return f, problems
@@ -95,7 +95,9 @@ func isRefusedOrWritten(t *testing.T, project *build.Plan, content string) {
 	converts := len(content)%2 == 0
 	respell(sources)
 	prepare(sources, Options{Every: converts, Kubetest2: converts})
-	for name, written := range newDesign(sources, project, nil).files() {
+	files, err := newDesign(sources, project, nil).files()
+	must(t, err)
+	for name, written := range files {
 		var faults diag.List
 		if tree.Parse(name, written, &faults) == nil {
 			t.Fatalf("%q gives %v in:\n%s", content, faults.Sorted(), written)

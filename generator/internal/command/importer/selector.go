@@ -2,21 +2,19 @@ package importer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
-// span is some values of an axis, in the axis's order. Kind and grid count as axes here, as they do in a selector.
+// span is some values of an axis, in the axis's order. Kind counts as an axis here, as it does in a selector.
 type span struct {
 	*axis
 	values []string
 }
 
-var (
-	kindAxis = &axis{name: spec.KindKey, listed: mapSlice(spec.Kinds, func(k spec.Kind) string { return string(k) })}
-	gridAxis = &axis{name: spec.GridKey}
-)
+var kindAxis = &axis{name: spec.KindKey, listed: mapSlice(spec.Kinds, func(k spec.Kind) string { return string(k) })}
 
 func spanOf(a *axis, jobs []*member) span {
 	values := filter(distinct(jobs, func(m *member) string { return m.on(a) }), func(value string) bool { return value != "" })
@@ -74,20 +72,6 @@ func (g *grid) cover(jobs []*member, fits func(selector) bool) []selector {
 		}
 		selectors = append(selectors, s)
 	}
-	return withoutNeedless(selectors, jobs)
-}
-
-// withoutNeedless drops each selector whose jobs the others match too.
-func withoutNeedless(selectors []selector, jobs []*member) []selector {
-	for i := len(selectors) - 1; i >= 0; i-- {
-		others := slices.Delete(slices.Clone(selectors), i, i+1)
-		isMatched := func(m *member) bool {
-			return slices.ContainsFunc(others, func(s selector) bool { return s.matches(m) })
-		}
-		if all(jobs, isMatched) {
-			selectors = others
-		}
-	}
 	return selectors
 }
 
@@ -111,49 +95,73 @@ func (s selector) widen(jobs []*member, fits func(selector) bool) {
 	}
 }
 
-// node leaves room for values to come. A new release is picked where the newest is, and a new architecture where all but amd64 are.
+// among lists the values from which a grid picks the span's. A release that is yet to be cut is one, even if the grid is not for it.
+func (s span) among() []string {
+	among := s.values
+	if s.shared {
+		among = distinct(slices.Concat(s.values, s.axis.values), itself)
+	}
+	if numbered := filter(s.axis.values, spec.IsNumbered); len(numbered) > 0 && s.isOrdered() && !slices.ContainsFunc(among, s.isNext) {
+		among = append(slices.Clip(among), nextAfter(numbered[0]))
+	}
+	return slices.SortedStableFunc(slices.Values(among), s.compare)
+}
+
+func (s selector) node() *tree.Node {
+	return tree.NewMap(nowhere, mapSlice(s, func(t term) tree.Entry { return tree.Entry{Key: t.name, Value: t.node()} })...)
+}
+
+// node leaves room for values to come: the next release, and a new architecture where all but amd64 are.
 func (t term) node() *tree.Node {
-	isAllButUnmarked := t.among[0] == t.unmarked && slices.Equal(t.values, t.among[1:])
-	switch {
-	case t.isOrdered() && t.asRange() != "":
-		return text(t.asRange())
-	case t.name == archAxis && isAllButUnmarked:
-		return text("!=" + t.unmarked)
-	case len(t.values) == 1:
-		return text(t.values[0])
+	words := t.values
+	if t.isOrdered() {
+		words = t.ranges()
+	} else if t.name == archAxis && t.among[0] == t.unmarked && slices.Equal(t.values, t.among[1:]) {
+		words = []string{"!=" + t.unmarked}
 	}
-	return texts(t.values...)
+	return oneOrMore(mapSlice(words, text))
 }
 
-// asRange is "" if the releases read better by name.
-func (t term) asRange() string {
-	count := len(t.values)
-	newest, oldest := t.values[0], t.values[count-1]
-	first := slices.Index(t.among, newest)
-	isUnbroken := first+count <= len(t.among) && slices.Equal(t.among[first:first+count], t.values)
-	followsMaster := first == 1 && t.among[0] == spec.Master
-	reachesOldest := first+count == len(t.among)
+// ranges has a word for each unbroken run of releases.
+func (t term) ranges() []string {
+	var words []string
+	for first := 0; first < len(t.among); first++ {
+		end := first
+		for end < len(t.among) && slices.Contains(t.values, t.among[end]) {
+			end++
+		}
+		if end > first {
+			words = append(words, t.run(first, end))
+		}
+		first = end
+	}
+	return words
+}
+
+// run names the releases among[first:end]. The next release has no number yet, so a bound beside it names its neighbour.
+func (t term) run(first, end int) string {
+	newest, oldest := t.among[first], t.among[end-1]
+	// A cut adds its release to a list that names both master and the release before.
+	invitesCut := t.values[0] == spec.Master && first > 0 && t.isNext(t.among[first-1])
+	if newest == oldest && !t.isNext(newest) && !invitesCut {
+		return newest
+	}
+	var bounds []string
 	switch {
-	case !isUnbroken || oldest == spec.Master:
-		return ""
+	case end == len(t.among):
+	case t.isNext(oldest):
+		bounds = append(bounds, ">"+t.among[end])
+	default:
+		bounds = append(bounds, ">="+oldest)
+	}
+	switch {
+	case first == 0 && t.isNext(newest):
+		bounds = append(bounds, "<"+spec.Master)
 	case first == 0:
-		return ">=" + oldest
-	case followsMaster && reachesOldest:
-		return "<" + spec.Master
-	case followsMaster:
-		return ">=" + oldest + " <" + spec.Master
-	case reachesOldest && count > 1:
-		return "<=" + newest
+	case t.isNext(newest):
+		bounds = append(bounds, "<"+t.among[first-1])
+	default:
+		bounds = append(bounds, "<="+newest)
 	}
-	return ""
-}
-
-func selectorsNode(selectors []selector) *tree.Node {
-	nodes := mapSlice(selectors, func(s selector) *tree.Node {
-		return tree.NewMap(nowhere, mapSlice(s, func(t term) tree.Entry { return tree.Entry{Key: t.name, Value: t.node()} })...)
-	})
-	if len(nodes) == 1 {
-		return nodes[0]
-	}
-	return tree.NewList(nowhere, nodes...)
+	return strings.Join(bounds, " ")
 }

@@ -1,12 +1,10 @@
 package importer
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unique"
 
-	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
@@ -24,12 +22,9 @@ type setting struct {
 }
 
 const (
-	separator       = "\x00"
-	dashboardsPath  = "dashboards"
-	namePath        = "job" + separator + "name"
-	branchesPath    = "job" + separator + "branches"
-	annotationsPath = "job" + separator + "annotations"
-	containersPath  = "job" + separator + "spec" + separator + "containers"
+	separator      = "\x00"
+	dashboardsPath = "dashboards"
+	containersPath = "job" + separator + "spec" + separator + "containers"
 )
 
 func pathOf(keys ...string) string { return strings.Join(keys, separator) }
@@ -47,25 +42,23 @@ func text(s string) *tree.Node { return &tree.Node{Kind: tree.Scalar, Text: s, Q
 
 func texts(items ...string) *tree.Node { return tree.NewList(nowhere, mapSlice(items, text)...) }
 
-func varSetting(name, value string) setting { return newSetting(pathOf("vars", name), text(value)) }
+// oneOrMore gives a list, or its only item.
+func oneOrMore(items []*tree.Node) *tree.Node {
+	if len(items) == 1 {
+		return items[0]
+	}
+	return tree.NewList(nowhere, items...)
+}
 
 func (s setting) keys() []string { return strings.Split(s.path, separator) }
 
 func (s setting) key() string { return s.path[strings.LastIndex(s.path, separator)+1:] }
 
-func (s setting) parent() string { return s.path[:max(0, strings.LastIndex(s.path, separator))] }
-
-func (s setting) isVar() bool { return s.parent() == "vars" }
-
-func (s setting) isWaiver() bool { return s.parent() == "allow" }
-
-func (s setting) isCommandLine() bool {
-	return strings.HasPrefix(s.path, containersPath) && (s.key() == "args" || s.key() == "command")
-}
+func (s setting) isWaiver() bool { return s.keys()[0] == "allow" }
 
 // openedPaths are the maps whose entries are settings of their own. Any other map moves as a whole.
 var openedPaths = []string{
-	"job", "job.decoration_config", "job.labels", "job.annotations", "job.spec",
+	"", "job", "job.decoration_config", "job.labels", "job.annotations", "job.spec",
 	"allow", "kubetest2", "kubetest2.flags", "kubetest2.testerFlags",
 }
 
@@ -73,8 +66,6 @@ var openedPaths = []string{
 func settingsOf(path string, n *tree.Node) []setting {
 	var entries []tree.Entry
 	switch {
-	case path == pathOf(annotationsPath, job.DashboardsAnnotation) && isPlainDashboardList(n.Text):
-		return settingsOf(dashboardsPath, texts(strings.Split(n.Text, ", ")...))
 	case path == containersPath && len(n.Items) == 1 && len(n.Items[0].Without("name").Entries) > 0:
 		path = pathOf(path, n.Items[0].Get("name").String())
 		entries = n.Items[0].Without("name").Entries
@@ -86,18 +77,9 @@ func settingsOf(path string, n *tree.Node) []setting {
 	}
 	var settings []setting
 	for _, entry := range entries {
-		settings = append(settings, settingsOf(pathOf(path, entry.Key), entry.Value)...)
+		settings = append(settings, settingsOf(strings.TrimPrefix(pathOf(path, entry.Key), separator), entry.Value)...)
 	}
 	return settings
-}
-
-// isPlainDashboardList is true if the generator would join the names in just this way.
-func isPlainDashboardList(annotation string) bool {
-	names := strings.Split(annotation, ", ")
-	isPlain := func(name string) bool {
-		return name != "" && !strings.ContainsAny(name, ",{") && name == strings.TrimSpace(name)
-	}
-	return all(names, isPlain) && len(distinct(names, itself)) == len(names)
 }
 
 // items splits a list that merges. Items of one name, such as two mounts of a volume, stay together: apart, they would merge into one.
@@ -141,7 +123,7 @@ func (s setting) strategy() *layer.Strategy {
 
 // readingOrder has "" for the keys that it does not name: a job's single values come before its bulky parts.
 var readingOrder = []string{
-	"allow", "every", dashboardsPath, "vars", "kubetest2", "deployer", "flags", "tester", "testerFlags", "testerArgs", "job",
+	"allow", "every", dashboardsPath, "kubetest2", "deployer", "flags", "tester", "testerFlags", "testerArgs", "job",
 	"name", "", "decoration_config", "labels", "annotations", "extra_refs", "spec",
 	"containers", "image", "command", "args", "env", "volumeMounts", "resources", "securityContext",
 }
@@ -180,48 +162,3 @@ func (s setting) asLayer() *tree.Node {
 	}
 	return n
 }
-
-// rewrite changes each text of the setting. key is what the text is called: its key, or the variable that it is the value of.
-func (s setting) rewrite(change func(key, text string) string) setting {
-	return newSetting(s.path, rewriteTexts(s.value, s.key(), change))
-}
-
-func rewriteTexts(n *tree.Node, key string, change func(key, text string) string) *tree.Node {
-	copied := *n
-	copied.Entries = slices.Clone(n.Entries)
-	for i, entry := range n.Entries {
-		copied.Entries[i].Value = rewriteTexts(entry.Value, calledIn(n, entry.Key), change)
-	}
-	copied.Items = mapSlice(n.Items, func(item *tree.Node) *tree.Node { return rewriteTexts(item, key, change) })
-	if n.Kind == tree.Scalar && n.Quoted {
-		copied.Text = change(key, n.Text)
-	}
-	return &copied
-}
-
-func calledIn(parent *tree.Node, key string) string {
-	switch key {
-	case "value":
-		return cmp.Or(parent.Get("name").String(), key)
-	case "base_ref":
-		return parent.Get("repo").String() + " branch"
-	}
-	return key
-}
-
-// namesItem is true of the keys by which a list's items merge. That happens before templating, so their texts stay literal.
-func namesItem(key string) bool { return key == "name" || key == "org" || key == "repo" }
-
-// weight is about the characters that a value takes, white space aside.
-func weight(n *tree.Node) int {
-	total := len(n.Text) - strings.Count(n.Text, " ")
-	for _, entry := range n.Entries {
-		total += len(entry.Key) + 1 + weight(entry.Value)
-	}
-	for _, item := range n.Items {
-		total += 1 + weight(item)
-	}
-	return total
-}
-
-func (s setting) weight() int { return len(s.key()) + 1 + weight(s.value) }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,77 +25,45 @@ func (a *axis) spellings(m *member) []spelling {
 		}
 	}
 	if a.isRelease() {
-		return append(spell("branch", a.branch(value)), spell(a.name, value)...)
+		return append(append(spell("branch", a.branch(value)), spell(a.name, value)...), a.compacted("release", value))
 	}
 	return spell(a.name, value)
 }
 
-// suffixes are spellings that give nothing for the unmarked value, as in unit-tests and unit-tests-arm64.
-func (a *axis) suffixes(m *member) []spelling {
-	if a.unmarked == "" {
-		return nil
-	}
-	var suffixes []spelling
-	for _, s := range a.spellings(m) {
-		for _, joint := range []string{"-", "_"} {
-			suffix := spelling{action: fmt.Sprintf("{{if ne .%s %q}}%s%s{{end}}", a.name, a.unmarked, joint, s.action)}
-			if m.on(a) != a.unmarked {
-				suffix.text = joint + s.text
-			}
-			suffixes = append(suffixes, suffix)
-		}
-	}
-	return suffixes
+func (a *axis) compacted(prefix, value string) spelling {
+	return spelling{prefix + `{{replace "." "" .` + a.name + "}}", prefix + compact(value)}
 }
 
 // speller turns one job's texts into templates, and back.
 type speller struct {
 	job *member
-	// vocabularies are the sets of spellings to try, each with the longest text first.
+	// vocabularies are the sets of spellings to try, each with the longest text first. The first has only the axes' values.
 	vocabularies [][]spelling
 	renderer     *strings.Replacer
 }
 
-func newSpeller(m *member, axes []*axis) *speller {
-	var values, suffixes []spelling
-	for _, a := range axes {
-		values = append(values, a.spellings(m)...)
-		suffixes = append(suffixes, a.suffixes(m)...)
-	}
-	kind := []spelling{{reference("prefix"), m.Kind.Prefix()}, {reference(spec.KindKey), string(m.Kind)}}
-	var test []spelling
-	if m.grid.testAxis != "" {
-		test = []spelling{{reference(m.grid.testAxis), m.test}}
+func newSpeller(m *member, g *grid) *speller {
+	values := flatMap(g.spans, func(s span) []spelling { return s.spellings(m) })
+	inNames := []spelling{{reference(g.testAxis), m.test}}
+	if m.number() != "" && g.spans[0].unmarked == spec.Master {
+		inNames = append(inNames, g.spans[0].compacted("", m.release))
 	}
 	name := []spelling{{reference("name"), m.Name}}
-
-	s := &speller{job: m}
-	for _, cell := range [][]spelling{values, slices.Concat(suffixes, values)} {
-		for _, more := range [][]spelling{nil, test, slices.Concat(test, kind), name} {
-			vocabulary := slices.Concat(cell, more)
-			slices.SortStableFunc(vocabulary, func(a, b spelling) int { return len(b.text) - len(a.text) })
-			s.vocabularies = append(s.vocabularies, vocabulary)
-		}
+	s := &speller{job: m, renderer: rendererOf(slices.Concat(values, inNames, name))}
+	for _, more := range [][]spelling{nil, inNames[1:], inNames, name} {
+		longestFirst := func(a, b spelling) int { return len(b.text) - len(a.text) }
+		s.vocabularies = append(s.vocabularies, slices.SortedStableFunc(slices.Values(slices.Concat(values, more)), longestFirst))
 	}
-	var pairs []string
-	for _, known := range slices.Concat(suffixes, values, kind, test, name) {
-		pairs = append(pairs, known.action, known.text)
-	}
-	s.renderer = strings.NewReplacer(pairs...)
 	return s
 }
 
-// propose lists templates that give the text in this job.
-func (s *speller) propose(text string) []string {
-	return distinct(s.vocabularies, func(vocabulary []spelling) string { return spellOut(text, vocabulary) })
+func rendererOf(spellings []spelling) *strings.Replacer {
+	return strings.NewReplacer(flatMap(spellings, func(s spelling) []string { return []string{s.action, s.text} })...)
 }
 
 // spellOut puts an action in place of each whole word that one gives.
 func spellOut(text string, vocabulary []spelling) string {
 	vocabulary = filter(vocabulary, func(s spelling) bool { return s.text != "" && strings.Contains(text, s.text) })
-	if len(vocabulary) == 0 {
-		return text
-	}
 	var out strings.Builder
 	for at := 0; at < len(text); {
 		found := slices.IndexFunc(vocabulary, func(s spelling) bool { return standsAt(text, at, s.text) })
@@ -118,7 +85,8 @@ func standsAt(text string, at int, word string) bool {
 	if !strings.HasPrefix(text[at:], word) {
 		return false
 	}
-	if end := at + len(word); end < len(text) && isWordPart(text[end]) {
+	// The 1.5 of v1.5.2 is more often another program's version than the release.
+	if after := text[at+len(word):] + "  "; isWordPart(after[0]) || after[0] == '.' && isDigit(after[1]) {
 		return false
 	}
 	switch {
@@ -135,82 +103,76 @@ func standsAt(text string, at int, word string) bool {
 // occurrence is a text of one job, and the templates that could stand for it.
 type occurrence struct {
 	*speller
-	place     textPlace
+	at        spot
 	text      string
 	templates []string
 }
 
-// textPlace is the same for texts that mean the same in different jobs, such as the values of one variable.
-type textPlace struct{ path, key string }
-
 // templateTexts replaces each text with the template that serves the most jobs.
 // So "master" becomes {{.branch}} where the job of 1.37 has release-1.37, and stays where that has master too.
-func (f *family) templateTexts(axes []*axis) {
-	type textOf struct {
-		job   *member
-		place textPlace
-		text  string
-	}
+func (g *grid) templateTexts() {
 	var occurrences []*occurrence
-	for _, m := range f.jobs {
-		speller := newSpeller(m, axes)
-		for _, s := range m.settings {
-			rewriteTexts(s.value, s.key(), func(key, text string) string {
-				if !strings.Contains(text, "{{") && (s.path == namePath || !namesItem(key)) {
-					occurrences = append(occurrences, newOccurrence(speller, textPlace{s.path, key}, text))
-				}
-				return text
-			})
-		}
+	for _, m := range g.jobs {
+		speller := newSpeller(m, g)
+		m.rewrite(func(at spot, text string) string {
+			if !strings.Contains(text, "{{") && !at.namesItem() && !strings.Contains(at.keys, "/resources/") {
+				occurrences = append(occurrences, newOccurrence(speller, at, text))
+			}
+			return text
+		})
 	}
-	chosen := map[textOf]string{}
-	for _, alike := range groupBy(occurrences, func(o *occurrence) textPlace { return o.place }) {
-		for o, template := range chooseTemplates(alike) {
-			chosen[textOf{o.job, o.place, o.text}] = template
-		}
+	for _, alike := range groupBy(occurrences, func(o *occurrence) string { return o.at.keys + " " + o.at.owner }) {
+		chooseTemplates(alike)
 	}
-	for _, m := range f.jobs {
-		for i, s := range m.settings {
-			m.settings[i] = s.rewrite(func(key, text string) string {
-				return cmp.Or(chosen[textOf{m, textPlace{s.path, key}, text}], text)
-			})
+	for _, own := range groupBy(occurrences, func(o *occurrence) *member { return o.job }) {
+		chosen := map[spot]string{}
+		for _, o := range own {
+			chosen[o.at] = o.text
 		}
+		own[0].job.rewrite(func(at spot, text string) string { return cmp.Or(chosen[at], text) })
 	}
 }
 
-func newOccurrence(s *speller, place textPlace, text string) *occurrence {
-	templates := distinct(append([]string{text}, s.propose(text)...), itself)
-	if place.path == namePath {
+func newOccurrence(s *speller, at spot, text string) *occurrence {
+	vocabularies := s.vocabularies
+	// Elsewhere, a test's name or the 21 of 2.1 is chance more often than not.
+	if !isBranchForm(at.field) && !slices.Contains([]string{"description", "context", "trigger", "rerun_command"}, at.field) {
+		vocabularies = vocabularies[:1]
+	}
+	proposed := mapSlice(vocabularies, func(vocabulary []spelling) string { return spellOut(text, vocabulary) })
+	templates := distinct(append([]string{text}, proposed...), itself)
+	if at.field == "name" {
 		templates = filter(templates, func(template string) bool { return !strings.Contains(template, reference("name")) })
 	}
-	return &occurrence{s, place, text, templates}
+	return &occurrence{s, at, text, templates}
 }
 
-// chooseTemplates counts the jobs of the same test first, and those of the family next. Among equals, plain text wins.
-func chooseTemplates(alike []*occurrence) map[*occurrence]string {
-	tests := groupBy(alike, func(o *occurrence) testKey { return o.job.testKey() })
+// chooseTemplates counts the jobs of the same test first, and those of the grid next. Among equals, plain text wins.
+func chooseTemplates(alike []*occurrence) {
+	tests := groupBy(alike, func(o *occurrence) string { return o.job.test })
 	for _, test := range tests {
 		lendTemplates(test)
 	}
 	lendTemplates(alike)
-	inFamily := countTemplates(alike)
-	chosen := map[*occurrence]string{}
+	inGrid := countTemplates(alike)
 	for _, test := range tests {
 		inTest := countTemplates(test)
 		for _, o := range test {
-			chosen[o] = slices.MinFunc(o.templates, func(a, b string) int {
-				return cmp.Or(inTest[b]-inTest[a], inFamily[b]-inFamily[a], o.cost(a)-o.cost(b))
+			o.text = slices.MinFunc(o.templates, func(a, b string) int {
+				return cmp.Or(inTest[b]-inTest[a], inGrid[b]-inGrid[a], o.cost(a)-o.cost(b))
 			})
 		}
 	}
-	return chosen
 }
 
-// cost counts a template's actions. But arm64 is better as {{.arch}} even where only it stands, since a new architecture goes there too.
+// cost counts a template's actions. But arm64 and 1.9 are better as actions even where only they stand, since new values go there too.
 func (o *occurrence) cost(template string) int {
 	cost := strings.Count(template, "{{")
 	if o.job.cell[archAxis] != defaultArch {
 		cost -= 2 * strings.Count(template, reference(archAxis))
+	}
+	if o.job.isOfBranch() {
+		cost -= 2 * len(releaseAction.FindAllString(template, -1))
 	}
 	return cost
 }
@@ -225,12 +187,12 @@ func countTemplates(occurrences []*occurrence) map[string]int {
 	return counts
 }
 
-// mostLent keeps the work linear in a family of thousands of jobs.
+// mostLent keeps the work linear in a grid of thousands of jobs.
 const mostLent = 24
 
-// lendTemplates tries the commonest templates on every job. The name unit-tests alone does not show where -arm64 would go.
+// lendTemplates tries the commonest templates on every job. The word master alone does not show if it is the branch or the release.
 func lendTemplates(occurrences []*occurrence) {
-	common := byFrequency(slices.Concat(mapSlice(occurrences, func(o *occurrence) []string { return o.templates[1:] })...))
+	common := byFrequency(flatMap(occurrences, func(o *occurrence) []string { return o.templates[1:] }))
 	for _, own := range groupBy(occurrences, func(o *occurrence) *speller { return o.speller }) {
 		for _, template := range common[:min(len(common), mostLent)] {
 			rendered := own[0].renderer.Replace(template)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,17 +11,10 @@ import (
 var (
 	braces   = regexp.MustCompile("\\{\\{+(?:[^`\r\n]*?\\}\\})?")
 	nonWords = regexp.MustCompile(`\{\{.*?\}\}|[^a-z0-9]+`)
-	// flagPrefix matches --name= and NAME=, and --env=NAME= as one.
-	flagPrefix = regexp.MustCompile(`^(?:--?[A-Za-z][\w.-]*=[A-Z][A-Z_0-9]+=|-{0,2}[A-Za-z][\w.-]*=)`)
 )
 
 // escape makes a template that gives the text, Prow's own {{ }} included.
-func escape(s string) string {
-	if !strings.Contains(s, "{{") {
-		return s
-	}
-	return braces.ReplaceAllString(s, "{{`$0`}}")
-}
+func escape(s string) string { return braces.ReplaceAllString(s, "{{`$0`}}") }
 
 func reference(name string) string { return "{{." + name + "}}" }
 
@@ -32,23 +26,9 @@ func words(s string) []string {
 // slug is what the template function of that name gives: 1-37 for 1.37.
 func slug(s string) string { return strings.Join(words(s), "-") }
 
-const mostWords = 4
-
-func firstWords(words []string) []string { return words[:min(len(words), mostWords)] }
-
-// varName makes a name that a template can read from the first words of a text.
+// varName makes a name that a template can read.
 func varName(s string) string {
-	named := filter(words(s), func(word string) bool { return word[0] > '9' })
-	if len(named) == 0 {
-		return "text"
-	}
-	return strings.Join(firstWords(named), "_")
-}
-
-// flagName names the value that follows a flagPrefix: zone for --zone=, and debug for --env=DEBUG=.
-func flagName(prefix string) string {
-	parts := strings.Split(strings.TrimSuffix(prefix, "="), "=")
-	return varName(parts[len(parts)-1])
+	return cmp.Or(strings.TrimLeft(strings.Join(words(s), "_"), "0123456789_"), "text")
 }
 
 // nameSet hands out names that differ, also to a file system that ignores case.
@@ -79,14 +59,10 @@ var unfitForName = regexp.MustCompile(`^[^A-Za-z0-9_]+|[^A-Za-z0-9._+-]+`)
 
 // plainName makes a text fit to name a grid, a value or a file.
 func plainName(s string) string {
-	s = strings.Trim(unfitForName.ReplaceAllString(s, "-"), "-")
-	if s == "" {
-		return "jobs"
-	}
-	return s
+	return cmp.Or(strings.Trim(unfitForName.ReplaceAllString(s, "-"), "-"), "jobs")
 }
 
-const wordSeparators = "-_."
+const wordSeparators = "-_./"
 
 // cutWord removes a whole word, or several, and one separator beside it: ci-arm64-e2e without arm64 is ci-e2e.
 func cutWord(name, word string) (rest string, found bool) {
@@ -113,4 +89,9 @@ func cutAnyWord(name string, words []string) (rest, word string) {
 		}
 	}
 	return name, ""
+}
+
+func hasAnyWord(name string, words []string) bool {
+	_, word := cutAnyWord(name, words)
+	return word != ""
 }

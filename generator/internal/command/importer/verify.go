@@ -47,18 +47,19 @@ func (r *Result) compare(d *design, plan *build.Plan) {
 }
 
 func (r *Result) compareGrid(g *grid, generated []prow.LoadedJob) {
-	if len(generated) > len(g.jobs) {
-		r.Problems.Add(diag.Error(g.jobs[0].pos, Check, "the spec would give %d jobs in place of %d", len(generated), len(g.jobs)).
+	jobs := originalsOf(g.jobs)
+	if len(generated) > len(jobs) {
+		r.Problems.Add(diag.Error(g.jobs[0].pos, Check, "the spec would give %d jobs in place of %d", len(generated), len(jobs)).
 			Hintf(keepByHand))
 	}
-	for _, o := range g.jobs {
+	for _, o := range jobs {
 		i := slices.IndexFunc(generated, o.comesBackAs)
 		if i < 0 {
 			r.Problems.Add(o.difference(generated))
 			continue
 		}
 		if o.isConverted() {
-			r.listChanges(o.original, generated[i])
+			r.listChanges(o, generated[i])
 		}
 		generated = slices.Delete(generated, i, i+1)
 	}

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,28 +13,22 @@ import (
 )
 
 // identity tells a job from all others that Prow accepts beside it.
-type identity struct {
-	kind                               spec.Kind
-	repo, name, branches, skipBranches string
-}
+type identity string
 
 func identityOf(kind spec.Kind, repo string, body *tree.Node) identity {
 	if kind == spec.KindPeriodic {
 		repo = ""
 	}
-	joined := func(key string) string { return pathOf(body.Get(key).Strings()...) }
-	return identity{kind, repo, body.Get("name").String(), joined("branches"), joined("skip_branches")}
+	branches, skipped := body.Get("branches").Strings(), body.Get("skip_branches").Strings()
+	return identity(fmt.Sprintf("%s %s %s %q %q", kind, repo, body.Get("name"), branches, skipped))
 }
 
 func (o *original) identity() identity { return identityOf(o.Kind, o.Repo, o.body) }
 
 // ownJobs leaves out the jobs that the project had before.
 func (d *design) ownJobs(plan *build.Plan) []*job.Job {
-	own := map[string]bool{}
-	for _, g := range d.grids() {
-		own[g.name] = true
-	}
-	return filter(plan.Jobs, func(j *job.Job) bool { return own[j.Grid.Name] })
+	own := mapSlice(d.grids(), func(g *grid) string { return g.name })
+	return filter(plan.Jobs, func(j *job.Job) bool { return slices.Contains(own, j.Grid.Name) })
 }
 
 // pair is a generated job and the one that it stands for.
@@ -45,10 +40,8 @@ type pair struct {
 // pairs groups by name, since that is all that a problem says of its jobs.
 func (d *design) pairs(plan *build.Plan) map[string][]pair {
 	originals := map[identity][]*original{}
-	for _, f := range d.sources {
-		for _, o := range f.jobs {
-			originals[o.identity()] = append(originals[o.identity()], o)
-		}
+	for _, o := range jobsOf(d.sources) {
+		originals[o.identity()] = append(originals[o.identity()], o)
 	}
 	pairs := map[string][]pair{}
 	for _, j := range d.ownJobs(plan) {

@@ -21,7 +21,7 @@ import (
 type walker struct {
 	file     *jobFile
 	problems *diag.List
-	// owner is the job or preset in hand. Without one, comments are strays.
+	// owner is the job or preset in hand. Without one, comments go to the top of the file.
 	owner *original
 }
 
@@ -47,53 +47,51 @@ func (w *walker) pos(n *yaml.Node) diag.Pos {
 	return diag.Pos{File: w.file.path, Line: int32(n.Line), Col: int32(n.Column)}
 }
 
-// keep gives a node's own comments to the owner.
-func (w *walker) keep(n *yaml.Node, path, label string) {
-	for _, c := range commentsOf(n, w.pos(n)) {
-		c.path = path
-		c.label = label
-		if w.owner == nil {
-			w.file.strays = append(w.file.strays, c)
-		} else {
+// keep gives the comments above, beside and below a node to the owner. In the spec they all stand above it.
+func (w *walker) keep(n *yaml.Node, path string) {
+	for _, typed := range []string{n.HeadComment, n.LineComment, n.FootComment} {
+		lines := filter(mapSlice(strings.Split(typed, "\n"), strings.TrimSpace), func(line string) bool { return line != "" })
+		switch c := (&comment{text: strings.Join(lines, "\n"), path: path}); {
+		case c.text == "":
+		case w.owner != nil:
 			w.owner.comments = append(w.owner.comments, c)
+		case generatedNotice.MatchString(c.text):
+			w.problems.Add(diag.Warning(w.pos(n), Check, "a comment was not carried over, since it says that the file is generated").
+				Hintf("retire what generates the file, or it will bring these jobs back"))
+		default:
+			w.file.header = append(w.file.header, c)
 		}
 	}
 }
 
 // keepAll keeps the comments in and around a node that has no place of its own in the spec.
-func (w *walker) keepAll(n *yaml.Node, path, label string) {
-	w.keep(n, path, label)
+func (w *walker) keepAll(n *yaml.Node, path string) {
+	w.keep(n, path)
 	for _, child := range n.Content {
-		w.keepAll(child, path, label)
-	}
-}
-
-// keepAsHeader keeps the comments that stand outside any job.
-func (w *walker) keepAsHeader(nodes ...*yaml.Node) {
-	for _, n := range nodes {
-		w.file.header = append(w.file.header, commentsOf(n, w.pos(n))...)
+		w.keepAll(child, path)
 	}
 }
 
 func (w *walker) document(document *yaml.Node) {
 	root := document.Content[0]
-	w.keepAsHeader(document, root)
+	w.keep(document, "")
+	w.keep(root, "")
 	for pair := range slices.Chunk(root.Content, 2) {
 		key, value := pair[0], pair[1]
-		w.keepAsHeader(key)
+		w.keep(key, "")
 		switch name := strings.ToLower(key.Value); name {
 		case "presets":
 			w.list(value, w.file.presets, prow.Shapes().Preset)
 		case "periodics":
 			w.jobs(value, spec.KindPeriodic, "")
 		case "presubmits", "postsubmits":
-			w.keepAsHeader(value)
+			w.keep(value, "")
 			for repo := range slices.Chunk(value.Content, 2) {
-				w.keepAsHeader(repo[0])
+				w.keep(repo[0], "")
 				w.jobs(repo[1], spec.Kind(strings.TrimSuffix(name, "s")), repo[0].Value)
 			}
 		default:
-			w.keepAll(value, "", "")
+			w.keepAll(value, "")
 			if name != "prow_ignored" && !holdsAnchor(value) {
 				w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since Prow reads no key %q in a job file", key.Value))
 			}
@@ -112,24 +110,24 @@ func (w *walker) jobs(list *yaml.Node, kind spec.Kind, repo string) {
 
 func (w *walker) list(list *yaml.Node, owners []*original, s *shape.Shape) {
 	if len(list.Content) != len(owners) {
-		w.keepAll(list, "", "")
+		w.keepAll(list, "")
 		if list.Kind != yaml.AliasNode {
 			w.problems.Add(diag.Warning(w.pos(list), Check, "left out, since the key is repeated and Prow reads only one"))
 		}
 		return
 	}
-	w.keepAsHeader(list)
+	w.keep(list, "")
 	for i, item := range list.Content {
 		w.owner = owners[i]
 		w.owner.pos = w.pos(item)
-		w.keep(item, "", "")
-		w.value(item, w.owner.body, s, layerRoot.key("job"), "")
+		w.keep(item, "")
+		w.value(item, w.owner.body, s, layerRoot.key("job"))
 	}
 	w.owner = nil
 }
 
 // value follows typed, and held, which is what Prow made of it, side by side. held is nil for a value that sets nothing.
-func (w *walker) value(typed *yaml.Node, held *tree.Node, s *shape.Shape, at place, label string) {
+func (w *walker) value(typed *yaml.Node, held *tree.Node, s *shape.Shape, at place) {
 	if held != nil {
 		held.Pos = w.pos(typed)
 	}
@@ -139,15 +137,14 @@ func (w *walker) value(typed *yaml.Node, held *tree.Node, s *shape.Shape, at pla
 	case typed.Kind == yaml.SequenceNode && s.Kind == shape.List && len(typed.Content) == len(held.List()):
 		for i, item := range typed.Content {
 			itemAt := at.item(i, held.Items[i])
-			itemLabel := labelOf(held.Items[i], label)
-			w.keep(item, itemAt.path, itemLabel)
-			w.value(item, held.Items[i], s.Elem, itemAt, itemLabel)
+			w.keep(item, itemAt.path)
+			w.value(item, held.Items[i], s.Elem, itemAt)
 		}
 	case typed.Kind == yaml.ScalarNode && held.Is(tree.Scalar):
 		w.scalar(typed, held, s)
 	default:
 		for _, child := range typed.Content {
-			w.keepAll(child, at.path, label)
+			w.keepAll(child, at.path)
 		}
 	}
 }
@@ -161,16 +158,14 @@ func (w *walker) entries(typed *yaml.Node, held *tree.Node, s *shape.Shape, at p
 		key, value := pair[0], pair[1]
 		name, inner := fieldOf(s, key.Value)
 		next := at.key(name)
-		label := name
 		if name == "name" || name == "value" {
 			// Such a comment is about the whole item.
 			next = at
-			label = held.Get("name").String()
 		}
 		if next.path == "/job" {
-			next.path, label = "", ""
+			next.path = ""
 		}
-		w.keep(key, next.path, label)
+		w.keep(key, next.path)
 		switch {
 		case key.Tag == "!!merge" || key.Kind == yaml.AliasNode:
 		case inner == nil:
@@ -179,11 +174,11 @@ func (w *walker) entries(typed *yaml.Node, held *tree.Node, s *shape.Shape, at p
 		case last[key.Value] != key:
 			w.problems.Add(diag.Warning(w.pos(key), Check, "left out, since %q is repeated and Prow reads only the last", key.Value))
 		default:
-			w.keep(value, next.path, label)
-			w.value(value, held.Get(name), inner, next, label)
+			w.keep(value, next.path)
+			w.value(value, held.Get(name), inner, next)
 			continue
 		}
-		w.keepAll(value, next.path, label)
+		w.keepAll(value, next.path)
 	}
 }
 
@@ -225,7 +220,7 @@ var wholeNumber = regexp.MustCompile(`^\d+$`)
 
 // respell gives each duration and quantity its commonest spelling, so that jobs can share it.
 func respell(files []*jobFile) {
-	amounts := slices.Concat(mapSlice(files, func(f *jobFile) []amount { return f.amounts })...)
+	amounts := flatMap(files, func(f *jobFile) []amount { return f.amounts })
 	commonest := map[string]string{}
 	for _, a := range slices.Backward(byFrequency(amounts)) {
 		commonest[a.held] = a.typed

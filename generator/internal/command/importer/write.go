@@ -4,8 +4,10 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
+	"github.com/prowgrid/prowgrid/generator/internal/command/pinedit"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
@@ -13,171 +15,154 @@ import (
 // waiverReason stands for the reason that only the jobs' owners know.
 const waiverReason = "as imported"
 
-const versionLine = "apiVersion: " + spec.APIVersion
+const widestLine = 140
 
-// files writes the spec. Templates go first, to take the comments that many jobs share.
-func (d *design) files() map[string][]byte {
-	for _, f := range d.sources {
-		for _, o := range slices.Concat(f.jobs, f.presets) {
-			for _, c := range o.comments {
-				c.written = false
+// writer makes the files of the spec.
+type writer struct {
+	tree.Style
+	// written holds the originals' comments that have a place.
+	written map[*comment]bool
+}
+
+// files gives the new files, and the project's own files of pins if they gain any.
+func (d *design) files() (map[string][]byte, error) {
+	w := &writer{tree.Style{Width: widestLine, Comments: map[*tree.Node]string{}}, map[*comment]bool{}}
+	files := map[string][]byte{}
+	for _, f := range d.families {
+		files[path.Join(spec.MatrixDir, f.stem+".yaml")] = w.family(f)
+	}
+	if settings := w.settings(d); settings != nil {
+		withoutJobs := filter(d.sources, func(f *jobFile) bool { return len(f.jobs) == 0 })
+		files[path.Join(spec.MatrixDir, d.settingsStem+".yaml")] = w.file(withoutJobs, settings)
+	}
+	releases := flatMap(d.pins.rows, func(r *row) []string { return slices.Collect(maps.Keys(r.values)) })
+	for _, release := range distinct(releases, itself) {
+		own := d.project.Pins[release]
+		var pins *tree.Node
+		added := map[string]pinedit.State{}
+		for _, r := range d.pins.rows {
+			if image := r.values[release]; image != "" && !slices.Contains(own.Names(), r.name) {
+				pins = pins.With(r.name, w.onItsLine(tree.NewMap(nowhere).With("image", text(image))))
+				added[r.name] = pinedit.State{Image: image}
 			}
 		}
-	}
-	files := map[string][]byte{}
-	for _, t := range d.teams {
-		for _, template := range t.templates {
-			var w yamlWriter
-			w.layer(template, template.body(), 0, true)
-			files[path.Join(spec.TemplatesDir, template.name+".yaml")] = w.out
+		var err error
+		if own == nil {
+			files[d.project.Pins.Path(release)] = w.file(nil, tree.NewMap(nowhere).With("pins", pins))
+		} else if len(added) > 0 {
+			files[own.File], err = pinedit.Rewrite(d.project.Files, own, added)
 		}
-		for _, f := range t.families {
-			files[path.Join(spec.MatrixDir, f.stem+".yaml")] = f.write()
+		if err != nil {
+			return nil, err
 		}
 	}
-	for release, names := range d.pins {
-		files[path.Join(spec.PinsDir, release+".yaml")] = writePins(names)
-	}
-	if d.setsGroup() || len(d.presets) > 0 || slices.ContainsFunc(d.axes, func(a *axis) bool { return a.declared }) {
-		files[path.Join(spec.MatrixDir, d.settingsStem+".yaml")] = d.writeSettings()
-	}
-	return files
+	return files, nil
 }
 
-func writePins(names map[string]string) []byte {
-	var w yamlWriter
-	w.line(0, versionLine)
-	w.line(0, "pins:")
-	for _, image := range slices.Sorted(maps.Keys(names)) {
-		w.line(2, keyOf(names[image]))
-		w.field(4, "image", text(image))
-	}
-	return w.out
+// file starts with the originals' own comments, each text once.
+func (w *writer) file(originals []*jobFile, body *tree.Node) []byte {
+	header := flatMap(originals, func(f *jobFile) []*comment { return f.header })
+	version := w.onItsLine(text(spec.APIVersion), distinct(header, func(c *comment) string { return c.text })...)
+	return w.AppendMap(nil, join(tree.NewMap(nowhere).With("apiVersion", version), body), 0)
 }
 
-// setsGroup is true in a new project. Dashboards outside a project's group are taken to exist, as those of imported jobs do.
-func (d *design) setsGroup() bool {
-	return d.existing == nil || len(d.existing.Grids) == 0 && d.existing.DashboardGroup.Value == ""
+// onItsLine has a node start a line, below these comments and any that it has.
+func (w *writer) onItsLine(n *tree.Node, comments ...string) *tree.Node {
+	w.Comments[n] = strings.Join(append(comments, w.Comments[n]), "\n")
+	return n
 }
 
-func (d *design) writeSettings() []byte {
-	var w yamlWriter
-	w.headers(filter(d.sources, func(f *jobFile) bool { return len(f.jobs) == 0 }))
-	w.line(0, versionLine)
-	if d.setsGroup() {
-		w.line(0, "# Only dashboards named after the group are declared. The others are taken to exist.")
-		w.field(0, "dashboardGroup", text(testgrid.ImportedGroup))
+func join(nodes ...*tree.Node) *tree.Node {
+	return tree.NewMap(nowhere, flatMap(nodes, (*tree.Node).Map)...)
+}
+
+// settings is nil if the project has all that the jobs need.
+func (w *writer) settings(d *design) *tree.Node {
+	var settings *tree.Node
+	if s := d.project.Spec; s == nil || len(s.Grids) == 0 && s.DashboardGroup.Value == "" {
+		const why = "# Only dashboards named after the group are declared. The others are taken to exist."
+		settings = settings.With("dashboardGroup", w.onItsLine(text(testgrid.ImportedGroup), why))
 	}
-	for i, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
-		if i == 0 {
-			w.line(0, "axes:")
-		}
-		w.field(2, a.name, span{a, a.values}.definition())
+	for _, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
+		settings = settings.With("axes", settings.Get("axes").With(a.name, w.onItsLine(w.axis(span{a, a.values}, d.vars.rows))))
 	}
-	if len(d.presets) > 0 {
-		w.line(0, "presets:")
-	}
-	for _, preset := range d.presets {
+	presets := mapSlice(d.presets, func(preset *original) *tree.Node {
 		jobs := []*original{preset}
-		body := yamlWriter{comments: unwritten(jobs, false)}
-		body.value("  -", preset.body, layerRoot.key("job"), 2)
-		w.lines(2, takeRest(jobs))
-		w.out = append(w.out, body.out...)
+		body := w.comment(preset.body, layerRoot.key("job"), w.unwritten(jobs, false))
+		return w.onItsLine(body, w.takeRest(jobs)...)
+	})
+	if len(presets) > 0 {
+		settings = settings.With("presets", tree.NewList(nowhere, presets...))
 	}
-	return w.out
+	return settings
 }
 
-// definition lists the values, or maps them to their branches if any is unusual.
-func (s span) definition() *tree.Node {
-	isUsual := func(value string) bool { return !s.isRelease() || s.branch(value) == usualBranch(value) }
-	if all(s.values, isUsual) {
-		return texts(s.values...)
-	}
-	values := tree.NewMap(nowhere)
-	for _, value := range s.values {
+// axis lists the values, or maps releases to their branches and vars.
+func (w *writer) axis(s span, vars []*row) *tree.Node {
+	var values *tree.Node
+	names := filter(s.values, func(value string) bool { return !s.isNext(value) })
+	for _, value := range names {
 		settings := tree.NewMap(nowhere)
-		if !isUsual(value) {
+		if s.isRelease() && s.branch(value) != usualBranch(value) {
 			settings = settings.With("branch", text(s.branch(value)))
 		}
-		values = values.With(value, settings)
+		for _, r := range vars {
+			if own, has := r.values[value]; has && s.isRelease() {
+				settings = settings.With("vars", settings.Get("vars").With(r.name, w.onItsLine(text(own))))
+			}
+		}
+		values = values.With(value, w.onItsLine(settings))
+	}
+	if all(values.Map(), func(value tree.Entry) bool { return len(value.Value.Entries) == 0 }) {
+		return texts(names...)
 	}
 	return values
 }
 
-// headers writes the files' own comments, each text once.
-func (w *yamlWriter) headers(files []*jobFile) {
-	var said []string
-	for _, f := range files {
-		for _, c := range f.header {
-			if !generatedNotice.MatchString(c.text) {
-				said = append(said, c.text)
-			}
-		}
-	}
-	w.lines(0, distinct(said, itself))
-}
-
-func (f *family) write() []byte {
-	var w yamlWriter
-	w.headers(distinct(f.jobs, func(m *member) *jobFile { return m.file }))
-	w.line(0, versionLine)
-	if !f.defaults.isEmpty() {
-		w.line(0, "templates:")
-		w.line(2, keyOf(f.defaults.name))
-		w.layer(f.defaults, f.defaults.body(), 4, true)
-	}
-	w.gap()
-	w.line(0, "grids:")
+// family writes each grid's defaults before its tests, so that they take the comments that many jobs share.
+func (w *writer) family(f *family) []byte {
+	var body, grids *tree.Node
 	for _, g := range f.grids {
-		w.gap()
-		w.grid(g)
+		head := g.head()
+		if defaults := w.layer(g.defaults, true); len(defaults.Entries) > 0 {
+			body = body.With("templates", body.Get("templates").With(g.defaults.name, w.onItsLine(defaults)))
+			head = head.With("use", texts(g.defaults.name))
+		}
+		grids = grids.With(g.name, head.With("axes", w.ownAxes(g)))
 	}
-	return w.out
+	files := distinct(originalsOf(f.jobs), func(o *original) *jobFile { return o.file })
+	return w.file(files, body.With("grids", w.onItsLine(grids, "")))
 }
 
-func (w *yamlWriter) grid(g *grid) {
-	if g.testAxis == "" {
-		test := *g.tests[0]
-		test.name = g.name
-		test.uses = slices.Concat(g.uses, test.uses)
-		w.test(&test, slices.Concat(g.head().Entries, test.body().Entries), 2)
-		return
+func (w *writer) ownAxes(g *grid) *tree.Node {
+	var axes, tests *tree.Node
+	for _, s := range filter(g.spans, func(s span) bool { return !s.shared }) {
+		axes = axes.With(s.name, w.axis(s, nil))
 	}
-	const indent = 4
-	w.line(2, keyOf(g.name))
-	head := g.head()
-	for _, entry := range slices.Concat(head.Without("axes").Entries, (&draft{uses: g.uses}).body().Entries) {
-		w.field(indent, entry.Key, entry.Value)
-	}
-	w.line(indent, "axes:")
-	for _, entry := range head.Get("axes").Map() {
-		w.field(indent+2, entry.Key, entry.Value)
-	}
-	w.line(indent+2, keyOf(g.testAxis))
 	for _, test := range g.tests {
-		w.test(test, slices.Concat(test.selecting("only"), test.body().Entries), indent+4)
+		body := join(test.selecting("only"), w.layer(test, false))
+		tests = tests.With(test.name, w.onItsLine(body, w.takeRest(originalsOf(test.jobs))...))
 	}
+	return axes.With(g.testAxis, tests)
 }
 
 // head holds the keys that say which jobs a grid gives, and where they go.
 func (g *grid) head() *tree.Node {
 	var over []string
 	var where selector
-	var own *tree.Node
 	for _, s := range g.spans {
-		if !s.shared {
-			own = own.With(s.name, s.definition())
-			continue
+		among := s.among()
+		if len(s.values) < len(among) {
+			where = append(where, term{s, among})
 		}
-		over = append(over, s.name)
-		if len(s.values) < len(s.axis.values) {
-			where = append(where, term{s, s.axis.values})
+		if s.shared {
+			over = append(over, s.name)
 		}
 	}
 	// Without over, the grid would span any shared axis that the project has or gets.
 	head := tree.NewMap(nowhere).With("over", texts(over...))
 	if len(where) > 0 {
-		head = head.With("where", selectorsNode([]selector{where}))
+		head = head.With("where", where.node())
 	}
 	if g.file != g.name {
 		head = head.With("file", text(g.file))
@@ -189,61 +174,30 @@ func (g *grid) head() *tree.Node {
 		}
 		head = head.With(kind, settings)
 	}
-	if own != nil {
-		head = head.With("axes", own)
-	}
 	return head
 }
 
-// test writes a test under its name, below those of its jobs' comments that found no other place.
-func (w *yamlWriter) test(test *draft, entries []tree.Entry, indent int) {
-	jobs := test.originals()
-	n := tree.NewMap(nowhere, entries...)
-	var body yamlWriter
-	if len(test.rules) == 0 {
-		body.comments = unwritten(jobs, false)
-		body.value(spaces(indent)+keyOf(test.name), n, layerRoot, indent)
-	} else {
-		body.line(indent, keyOf(test.name))
-		body.layer(test, n, indent+2, false)
+// layer holds all but a draft's own selectors.
+func (w *writer) layer(d *draft, inTemplate bool) *tree.Node {
+	body := w.comment(assemble(d.settings), layerRoot, w.unwritten(originalsOf(d.jobs), inTemplate))
+	rules := mapSlice(d.rules, func(rule *draft) *tree.Node {
+		return w.onItsLine(join(rule.selecting("where"), w.layer(rule, inTemplate)))
+	})
+	if len(rules) > 0 {
+		return body.With("rules", tree.NewList(nowhere, rules...))
 	}
-	w.lines(indent, takeRest(jobs))
-	w.out = append(w.out, body.out...)
+	return body
 }
 
-func (w *yamlWriter) layer(d *draft, body *tree.Node, indent int, inTemplate bool) {
-	w.inTemplate = inTemplate
-	w.comments = unwritten(d.originals(), inTemplate)
-	w.entries(body, layerRoot, indent, spaces(indent))
-	if len(d.rules) > 0 {
-		w.line(indent, "rules:")
-	}
-	for _, rule := range d.rules {
-		w.comments = unwritten(rule.originals(), inTemplate)
-		delete(w.comments, layerRoot.path) // what is said of a whole job goes above its test
-		n := tree.NewMap(nowhere, slices.Concat(rule.selecting("where"), rule.body().Entries)...)
-		w.value(spaces(indent+2)+"-", n, layerRoot, indent+2)
-	}
-	w.comments = nil
+// originalsOf leaves out the jobs of the next release, which have none.
+func originalsOf(jobs []*member) []*original {
+	return filter(mapSlice(jobs, func(m *member) *original { return m.original }), func(o *original) bool { return o.file != nil })
 }
 
-func (d *draft) originals() []*original {
-	return distinct(d.jobs, func(m *member) *original { return m.original })
-}
-
-func (d *draft) selecting(key string) []tree.Entry {
+// selecting is nil for a layer that has no selectors.
+func (d *draft) selecting(key string) *tree.Node {
 	if d.where == nil {
 		return nil
 	}
-	return []tree.Entry{{Key: key, Value: selectorsNode(d.where)}}
-}
-
-// body holds all but the layer's selectors and rules.
-func (d *draft) body() *tree.Node {
-	body := assemble(d.settings)
-	if len(d.uses) > 0 {
-		use := tree.Entry{Key: "use", Value: texts(mapSlice(d.uses, func(t *draft) string { return t.name })...)}
-		body.Entries = slices.Insert(body.Entries, 0, use)
-	}
-	return body
+	return tree.NewMap(nowhere).With(key, oneOrMore(mapSlice(d.where, selector.node)))
 }

@@ -3,6 +3,7 @@ package pinedit
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -32,7 +33,8 @@ func StateOf(p *pin.Pin) State {
 // Rewrite returns a release's file with the named pins in their wanted states, and the others as they were.
 func Rewrite(files source.Files, release *pin.Release, wanted map[string]State) ([]byte, error) {
 	document := yamledit.Open(files, release.File)
-	for name, state := range wanted {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		state := wanted[name]
 		p := release.Pins[name]
 		was := StateOf(p)
 		if state.Image != was.Image {

@@ -25,8 +25,10 @@ func (e *Edit) put(name string, content []byte) {
 	if e.Files == nil {
 		e.Files = map[string][]byte{}
 	}
+	if _, known := e.Files[name]; !known {
+		e.Order = append(e.Order, name)
+	}
 	e.Files[name] = content
-	e.Order = append(e.Order, name)
 }
 
 // editEach hands change each file of the spec that holds any of the positions, in the order of the positions.
@@ -98,6 +100,7 @@ type visitor struct {
 	where func(w spec.Where, part string, pos diag.Pos) bool
 	value func(axis *spec.Axis, value *spec.Value) bool
 	grid  func(grid *spec.Grid) bool
+	layer func(layer *spec.Layer)
 }
 
 func (v visitor) walk(s *spec.Spec) {
@@ -126,6 +129,11 @@ func (v visitor) walk(s *spec.Spec) {
 		}
 		for _, pause := range grid.Pause {
 			v.visitWhere(pause.Where, "pause", pause.Pos)
+		}
+		for _, canary := range grid.Canaries {
+			if v.visitWhere(canary.Where, "canary", canary.Pos) {
+				v.rules(&canary.Layer)
+			}
 		}
 		for _, required := range grid.Require {
 			v.selector(required, "requirement", required.Pos)
@@ -165,7 +173,16 @@ func (v visitor) axes(axes []*spec.Axis) {
 	}
 }
 
+// liveReleases is the part that a layer's releases key governs.
+const liveReleases = "list of releases"
+
 func (v visitor) rules(layer *spec.Layer) {
+	if v.layer != nil {
+		v.layer(layer)
+	}
+	if len(layer.OnReleases.Terms) > 0 {
+		v.selector(layer.OnReleases, liveReleases, layer.OnReleases.Pos)
+	}
 	for _, rule := range layer.Rules {
 		if v.visitWhere(rule.Where, "rule", rule.Pos) {
 			v.rules(&rule.Layer)

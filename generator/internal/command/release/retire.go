@@ -25,6 +25,8 @@ type retirement struct {
 	known map[string][]string
 	// removals are the positions of what goes. headed are those among them whose comment above goes too.
 	removals, headed []diag.Pos
+	// err is what only a person can settle.
+	err error
 }
 
 // Retire removes a release, its pins, and whatever in the spec was for it alone.
@@ -51,7 +53,10 @@ func Retire(files source.Files, s *spec.Spec, pins pin.Set, release string) (*Ed
 			return nil, fmt.Errorf("%s: without %s, the axis %s would have no values", axis.Name.Pos, release, axis.Name.Value)
 		}
 	}
-	visitor{selector: r.visitSelector, where: r.visitWhere, value: r.visitValue, grid: r.visitGrid}.walk(s)
+	visitor{selector: r.visitSelector, where: r.visitWhere, value: r.visitValue, grid: r.visitGrid, layer: r.removeFromBranches}.walk(s)
+	if r.err != nil {
+		return nil, r.err
+	}
 	// The axis goes last, since nothing may name a release that it lacks.
 	positions := slices.DeleteFunc(slices.Clone(r.removals), func(pos diag.Pos) bool {
 		return slices.ContainsFunc(onAxes, func(axis diag.Pos) bool { return axis.File == pos.File })
@@ -175,6 +180,10 @@ func (r *retirement) visitWhere(w spec.Where, part string, pos diag.Pos) bool {
 }
 
 func (r *retirement) visitSelector(s spec.Selector, part string, pos diag.Pos) bool {
+	if r.selectorGoes(s) && part == liveReleases {
+		r.err = fmt.Errorf("%s: without %s, this job would have no branch to run on; remove the job first", pos, r.release)
+		return false
+	}
 	if r.selectorGoes(s) {
 		r.remove(pos, "the %s for %s", part, s)
 		r.headed = append(r.headed, pos)

@@ -14,11 +14,11 @@ type drill struct {
 	// onlyFlags marks a fault that is only a change of the job's flags, and not of what the job tests.
 	onlyFlags bool
 	figure    string
-	// compared is true if the figure has no limit, so that only `prowgrid compare` can find the fault.
+	// compared is true if the figure has no limit, so that only `prowgrid ab` can find the fault.
 	compared bool
-	// alone is true if other clusters on the machine would blur the figure.
-	alone bool
-	crio  bool
+	// leastChange, in percent, replaces the default of 10. The fault must be larger, and like runs must rule out as much.
+	leastChange int
+	crio        bool
 }
 
 // flags are added to a job's own.
@@ -34,6 +34,9 @@ func densityJob(workload string) string {
 func watchJob(scenario string) string {
 	return "ci-node-watch-" + scenario + "-ubuntu2604-amd64-ec2-master"
 }
+
+// timedChange is what a dozen short pairs can rule out on a shared machine, whose speed moves by 15% from run to run.
+const timedChange = 30
 
 // freshReadings has the kubelet read its cgroups every second, so that a short hold is enough.
 var freshReadings = []string{"--kubelet-flag=housekeeping-interval=1s"}
@@ -115,14 +118,15 @@ var otherDrills = []drill{
 		figure: "nodes_used",
 	},
 	{
-		name:      "watch-by-label",
-		job:       watchJob("by-name"),
-		smaller:   tester("--namespace=default", "--objects=20", "--rate=20", "--duration=3s"),
-		faulty:    tester("--scenario=by-label"),
-		fault:     "the client selects by label",
-		onlyFlags: true,
-		figure:    "apiserver_cpu_seconds",
-		compared:  true,
+		name:        "watch-by-label",
+		job:         watchJob("by-name"),
+		smaller:     tester("--namespace=default", "--rate=100", "--duration=3s"),
+		faulty:      tester("--scenario=by-label"),
+		fault:       "the client selects by label",
+		onlyFlags:   true,
+		figure:      "apiserver_cpu_seconds",
+		compared:    true,
+		leastChange: timedChange,
 	},
 	{
 		name:    "list-latency",
@@ -131,9 +135,9 @@ var otherDrills = []drill{
 		faulty:  cluster("--watch-cache=false"),
 		fault:   "the watch cache off",
 		// Without the cache each page is a call to etcd, so paged lists show it best.
-		figure:   "list_paged_p50_ms",
-		alone:    true,
-		compared: true,
+		figure:      "list_paged_p50_ms",
+		compared:    true,
+		leastChange: timedChange,
 	},
 	{
 		name:      "list-memory",
@@ -143,7 +147,6 @@ var otherDrills = []drill{
 		fault:     "objects 200 times as large",
 		onlyFlags: true,
 		figure:    "apiserver_memory_mib",
-		alone:     true,
 		compared:  true,
 	},
 }

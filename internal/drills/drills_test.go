@@ -30,10 +30,11 @@ func TestEveryDrillNamesAStockJob(t *testing.T) {
 
 func TestOnlyTheDrillsOwnFigureMakesItRed(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"passed": true, "figures": [{"name": "f", "value": 1, "limit": 2}]}`:  green,
-		`{"passed": false, "figures": [{"name": "f", "value": 3, "limit": 2}]}`: red,
-		`{"passed": false, "figures": [{"name": "f", "value": 1, "limit": 2}]}`: broken,
-		`{"passed": true, "figures": [{"name": "f", "value": 1}]}`:              broken,
+		`{"passed": true, "figures": [{"name": "f", "value": 1, "limit": 2}]}`:                                                green,
+		`{"passed": false, "figures": [{"name": "f", "value": 3, "limit": 2}]}`:                                               red,
+		`{"passed": false, "figures": [{"name": "f", "value": 1, "limit": 2}]}`:                                               broken,
+		`{"figures": [{"name": "f", "value": 3, "limit": 2}], "cases": [{"name": "` + machineCase + `", "failure": "busy"}]}`: broken,
+		`{"passed": true, "figures": [{"name": "f", "value": 1}]}`:                                                            broken,
 	} {
 		var result testerResult
 		if err := json.Unmarshal([]byte(text), &result); err != nil || result.judge("f").colour != want {
@@ -41,11 +42,14 @@ func TestOnlyTheDrillsOwnFigureMakesItRed(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		`{"verdict": "same", "metrics": [{"name": "f", "headline": true, "verdict": "same"}]}`:       green,
-		`{"verdict": "worse", "metrics": [{"name": "f", "headline": true, "verdict": "worse"}]}`:     red,
-		`{"verdict": "worse", "metrics": [{"name": "f", "headline": true, "verdict": "same"}]}`:      broken,
-		`{"verdict": "too-few", "metrics": [{"name": "f", "headline": true, "verdict": "too-few"}]}`: broken,
-		`{"verdict": "same", "metrics": [{"name": "f", "verdict": "worse"}]}`:                        broken,
+		`{"verdict": "same", "metrics": [{"name": "f", "headline": true, "verdict": "same"}]}`:                               green,
+		`{"verdict": "worse", "metrics": [{"name": "f", "headline": true, "verdict": "worse"}]}`:                             red,
+		`{"verdict": "worse", "metrics": [{"name": "f", "headline": true, "verdict": "same"}]}`:                              broken,
+		`{"verdict": "unclear", "metrics": [{"name": "f", "headline": true, "verdict": "unclear"}]}`:                         broken,
+		`{"verdict": "better", "metrics": [{"name": "f", "headline": true, "verdict": "better"}]}`:                           broken,
+		`{"threshold": 0.01, "metrics": [{"name": "f", "headline": true, "verdict": "same", "a": 1, "b": 1.2, "p": 0.001}]}`: broken,
+		`{"verdict": "too-few", "metrics": [{"name": "f", "headline": true, "verdict": "too-few"}]}`:                         broken,
+		`{"verdict": "same", "metrics": [{"name": "f", "verdict": "worse"}]}`:                                                broken,
 	} {
 		var c comparison
 		if err := json.Unmarshal([]byte(text), &c); err != nil || c.judge("f").colour != want {

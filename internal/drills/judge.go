@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +21,9 @@ const (
 	broken = "BROKEN"
 	notRun = "not run"
 )
+
+// machineCase is the JUnit case that a tester fails in place of a limit, when the machine was busy.
+const machineCase = "Machine was quiet enough to judge"
 
 type verdict struct{ colour, detail string }
 
@@ -40,7 +41,14 @@ type testerResult struct {
 		Name         string
 		Value, Limit *float64
 	}
-	Cases []struct{ Name, Failure string }
+	Cases []testCase
+}
+
+type testCase struct{ Name, Failure string }
+
+// wasDisturbed is true if the tester would not judge a limit that it missed, since the machine was busy.
+func (t testerResult) wasDisturbed() bool {
+	return slices.ContainsFunc(t.Cases, func(c testCase) bool { return c.Name == machineCase && c.Failure != "" })
 }
 
 func (t testerResult) firstFailure() string {
@@ -53,34 +61,24 @@ func (t testerResult) firstFailure() string {
 	return ""
 }
 
-func (s *side) results() ([]testerResult, error) {
-	var results []testerResult
+// lastResult reads the side's last run. Runs are numbered from 1.
+func (s *side) lastResult() (result testerResult, err error) {
 	for _, suite := range contract.Suites {
-		files, err := fs.Glob(os.DirFS(s.folder), "logs/*/*/artifacts/"+contract.ResultFile(suite))
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			text, err := os.ReadFile(filepath.Join(s.folder, file))
-			var result testerResult
-			if err := errors.Join(err, json.Unmarshal(text, &result)); err != nil {
-				return nil, err
-			}
-			results = append(results, result)
+		files, _ := fs.Glob(os.DirFS(s.folder), fmt.Sprintf("logs/*/%d/artifacts/%s", s.tries, contract.ResultFile(suite)))
+		if len(files) > 0 {
+			text, err := os.ReadFile(filepath.Join(s.folder, files[0]))
+			return result, errors.Join(err, json.Unmarshal(text, &result))
 		}
 	}
-	if len(results) == 0 {
-		return nil, errors.New("the tester did not run")
-	}
-	return results, nil
+	return result, errors.New("the tester did not run")
 }
 
 func judgeRun(s *side, figure string) verdict {
-	results, err := s.results()
+	result, err := s.lastResult()
 	if err != nil {
 		return verdict{broken, err.Error()}
 	}
-	return results[0].judge(figure)
+	return result.judge(figure)
 }
 
 // judge holds one run to the job's own limit on the figure.
@@ -93,55 +91,53 @@ func (t testerResult) judge(figure string) verdict {
 		switch {
 		case t.Passed:
 			return verdict{green, detail}
-		case *f.Value > *f.Limit:
+		case *f.Value > *f.Limit && !t.wasDisturbed():
 			return verdict{red, detail}
 		}
 	}
 	return verdict{broken, cmp.Or(t.firstFailure(), "the job has no limit on "+figure)}
 }
 
-// comparison is the part of `prowgrid compare -o json` that a drill reads.
+// comparison is the part of `prowgrid ab -o json` that a drill reads.
 type comparison struct {
-	Verdict string
-	Metrics []comparedFigure
+	Verdict   string
+	Threshold float64
+	Metrics   []comparedFigure
 }
 
 type comparedFigure struct {
 	Name, Verdict string
 	Headline      bool
 	A, B, P       float64
+	BRuns         int
 }
 
-func (r *runner) compare(ctx context.Context, baseline, s *side, figure string) verdict {
-	results, err := s.results()
-	if err != nil {
-		return verdict{broken, err.Error()}
-	}
-	failed := slices.IndexFunc(results, func(t testerResult) bool { return !t.Passed })
-	if s.role != "faulty" && failed >= 0 {
-		return verdict{broken, results[failed].firstFailure()}
-	}
-	// It exits 1 for a regression, so only its output tells whether it worked.
-	text, runErr := exec.CommandContext(ctx, r.prowgrid, "compare", "-o", "json", baseline.folder, s.folder).Output()
-	var c comparison
-	if err := json.Unmarshal(text, &c); err != nil {
-		return verdict{broken, fmt.Sprintf("prowgrid compare: %v", cmp.Or(runErr, err))}
-	}
-	return c.judge(figure)
-}
-
-func (c comparison) judge(figure string) verdict {
+func (c comparison) headline(figure string) (comparedFigure, bool) {
 	i := slices.IndexFunc(c.Metrics, func(m comparedFigure) bool { return m.Name == figure && m.Headline })
 	if i < 0 {
+		return comparedFigure{}, false
+	}
+	return c.Metrics[i], true
+}
+
+func (c comparison) isUnclear(figure string) bool {
+	m, _ := c.headline(figure)
+	return m.Verdict == "unclear"
+}
+
+// judge takes only a conclusive verdict on the figure. To be green, no other figure may be worse either.
+func (c comparison) judge(figure string) verdict {
+	m, gated := c.headline(figure)
+	if !gated {
 		return verdict{broken, "the job does not gate " + figure}
 	}
-	m := c.Metrics[i]
-	detail := fmt.Sprintf("%.4g to %.4g, p = %.3f", m.A, m.B, m.P)
+	detail := fmt.Sprintf("%s, %.4g to %.4g in %d pairs, p = %.2g", m.Verdict, m.A, m.B, m.BRuns, m.P)
+	alarmsByDefault := m.P <= c.Threshold && m.B > 1.1*m.A
 	switch {
-	case c.Verdict == "worse" && m.Verdict == "worse":
+	case m.Verdict == "worse":
 		return verdict{red, detail}
-	case c.Verdict == "same" || c.Verdict == "better":
+	case m.Verdict == "same" && c.Verdict != "worse" && !alarmsByDefault:
 		return verdict{green, detail}
 	}
-	return verdict{broken, fmt.Sprintf("%s overall, though this figure is %s (%s)", c.Verdict, m.Verdict, detail)}
+	return verdict{broken, fmt.Sprintf("%s; overall, %s", detail, c.Verdict)}
 }

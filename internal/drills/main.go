@@ -1,5 +1,5 @@
 // Drills runs each incident's stock job on the local cluster, healthy and then with the incident's fault, and prints a table.
-// The jobs' flags come from the spec, through `prowgrid run`. It exits 1 unless every row is green and then red.
+// The jobs' flags come from the spec, through `prowgrid run` and `ab`. It exits 1 unless every row is green and then red.
 package main
 
 import (
@@ -25,20 +25,19 @@ func main() {
 	bin := flag.String("bin", "bin", "the `folder` that holds prowgrid, the deployer and the testers")
 	out := flag.String("out", "_artifacts/drills", "the `folder` under which each table's runs are kept")
 	only := flag.String("only", "", "run only the drills whose names match this `pattern`")
-	runs := flag.Int("runs", 5, "runs of each side, in a drill that compares")
-	atOnce := flag.Int("at-once", 3, "clusters at a time")
+	atOnce := flag.Int("at-once", 3, "clusters at a time, in the drills that do not compare")
 	flag.Parse()
 	picked, err := regexp.Compile(*only)
 	if err != nil {
 		exit(2, err)
 	}
 	drills := slices.DeleteFunc(slices.Clone(allDrills), func(d drill) bool { return !picked.MatchString(d.name) })
-	if len(drills) == 0 || *runs < 1 || *atOnce < 1 {
-		exit(2, fmt.Errorf("-only=%s must match a drill, and -runs and -at-once must be above 0", *only))
+	if len(drills) == 0 || *atOnce < 1 {
+		exit(2, fmt.Errorf("-only=%s must match a drill, and -at-once must be above 0", *only))
 	}
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer release()
-	r, err := newRunner(*bin, *out, *runs)
+	r, err := newRunner(*bin, *out)
 	if err != nil {
 		exit(1, err)
 	}
@@ -65,65 +64,50 @@ type row struct {
 
 func (r row) held() bool { return r.whenHealthy.colour == green && r.withFault.colour == red }
 
-// perform makes every run that the drills need, once, and then judges them.
+// perform makes every run that the drills need. Comparisons have the machine to themselves, since other clusters would blur them.
 func (r *runner) perform(ctx context.Context, drills []drill, atOnce int) []row {
-	var single, compared, alone []*side
-	sides := make([]drillSides, len(drills))
-	for i, d := range drills {
-		if d.crio && !hasCRIO() {
+	var single []*side
+	for _, d := range drills {
+		if d.compared || d.crio && !hasCRIO() {
 			continue
 		}
-		sides[i] = r.sidesOf(d)
-		for _, s := range sides[i].all() {
-			switch {
-			case slices.Contains(single, s), slices.Contains(compared, s), slices.Contains(alone, s):
-			case d.alone:
-				alone = append(alone, s)
-			case d.compared:
-				compared = append(compared, s)
-			default:
+		for _, s := range []*side{r.side(d, "healthy", d.healthy), r.side(d, "faulty", d.faulty)} {
+			if !slices.Contains(single, s) {
 				single = append(single, s)
 			}
 		}
 	}
+	r.runEach(ctx, single, atOnce)
 
+	rows := make([]row, len(drills))
+	for i, d := range drills {
+		healthy := r.side(d, "healthy", d.healthy)
+		faulty := r.side(d, "faulty", d.faulty)
+		switch {
+		case d.crio && !hasCRIO():
+			rows[i] = row{d, verdict{notRun, "put crio on PATH, or set " + crioVariable}, verdict{colour: notRun}}
+		case d.compared:
+			rows[i] = row{d, r.compare(ctx, healthy, d.figure), r.compare(ctx, faulty, d.figure)}
+		default:
+			rows[i] = row{d, judgeRun(healthy, d.figure), judgeRun(faulty, d.figure)}
+		}
+	}
+	return rows
+}
+
+// runEach runs the sides side by side, and then alone each one that the others disturbed.
+func (r *runner) runEach(ctx context.Context, sides []*side, atOnce int) {
 	var runs errgroup.Group
 	runs.SetLimit(atOnce)
-	runs.Go(func() error {
-		r.takeTurns(ctx, compared)
-		return nil
-	})
-	for _, s := range single {
+	for _, s := range sides {
 		runs.Go(func() error {
 			r.run(ctx, s)
 			return nil
 		})
 	}
 	_ = runs.Wait()
-	r.takeTurns(ctx, alone)
-
-	rows := make([]row, len(drills))
-	for i, d := range drills {
-		rows[i].drill = d
-		switch s := sides[i]; {
-		case s.healthy == nil:
-			rows[i].whenHealthy = verdict{notRun, "put crio on PATH, or set " + crioVariable}
-			rows[i].withFault = verdict{colour: notRun}
-		case d.compared:
-			rows[i].whenHealthy = r.compare(ctx, s.baseline, s.healthy, d.figure)
-			rows[i].withFault = r.compare(ctx, s.baseline, s.faulty, d.figure)
-		default:
-			rows[i].whenHealthy = judgeRun(s.healthy, d.figure)
-			rows[i].withFault = judgeRun(s.faulty, d.figure)
-		}
-	}
-	return rows
-}
-
-// takeTurns lets a change in the machine's speed fall on every side alike.
-func (r *runner) takeTurns(ctx context.Context, sides []*side) {
-	for range r.runs {
-		for _, s := range sides {
+	for _, s := range sides {
+		if result, err := s.lastResult(); err == nil && result.wasDisturbed() {
 			r.run(ctx, s)
 		}
 	}
@@ -142,7 +126,7 @@ func printTable(out io.Writer, rows []row) (held int) {
 			fault += " \\*"
 		}
 		if r.compared {
-			judge = "`compare`"
+			judge = "`ab`"
 		}
 		if r.held() {
 			outcome = "yes"

@@ -57,9 +57,13 @@ func Run(ctx context.Context, job contract.Job, call Call, out string, stdout, s
 	return run.Repeat(ctx, job, call, out, stdout, stderr)
 }
 
-// Trials runs a call of ab or sweep. Once it has a folder, it gives the record even beside an error.
+// Trials runs a call of ab or sweep, and leaves its page. Once it has a folder, it gives the record even beside an error.
 func Trials(ctx context.Context, job contract.Job, call Call, to Folders, progress io.Writer) (*Record, error) {
-	return run.Trials(ctx, job, call, to, progress)
+	record, err := run.Trials(ctx, job, call, to, progress)
+	if record != nil {
+		leavePage(ctx, record, progress)
+	}
+	return record, err
 }
 
 // ReadRecord opens a folder that ab or sweep left.

@@ -79,6 +79,11 @@ func Report(ctx context.Context, options ReportOptions, stdout, stderr io.Writer
 	unread := func(err error) (bool, error) {
 		return false, errors.Join(err, writeJUnit(options.JUnit, report.Unread(err)))
 	}
+	if err := reportOnOne(ctx, options, stdout, stderr); err == nil {
+		return false, nil
+	} else if !errors.Is(err, errManyJobs) {
+		return unread(err)
+	}
 	source, err := artifacts.Open(ctx, options.Source)
 	if err != nil {
 		return unread(err)
@@ -98,13 +103,13 @@ func Report(ctx context.Context, options ReportOptions, stdout, stderr io.Writer
 	for _, line := range r.IdleAcceptances() {
 		fmt.Fprintln(stderr, "warning:", line)
 	}
-	if err := writePage(ctx, r, options.Out); err != nil {
+	page, err := r.Page()
+	if err != nil {
 		return false, err
 	}
 	fmt.Fprintln(stdout, strings.Join(slices.Concat(r.Summary(), r.Causes()), "\n"))
-	fmt.Fprintf(stderr, "Wrote %s\n", options.Out)
-	if err := writeLink(options.Out); err != nil {
-		fmt.Fprintf(stderr, "warning: Prow will not link to the page: %v\n", err)
+	if err := savePage(ctx, options.Out, page, stderr); err != nil {
+		return false, err
 	}
 	if cache != nil {
 		if err := cache.Save(ctx, in.Jobs, r.Evidence()); err != nil {
@@ -140,14 +145,6 @@ func openCache(ctx context.Context, location string, stderr io.Writer) *artifact
 		fmt.Fprintf(stderr, "warning: --cache %s cannot be used, so every run is read: %v\n", plain(location), err)
 	}
 	return cache
-}
-
-func writePage(ctx context.Context, r *report.Report, file string) error {
-	page, err := r.Page()
-	if err != nil {
-		return err
-	}
-	return artifacts.WriteFile(ctx, file, page)
 }
 
 func writeJUnit(file string, suite result.Suite) error {
@@ -193,7 +190,7 @@ func read(
 		Runs: options.Runs, Gated: compare.HeadlinesOf(nil), Cache: cache, Progress: printProgress(stderr, source.Remote),
 	})
 	if err == nil && len(in.Jobs) == 0 && (len(names) > 0 || len(found) == 0) {
-		err = fmt.Errorf("%s holds no runs: %s", in.Source, artifacts.ExpectedLayout)
+		err = withTrialsInside(fmt.Errorf("%s holds no runs: %s", in.Source, artifacts.ExpectedLayout), in.Source)
 	}
 	return in, err
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Real runs of both suites on the local cluster, a comparison and the page, all in demo/.
+# Real runs of both suites on the local cluster, with the grid's page and an A/B's, all in demo/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -18,17 +18,17 @@ run() {
   echo "$said"
 }
 
-echo "== 1,000 watchers select their ConfigMap by name (A) or, after a harmless-looking change, by label (B)"
+echo "== Six runs in which 1,000 watchers select their ConfigMap by name"
+run demo-watches-50 --repeat 6
+echo "== A harmless-looking change: from run 7 on, they select it by label"
+run demo-watches-50 --repeat 2 -- --scenario=by-label
+
+echo "== Was it that change? The same job, by name (A) and by label (B) in turn"
 # Status 1 is what the demo is after: the second side is worse.
-"${prowgrid[@]}" ab demo-watches-50 --a=--scenario=by-name --b=--scenario=by-label --out demo | tee demo/comparison.txt ||
-  grep -q '^B is worse' demo/comparison.txt
-# Side A's runs are the job as it is written, so they are its history on the page.
-cp -r demo/ab/1/a/logs/demo-watches-50 demo/results/logs/
-echo "== The change is merged: two more runs of that job, for the page's gate to notice"
-run demo-watches-50 --repeat 2 -- --scenario=by-label --namespace=default
+"${prowgrid[@]}" ab demo-watches-50 --b=--scenario=by-label --out demo/results 2>demo/last.log | tee demo/comparison.txt ||
+  grep -q '^B is worse' demo/comparison.txt || { cat demo/last.log >&2; exit 1; }
 
 echo "== Informers"
-run demo-informers-5
 run demo-informers-50
 
 if [[ $(id -u) == 0 ]]; then
@@ -43,4 +43,5 @@ rm demo/last.log
 
 echo "== prowgrid report demo/results"
 "${prowgrid[@]}" report demo/results --out demo/report.html
-echo "Open file://$PWD/demo/report.html"
+echo "The grid: file://$PWD/demo/report.html"
+echo "The A/B:  file://$PWD/demo/results/ab/1/report.html"

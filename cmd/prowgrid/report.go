@@ -18,8 +18,11 @@ func newReportCommand(a *app) *cobra.Command {
 		Short: "Write a dashboard of the grid's results, and check them for regressions",
 		Long: `Read Prow's artifact layout from a folder, gs://BUCKET/PATH or s3://BUCKET/PATH, and write one HTML file
 that works offline. With a spec, the page also shows the jobs that are paused or never ran and the cells left out,
-and the gate follows its accept entries.`,
+and the gate follows its accept entries.
+
+SOURCE may also be a folder that ab or sweep left, or one tester's artifacts. The page is then of that alone.`,
 		Example: `  prowgrid report _artifacts
+  prowgrid report _artifacts/ab/1
   prowgrid report gs://kubernetes-ci-logs --job '^ci-node-' --cache ~/.cache/prowgrid --check --junit junit_regressions.xml`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),

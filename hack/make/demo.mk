@@ -1,11 +1,8 @@
-.PHONY: demo demo-picture
+.PHONY: demo test-demo
 
-demo: build cluster-setup ## run both suites on the local cluster, compare, and write demo/report.html
+demo: build cluster-setup ## run both suites on the local cluster, and write the grid's page and an A/B's in demo/
 	@BIN=$(BIN) hack/demo.sh
 
-demo-picture: ## retake docs/images/report.png from the last demo's page
-	@test -f demo/report.html || { echo "there is no demo/report.html; run make demo first" >&2; exit 1; }
-	profile=$$(mktemp -d) && trap 'rm -rf "$$profile"' EXIT && \
-	chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync \
-		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --user-data-dir="$$profile" --hide-scrollbars --window-size=1100,900 \
-		--screenshot=docs/images/report.png "file://$(CURDIR)/demo/report.html#figure=startup_p99_ms"
+test-demo: demo ## check in a browser that both pages name the demo's change; pictures of them go to demo/pictures
+	PROWGRID_REQUIRE_BROWSER=1 PROWGRID_DEMO='$(CURDIR)/demo' PROWGRID_SCREENSHOTS='$(CURDIR)/demo/pictures' \
+		$(GO) test -count=1 -run TestDemoPages ./e2e/internal/results/report

@@ -15,7 +15,7 @@ axes:
     watches:
       kubetest2:
         tester: watch-load
-        testerFlags: {scenario: by-name, watchers: 1000, duration: 3s}
+        testerFlags: {scenario: by-name, watchers: 1000, duration: 3s, namespace: default, profile: apiserver}
     informers:
       kubetest2:
         tester: watch-load
@@ -25,7 +25,7 @@ axes:
 grids:
   demo:
     exclude:
-      - {where: {load: watches, rate: 5}, reason: too few writes to measure}
+      - {where: {load: [watches, informers], rate: 5}, reason: too few writes to measure}
     kubetest2:
       deployer: local
       testerFlags: {rate: "{{.rate}}", timeout: 2m}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -177,7 +176,7 @@ func readProfiles(kind string, runs []Run) map[string]profileSet {
 			if profile.Kind != kind || len(set.summaries) == mostProfiles {
 				continue
 			}
-			summary, err := readProfile(run.dir, profile)
+			summary, err := profiles.Read(run.dir, profile)
 			if err != nil {
 				set.problem = err
 			} else {
@@ -188,27 +187,6 @@ func readProfiles(kind string, runs []Run) map[string]profileSet {
 		}
 	}
 	return sets
-}
-
-func readProfile(dir string, profile result.Profile) (*profiles.Summary, error) {
-	if profile.Absent != "" {
-		return nil, errors.New(profile.Absent)
-	}
-	name := filepath.Join(dir, profile.File)
-	// Opening a pipe would wait for ever.
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(profile.File) {
-		return nil, fmt.Errorf("%s is not a file in %s", profile.File, dir)
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	summary, err := profiles.Summarize(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return summary, nil
 }
 
 // operationWords are what the runtime does in the CRI operations that start a pod.

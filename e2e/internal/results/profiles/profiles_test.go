@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,5 +50,14 @@ func TestAFunctionThatVariesBetweenRunsIsNoCause(t *testing.T) {
 func TestOtherContentIsRefused(t *testing.T) {
 	if _, err := Summarize(strings.NewReader("404 page not found")); err == nil {
 		t.Error("no error")
+	}
+}
+
+func TestAFlameKeepsItsCostliestFramesAndEveryTotal(t *testing.T) {
+	a := slices.Concat(summary(t, map[string]int64{"main.run main.old": 100}), summary(t, map[string]int64{"main.run main.old": 300}))
+	b := summary(t, map[string]int64{"main.run main.new": 400, "main.run main.small": 100})
+	want := []Frame{{0, "", 2, 5}, {1, "main.run", 2, 5}, {2, "main.new", 0, 4}, {2, "main.old", 2, 0}}
+	if got := Flame(a, b, 4); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

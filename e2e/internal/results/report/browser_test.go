@@ -20,7 +20,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// A browser is headless Chromium on one page. Its test fails on a console error, or on a request that it did not allow.
+// A browser is headless Chromium on one page. Its test fails on a console message or a request that it did not allow.
 type browser struct {
 	tb   testing.TB
 	ctx  context.Context
@@ -89,7 +89,9 @@ func openFile(tb testing.TB, file string) *browser {
 			if err != nil {
 				return
 			}
-			b.fault("console " + message.String())
+			if !b.allows(message.String()) {
+				b.fault("console " + message.String())
+			}
 		}
 	})
 	listeners.Go(func() {

@@ -142,9 +142,9 @@ func describeSpared(p pattern, healthy []*job, s state) string {
 		one, many = "gets past setup", "get past setup"
 	}
 	if spared := count(healthy, p.matches); spared > 0 {
-		return fmt.Sprintf("%s with %s %s.", english.Count(spared, "other job"), p, english.Agree(spared, one, many))
+		return fmt.Sprintf("%s %s.", english.Count(spared, "other such job"), english.Agree(spared, one, many))
 	}
-	return fmt.Sprintf("No job with %s %s.", p, one)
+	return fmt.Sprintf("No such job %s.", one)
 }
 
 func (j *job) lastSettled() artifacts.ProwRun {

@@ -65,14 +65,14 @@ func TestFailuresInSetupDoNotCountTowardAFailedTestsCause(t *testing.T) {
 }
 
 func TestAFindingSaysSinceWhenAndWhatMoved(t *testing.T) {
-	const spared, inUp = "No job with arm64 gets past setup.", "All 9 fail in Up, before any test."
+	const spared, inUp = "No such job gets past setup.", "All 9 fail in Up, before any test."
 	for _, test := range []struct {
 		runs     string
 		repinned int
 		lead     string
 		lines    []string
 	}{
-		{"ppff", 2, "Since", []string{"No job with arm64 passes.", "All 9 fail the case “Every pod starts”.", "Pin image: os-v1 → os-v2"}},
+		{"ppff", 2, "Since", []string{"No such job passes.", "All 9 fail the case “Every pod starts”.", "Pin image: os-v1 → os-v2"}},
 		{"ppuu", 1, "Since", []string{spared, inUp, "No pin or setting changed then."}},
 		{"uuuu", 2, "Since at least", []string{spared, inUp}},
 	} {

@@ -17,7 +17,7 @@ type tone string
 const (
 	goodTone  tone = "good"
 	badTone   tone = "bad"
-	plainTone tone = "plain"
+	plainTone tone = "neutral"
 )
 
 // headline is about every job, whatever the reader goes on to select.
@@ -34,11 +34,15 @@ func (r *Report) headline() headline {
 		return fmt.Sprintf("%d of %d jobs %s %s", n, total, english.Agree(n, "is", "are"), what)
 	}
 	switch {
-	case in(failing, setup) > 0 && in(worse) > 0:
-		getWorse := fmt.Sprintf(", and %d %s getting worse", in(worse), english.Agree(in(worse), "is", "are"))
-		return headline{some(in(failing, setup), "failing") + getWorse, badTone}
 	case in(failing, setup) > 0:
-		return headline{some(in(failing, setup), "failing"), badTone}
+		text := some(in(failing, setup), "failing")
+		if in(failing) > 0 && in(setup) > 0 {
+			text += fmt.Sprintf(" (%d in setup)", in(setup))
+		}
+		if in(worse) > 0 {
+			text += fmt.Sprintf(", and %d %s getting worse", in(worse), english.Agree(in(worse), "is", "are"))
+		}
+		return headline{text, badTone}
 	case in(worse) > 0:
 		return headline{some(in(worse), "getting worse"), badTone}
 	case in(passing, flaky) == 0:
@@ -47,8 +51,13 @@ func (r *Report) headline() headline {
 		return headline{some(in(unknown, stale), "without a current result"), plainTone}
 	case in(flaky) > 0:
 		return headline{some(in(flaky), "flaky"), plainTone}
-	case in(passing) == total:
-		return headline{some(total, "passing"), goodTone}
 	}
-	return headline{fmt.Sprintf("%s %s, and none is failing", english.Count(in(passing), "job"), english.Agree(in(passing), "passes", "pass")), goodTone}
+	text := some(total, "passing")
+	if in(passing) < total {
+		text = fmt.Sprintf("%s %s, and none is failing", english.Count(in(passing), "job"), english.Agree(in(passing), "passes", "pass"))
+	}
+	if len(r.findings) > 0 {
+		return headline{text + ", but not all is well", plainTone}
+	}
+	return headline{text, goodTone}
 }

@@ -18,8 +18,9 @@ var assets embed.FS
 
 // The folders of assets, one for each kind of page. Every page also has those of common/.
 const (
-	gridAssets = "grid"
-	runAssets  = "run"
+	gridAssets   = "grid"
+	runAssets    = "run"
+	trialsAssets = "trials"
 )
 
 // An origin heads every page.
@@ -29,7 +30,7 @@ type origin struct {
 }
 
 // render makes one HTML file that fetches nothing. Its scripts share one scope, and read data as `report`.
-func render[Data pageData | runPage](folder string, data Data) ([]byte, error) {
+func render[Data pageData | runPage | trialsPage](folder string, data Data) ([]byte, error) {
 	// Marshal writes < > and & as escapes, so nothing in the data can end its element. It is the only part that is not ours.
 	encoded, err := json.Marshal(data)
 	if err != nil {

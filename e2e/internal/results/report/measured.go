@@ -199,7 +199,7 @@ func usageViews(usage []result.Usage) []usageView {
 			continue
 		}
 		seen[component.Component] = true
-		view := usageView{Name: cmp.Or(partWords[component.Component], component.Component)}
+		view := usageView{Name: componentWords(component.Component)}
 		isTwin := func(other result.Usage) bool {
 			return other.Component == component.Component && other.Node != component.Node
 		}

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +11,11 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 func TestPlantedGrid(t *testing.T) {
@@ -36,7 +43,7 @@ func TestPlantedGrid(t *testing.T) {
 	})
 }
 
-const plantedHeadline = "14 of 89 jobs are failing, and 1 is getting worse"
+const plantedHeadline = "14 of 89 jobs are failing (4 in setup), and 1 is getting worse"
 
 func answersFirst(b *browser) {
 	b.expect("h1", plantedHeadline)
@@ -144,6 +151,7 @@ func countsACaseOverTheSameJobs(b *browser) {
 
 func opensARowWithNoValue(b *browser) {
 	b.visit("#rows=os&columns=kind")
+	b.expect(".matrix .unasked", "1 not asked for")
 	b.expect(".matrix tr:last-child th, .matrix tr:last-child .never", "periodic", "presubmit", "no kind", "no os", "1 never run")
 	b.click(".matrix tr:last-child .never")
 	b.expect(".jobs a", "ci-report")
@@ -271,6 +279,38 @@ func speaksPlainly(b *browser) {
 }
 
 func fitsTheScreen(b *browser) { b.expectFit("grid", plantedViews) }
+
+func TestARegressionsCardNamesItsRunAndOpensItsFigure(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	in := input()
+	for _, name := range []string{"watches-a", "watches-b"} {
+		job := jobOf(name, passes(9), map[string]string{"load": name})
+		for i := range job.Runs {
+			run := &job.Runs[i]
+			run.ID = fmt.Sprint(i + 1)
+			run.Parameters = map[string]string{"scenario": []string{"by-name", "by-label"}[i/6]}
+			run.CPUProfiles = map[string]string{"apiserver": fmt.Sprint(i / 6)}
+			// A small step in the first figure comes earlier than the change.
+			run.Figures = []result.Figure{
+				result.Measured("apiserver_cpu_seconds", "s", result.Higher, slowerFrom(3, 1.15)(i)+random.Float64()/1000),
+				result.Measured("delivery_p50_ms", "ms", result.Higher, slowerFrom(6, 2)(i)+random.Float64()/1000),
+			}
+		}
+		in.Jobs = append(in.Jobs, job)
+	}
+	in.CPUProfile = func(run *artifacts.ProwRun, component string) (*profiles.Summary, error) {
+		side := map[string]int{"1": 1}[run.CPUProfiles[component]]
+		return profiles.Summarize(bytes.NewReader(profiletest.CPU(t, fewStacks(side))))
+	}
+	b := openBrowser(t, in)
+	for _, want := range []string{"Since run 7,", "by-name → by-label", "cacher.(*cacheWatcher).process"} {
+		b.expectText(".is-worse", want)
+	}
+	b.visit("#tab=cases")
+	b.click(".is-worse .more a")
+	b.expect("#figure option:checked", "Event delivery, median (ms)")
+	b.expectCount(".measure", 2)
+}
 
 func TestAHealthyGridIsOneCalmScreen(t *testing.T) {
 	in := input()

@@ -17,7 +17,7 @@ func (d detail) pack(budget int) ([]byte, error) {
 	}
 	for keep := last; ; keep /= 6 {
 		d.strip(last - keep)
-		packed, err := d.compressed()
+		packed, err := compressed(d)
 		if err != nil || len(packed) <= budget {
 			return packed, err
 		}
@@ -32,7 +32,7 @@ func (d detail) pack(budget int) ([]byte, error) {
 			}
 		}
 	}
-	return d.compressed()
+	return compressed(d)
 }
 
 func (d detail) strip(runs int) {
@@ -43,9 +43,9 @@ func (d detail) strip(runs int) {
 	}
 }
 
-func (d detail) compressed() ([]byte, error) {
+func compressed[Data detail | testerRunView](data Data) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
-	err := errors.Join(json.NewEncoder(zipper).Encode(d), zipper.Close())
+	err := errors.Join(json.NewEncoder(zipper).Encode(data), zipper.Close())
 	return packed.Bytes(), err
 }

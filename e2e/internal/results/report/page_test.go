@@ -16,7 +16,7 @@ import (
 
 func TestPagePivotsAndFilters(t *testing.T) {
 	b := openBrowser(t, sampleGrid())
-	b.expect("h1", "10 of 33 jobs are failing, and 1 is getting worse")
+	b.expect("h1", "10 of 33 jobs are failing (1 in setup), and 1 is getting worse")
 	b.expect(".finding:first-child h2", "All 9 failing jobs are arm64")
 	b.expect(".matrix thead th", "arm64", "amd64")
 

@@ -135,7 +135,7 @@ func (s symptom) quote() (lead, message string) {
 	case same:
 		return who + " say:", message
 	}
-	return who + " say this, each with its own names and numbers:", message
+	return who + " say this, but for names and numbers:", message
 }
 
 func howTheyFail(jobs []*job) string {

@@ -178,6 +178,9 @@ func unix(t time.Time) int64 {
 }
 
 func capitalized(text string) string {
+	if text == "" {
+		return ""
+	}
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
 }

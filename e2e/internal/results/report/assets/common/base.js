@@ -69,6 +69,12 @@ const badge = (state, label = states.get(state).label) => el(`span.mark.${state}
 const section = (title, ...content) => el('section', el('h2', title), content);
 const notice = text => el('p.notice', text);
 
+// unpack opens data that is stored as gzipped JSON, to keep the page small.
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), character => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
+}
+
 // A row of the table is a list of its cells' contents.
 function table(titles, rows) {
   const plain = el('table.plain',

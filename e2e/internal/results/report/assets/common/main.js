@@ -24,7 +24,9 @@ function show(screen) {
 }
 
 function enter(screen, params) {
-  if (shownScreen === null) leftAt = {address: shownAddress, down: scrollY, focused: focusKey(document.activeElement)};
+  if (shownScreen === null) {
+    leftAt = {element: main.firstChild, address: shownAddress, down: scrollY, focused: focusKey(document.activeElement)};
+  }
   show(screen());
   if (leftAt?.address === (location.hash || '#')) {
     focusOn(findByKey(leftAt.focused));
@@ -49,7 +51,7 @@ async function draw({stay = false} = {}) {
     enter(screen, params);
   }
   shownScreen = screenOf(params);
-  dropCharts();
+  dropCharts(leftAt?.element);
   document.title = `${main.querySelector('h1').textContent} · prowgrid`;
   markDrawn();
 }
@@ -85,7 +87,6 @@ function start() {
   addEventListener('click', followClick);
   addEventListener('keydown', focusSearch);
   addEventListener('hashchange', () => draw());
-  // Charts are drawn in the theme's colours.
-  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => draw({stay: true}));
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', redrawCharts);
   draw();
 }

@@ -141,7 +141,7 @@ function usageChart(title, usage, valuesOf, paths) {
   const measured = usage.filter(component => valuesOf(component).some(value => value !== null));
   if (!measured.length) return null;
   const colourOf = component => componentColours[usage.indexOf(component) % componentColours.length];
-  const line = component => ({stroke: colour(colourOf(component)), width: 2, spanGaps: true, points: {show: false}, paths});
+  const line = component => ({stroke: themed(colourOf(component)), width: 2, spanGaps: true, points: {show: false}, paths});
   const options = {
     scales: {x: {time: false}, y: {range: fromZero}},
     axes: [numberAxis({size: 28, grid: {show: false}}), numberAxis({size: 48})],

@@ -24,6 +24,7 @@ const plainNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 4});
 const shortNumber = new Intl.NumberFormat('en', {maximumSignificantDigits: 3, notation: 'compact'});
 const number = value => value === null ? 'absent' : (Math.abs(value) < 1e5 ? plainNumber : shortNumber).format(value);
 const amount = (value, unit) => value === null || !unit ? number(value) : `${number(value)} ${unit}`;
+const figureLabel = figure => capitalized(figure.title) + (figure.unit ? ` (${figure.unit})` : '');
 const percent = share => `${Math.round(Math.abs(share) * 100)}%`;
 
 // changeBy reads "+12%" or "−5%", and from a doubling on, "3.7×".

@@ -7,7 +7,6 @@ const sparkLevels = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy';
 
 report.figures.forEach((figure, index) => { figure.index = index; });
 const chosenFigure = params => report.figures.find(figure => figure.name === params.get('figure')) ?? report.figures[0];
-const figureLabel = figure => capitalized(figure.title) + (figure.unit ? ` (${figure.unit})` : '');
 const withFigure = (jobs, figure) => jobs.filter(job => job.figures[figure?.index]);
 
 function figureControl(figure) {
@@ -95,7 +94,7 @@ function figuresView(params, selected, axes) {
   const lacking = jobs.length - measured.length;
   return [
     axes.rows && effectList(figure, measured),
-    axes.rows ? matrix(measured, axes, cellsOf) : el('div.tiles', measured.map(job => tileOf(job, job.name))),
+    axes.rows ? matrix(measured, axes, cellsOf, job => job.figures[figure.index].v === 'worse') : el('div.tiles', measured.map(job => tileOf(job, job.name))),
     shadeKey(figure),
     lacking > 0 && el('p.dim.aside', `Not shown: ${plural(lacking, 'job')} without this figure.`),
   ];

@@ -50,9 +50,9 @@ function figureChart(job, figure, detail, chosen) {
     axes: [chartAxis({size: 28, incrs: wholeNumbers, space: 60, grid: {show: false}, values: dates}), numberAxis({size: 52})],
     series: [
       {},
-      {stroke: colour('accent'), width: 1.5, spanGaps: true, points: {show: true, size: runs.length > 50 ? 3 : 5, fill: colour('accent')}},
+      {stroke: themed('accent'), width: 1.5, spanGaps: true, points: {show: true, size: runs.length > 50 ? 3 : 5, fill: themed('accent')}},
       {
-        stroke: colour('failing'), width: 1.5, dash: [6, 4], spanGaps: true,
+        stroke: themed('failing'), width: 1.5, dash: [6, 4], spanGaps: true,
         paths: uPlot.paths.stepped({align: 1}), points: {show: runs.length === 1},
       },
     ],

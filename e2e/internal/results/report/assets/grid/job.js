@@ -6,10 +6,7 @@ const unpacked = new Map();
 
 // A job's runs are stored compressed, and unpacked when it is first opened.
 async function detailOf(job) {
-  if (!unpacked.has(job)) {
-    const bytes = Uint8Array.from(atob(job.detail), character => character.charCodeAt(0));
-    unpacked.set(job, await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json());
-  }
+  if (!unpacked.has(job)) unpacked.set(job, await unpack(job.detail));
   return unpacked.get(job);
 }
 

@@ -44,21 +44,22 @@ function stateCells(shown, pivoted) {
       const named = shown.length <= roomyJobs || (needsALook(alike[0]) && alike.length <= maxNamedInState);
       return named ? namedTiles(alike, axes, stateTile) : count(state);
     };
-    const showsOmitted = [null, 'omitted'].includes(view().get('state'));
-    return [[...Map.groupBy(jobs.toSorted(worstFirst), job => job.state)].map(tiles), showsOmitted && count('omitted')];
+    // What the spec leaves out is named only where it explains an empty cell.
+    if (!jobs.length) return count('omitted');
+    return [...Map.groupBy(jobs.toSorted(worstFirst), job => job.state)].map(tiles);
   };
 }
 
-// valuesInOrder gives the values that are used, those with the most broken jobs first.
-function valuesInOrder(axis, items, worstComeFirst) {
+// valuesInOrder gives the values that are used, those with the most jobs that are wrong first.
+function valuesInOrder(axis, items, isWrong) {
   if (!axis) return [''];
   const withValue = Map.groupBy(items, item => item.at[axis.index]);
-  const broken = value => worstComeFirst ? withValue.get(value).filter(isBroken).length : 0;
-  return [...axis.values, ''].filter(value => withValue.has(value)).sort((a, b) => broken(b) - broken(a));
+  const wrong = value => withValue.get(value).filter(isWrong).length;
+  return [...axis.values, ''].filter(value => withValue.has(value)).sort((a, b) => wrong(b) - wrong(a));
 }
 
 // items are the jobs and the cells left out. cellsOf is given the jobs and the two axes, and returns the function that draws a cell.
-function matrix(items, {rows, columns}, cellsOf, {worstComeFirst = false} = {}) {
+function matrix(items, {rows, columns}, cellsOf, isWrong) {
   const pivoted = [rows, columns].filter(Boolean);
   const itemsAt = Map.groupBy(items, item => valuesOn(item, pivoted));
   const isJob = item => item.state !== 'omitted';
@@ -75,11 +76,11 @@ function matrix(items, {rows, columns}, cellsOf, {worstComeFirst = false} = {}) 
     const link = {href: linkTo({[filterKey(axis)]: value}), title: `Show only ${name}`, 'data-key': `${scope} ${value}`};
     return el('th', {scope}, el('a', link, name));
   };
-  const columnValues = valuesInOrder(columns, items, worstComeFirst);
+  const columnValues = valuesInOrder(columns, items, isWrong);
   const corner = el('td.corner', pivoted.map(axis => axis.name).join(' ╲ '));
   const grid = el('table.matrix',
     el('thead', el('tr', corner, columnValues.map(value => heading(columns, value, 'col')))),
-    el('tbody', valuesInOrder(rows, items, worstComeFirst).map(row =>
+    el('tbody', valuesInOrder(rows, items, isWrong).map(row =>
       el('tr', heading(rows, row, 'row'), columnValues.map(column => cell(row, column))))));
   return el('div.scroll.pinned', oneTabStop(grid, 'a'));
 }

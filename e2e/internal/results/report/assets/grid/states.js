@@ -33,7 +33,7 @@ function statesView(params, selected, axes) {
   const title = listsAll ? plural(listed.length, 'job') : `${plural(listed.length, 'job')} to look at`;
   const cases = selected.cases().filter(testCase => selected.mentions([testCase.name, ...testCase.messages].join('\n')));
   return [
-    axes.rows && jobs.length > 0 && matrix([...jobs, ...omitted], axes, stateCells, {worstComeFirst: true}),
+    axes.rows && jobs.length > 0 && matrix([...jobs, ...omitted], axes, stateCells, isBroken),
     listed.length > 0 && jobList(listed, title),
     cases.length > 0 && section('In test cases', caseList(cases, selected)),
     selected.narrowed && omitted.length > 0 && omittedList(omitted),

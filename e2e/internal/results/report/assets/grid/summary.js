@@ -23,8 +23,10 @@ function onsetLine(first, card) {
 }
 
 function findingCard(finding, card) {
-  return el(`article.finding.is-${finding.state}`,
-    badge(finding.state, ''),
+  // A stale card is a notice: something amiss in jobs that Prow may show as green.
+  const isNotice = finding.state === 'stale';
+  return el(`article.finding.is-${isNotice ? 'notice' : finding.state}`,
+    isNotice ? el('span.mark.is-notice', icon('setup')) : badge(finding.state, ''),
     el('div',
       el('h2', finding.title),
       finding.lines.map(line => el('p', line)),

@@ -36,6 +36,8 @@ func JUnitFile(suite string) string { return "junit_" + suite + ".xml" }
 const (
 	AxisPrefix = "prowgrid/"
 	PinPrefix  = "pin.prowgrid/"
+	// CanaryAxis stands beside the axes in a canary's annotations and listings.
+	CanaryAxis = "canary"
 )
 
 // StandInAnnotation marks a rehearsal that succeeded without doing the job's work. It holds the command that was not run.

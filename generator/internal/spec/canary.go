@@ -1,9 +1,12 @@
 package spec
 
-import "github.com/prowgrid/prowgrid/internal/document/diag"
+import (
+	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
+)
 
 // CanaryKey stands beside the axes in a canary's annotations and listings.
-const CanaryKey = "canary"
+const CanaryKey = contract.CanaryAxis
 
 // Canary gives some of a grid's jobs once more, with one more layer.
 type Canary struct {

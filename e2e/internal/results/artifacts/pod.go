@@ -106,7 +106,7 @@ func (r *ProwRun) addContainer(c corev1.Container) {
 	pod := Pins(r.Pod)
 	pod.add("image", c.Image)
 	for _, variable := range c.Env[:min(len(c.Env), maxFlags)] {
-		pod.add("variable "+variable.Name, withoutSecrets(variable.Name, variable.Value))
+		pod.add("variable "+variable.Name, shownValue(variable))
 	}
 	for name, amount := range c.Resources.Requests {
 		pod.add(fmt.Sprint(name, " request"), amount.String())
@@ -114,6 +114,17 @@ func (r *ProwRun) addContainer(c corev1.Container) {
 	for name, amount := range c.Resources.Limits {
 		pod.add(fmt.Sprint(name, " limit"), amount.String())
 	}
+}
+
+// shownValue also hides the value if any word of the name would, as in TOKEN_FOR_CI.
+func shownValue(variable corev1.EnvVar) string {
+	value := withoutSecrets(variable.Name, variable.Value)
+	for word := range strings.SplitSeq(variable.Name, "_") {
+		if shown := withoutSecrets(word, "value"); shown != "value" {
+			return shown
+		}
+	}
+	return value
 }
 
 // timeoutOf gives the least of the tester's own limit and the one that it passes on to ginkgo, or 0.

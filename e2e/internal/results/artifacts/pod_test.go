@@ -25,7 +25,7 @@ kubetest2 gce --zone us-b --project="$PROJECT" --test=node -- '--label-filter=Fe
 
 func TestNoSecretOfARunIsKept(t *testing.T) {
 	run := readOne(t, tree{
-		prowJobFile: `{"spec": {"pod_spec": {"containers": [{"env": [{"name": "API_TOKEN", "value": "hunter2"}],
+		prowJobFile: `{"spec": {"pod_spec": {"containers": [{"env": [{"name": "TOKEN_FOR_CI", "value": "hunter2 hunter2"}],
 			"args": ["kubetest2", "vm", "--password", "hunter2", "--image=https://me:hunter2@host/os",
 				"--kubelet-setting=staticPodURLHeader={Authorization: [Bearer hunter2]}"]}]}}}`,
 		"artifacts/watch-load.json": `{"version": 1, "tester": "watch-load", "parameters": {"client-command": "c --token=hunter2"},

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
@@ -43,7 +44,7 @@ func (r *Report) Check() Check {
 	if check.Err != nil {
 		check.Suite = Unread(check.Err)
 	}
-	var checked, tooFew, unclear, unjudged int
+	var checked, tooFew, unclear, unjudged, canaries int
 	for _, j := range r.jobs {
 		if len(j.gate) == 0 {
 			continue
@@ -54,6 +55,10 @@ func (r *Report) Check() Check {
 		case j.state == stale || j.state == paused:
 			unjudged++
 			c.Skipped = "Not judged. " + j.why
+		case len(j.figuresIn(series.Worse)) > 0 && j.axes[contract.CanaryAxis] != "":
+			checked++
+			canaries++
+			c.Skipped = strings.Join(append([]string{"Worse, but a canary does not alert."}, r.evidence(j)...), "\n")
 		case len(j.figuresIn(series.Worse)) > 0:
 			checked++
 			check.Worse++
@@ -84,6 +89,9 @@ func (r *Report) Check() Check {
 		check.Lines = append(check.Lines, seen)
 	}
 	total := fmt.Sprintf("Checked %s: %d worse", english.Count(checked, "job"), check.Worse)
+	if canaries > 0 {
+		total += fmt.Sprintf(", besides %d %s", canaries, english.Agree(canaries, "canary", "canaries"))
+	}
 	if unclear > 0 {
 		total += fmt.Sprintf(", %d unclear", unclear)
 	}

@@ -239,6 +239,14 @@ func TestTheTesterNamesItsHeadlineFigures(t *testing.T) {
 	}
 }
 
+func TestACanaryThatGetsWorseIsShownAndDoesNotAlert(t *testing.T) {
+	canary := jobOf("job", passes(20), map[string]string{contract.CanaryAxis: "next-os"})
+	r := New(input(measure(canary, rand.New(rand.NewPCG(6, 6)), 0, slowerFrom(12, 2))))
+	if check := r.Check(); check.Worse != 0 || r.jobs[0].state != worse || !strings.Contains(check.Suite.Cases[1].Skipped, "since run") {
+		t.Errorf("got %q", check.Lines)
+	}
+}
+
 func TestAccept(t *testing.T) {
 	job := measure(jobOf("job", passes(30), nil), rand.New(rand.NewPCG(6, 6)), 0, slowerFrom(12, 2))
 	first := job.Runs[12]

@@ -53,7 +53,7 @@ type trial struct {
 
 // commandsFor gives none for a failure, for a change that no flag can repeat, or where a value is secret or unknown.
 func (r *Report) commandsFor(t changePoint) []command {
-	if len(t.before) == 0 || (t.bad.Tester != "" && !slices.Contains(contract.Suites, t.bad.Tester)) {
+	if len(t.before) == 0 || (t.bad.Tester != "" && !contract.IsSuite(t.bad.Tester)) {
 		return nil
 	}
 	planned := slices.ContainsFunc(r.in.Planned, func(job Planned) bool { return job.Name == t.job.name })

@@ -29,7 +29,8 @@ type Needs struct {
 	// Etcd is true if the run stops and starts etcd.
 	Etcd bool `json:"etcd,omitempty"`
 	// Files are the inputs that the flags name, by flag. A deployer that runs the tester elsewhere copies them.
-	Files map[string]string `json:"files,omitempty"`
+	// An empty value of such a flag takes back the earlier ones.
+	Files map[string][]string `json:"files,omitempty"`
 	// PlaceBound are the flags whose values hold for one cluster alone, such as an image in its registry.
 	// They are dropped when a job is tried on another.
 	PlaceBound []string `json:"placeBound,omitempty"`

@@ -175,9 +175,12 @@ func (d *vmDeployer) RunTester(ctx context.Context, stdout, stderr io.Writer) er
 		return err
 	}
 	call.args = slices.Concat(call.args, []string{"--"}, d.run.TesterArgs)
-	// Of a flag that is given twice, the last counts.
+	// An empty value takes back the paths that are on this side.
 	for _, flag := range slices.Sorted(maps.Keys(needs.Files)) {
-		call.args = append(call.args, "--"+strings.TrimLeft(flag, "-")+"="+d.machine.far(p.addInput(needs.Files[flag])))
+		call.args = append(call.args, "--"+flag+"=")
+		for _, file := range needs.Files[flag] {
+			call.args = append(call.args, "--"+flag+"="+d.machine.far(p.addInput(file)))
+		}
 	}
 	if !d.run.Up {
 		if err := d.addOwnPrograms(ctx, p, contract.TesterProgram(d.run.Tester)); err != nil {

@@ -48,10 +48,9 @@ type APICall struct {
 	AtMostMs  *float64 `json:"atMostMs,omitempty"`
 	// LimitMs is Kubernetes' SLO for such calls.
 	LimitMs float64 `json:"limitMs"`
+	// OverSLO is true if the p99 was past that, without the time in webhooks and queues.
+	OverSLO bool `json:"overSLO,omitempty"`
 }
-
-// OverLimit is exact, since each limit is the end of a bucket.
-func (c APICall) OverLimit() bool { return c.AtLeastMs >= c.LimitMs }
 
 // The kinds of profile.
 const (

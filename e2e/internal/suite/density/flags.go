@@ -47,7 +47,7 @@ func newConfig() *config {
 	f.StringVar(&c.workloadName, "workload", names[0], "what to run: "+strings.Join(names, ", "))
 	f.IntVar(&c.PodsPerNode, "pods-per-node", 100, "pods to add to each node; those already there do not count")
 	f.Float64Var(&c.Rate, "rate", workload.PublishedRate,
-		"pods to create a second, over all nodes; a burst goes all at once unless this is given")
+		"pods, or objects of --manifest, to create a second; a burst goes all at once unless this is given")
 	f.StringVar(&c.Image, "image", "", "the pods' image (default: the deployer's for the workload, else a public one)")
 	f.IntVar(&c.namespaces, "namespaces", 1, "namespaces to spread the pods over")
 	f.BoolVar(&c.serviceLinks, "service-links", true, "give containers environment variables for each Service of their namespace")
@@ -61,7 +61,7 @@ func newConfig() *config {
 		"the scheduler, or scheduler profile, that places the pods")
 	f.DurationVar(&c.Hold, "hold", 0,
 		"keep the pods running this long to measure CPU and memory; CPU is gated from 1m, and 0 skips both "+
-			"(default 15s for pause, 0 for burst, else 1m)")
+			"(default 15s for pause, 0 for burst or with no pods, else 1m)")
 	f.DurationVar(&c.StartupLimit, "startup-limit", 0,
 		"fail if p99 start-up is longer; 0 only reports it (default 5s for up to 110 plain pause pods a node at up to 5 a second, else 0)")
 	f.DurationVar(&c.schedulingLimit, "scheduling-limit", 0, "fail if p99 scheduling is longer; 0 only reports it")
@@ -74,7 +74,7 @@ func newConfig() *config {
 			f.AddFlag(flag)
 		})
 	}
-	tester.RecordOnlyIfGiven(f, "services", "probe-period", "churn-cycles", "pod-template")
+	tester.RecordOnlyIfGiven(f, "services", "probe-period", "churn-cycles", "pod-template", "manifest", "iterations", "set")
 	return c
 }
 
@@ -165,8 +165,13 @@ func (c *config) parseShared(flags *workload.Flags) {
 	flags.Require(err == nil, "node-selector", "must be labels, as key=value,key=value")
 }
 
+// needsNodes is false of manifests that hold no pods.
+func (c *config) needsNodes() bool { return c.traits.Objects == nil || len(c.traits.Objects.Specs) > 0 }
+
 func (c *config) needs() suite.Needs {
-	needs := suite.Needs{Node: !c.traits.Free, AnyNode: c.traits.Free, Files: c.traits.Files, PlaceBound: []string{"image"}}
+	needs := suite.Needs{Files: c.traits.Files, PlaceBound: []string{"image"}}
+	needs.AnyNode = c.traits.NeedsNoKubelet
+	needs.Node = c.needsNodes() && !needs.AnyNode
 	needs.Smaller = c.smaller()
 	// Every node has the pause image.
 	if c.traits.Image.Supplied != suite.PauseImage {
@@ -185,9 +190,12 @@ func (c *config) smaller() []string {
 	}
 	const fewNamespaces = 2
 	atMost("namespaces", c.namespaces, fewNamespaces)
-	if c.Pods > 0 {
+	switch {
+	case c.traits.Objects != nil:
+		atMost("iterations", c.traits.Objects.Iterations, fewNamespaces)
+	case c.Pods > 0:
 		atMost("pods", c.Pods, 32)
-	} else {
+	default:
 		atMost("pods-per-node", c.PodsPerNode, 2*fewNamespaces)
 	}
 	atMost("services", c.Services, 10)
@@ -213,7 +221,7 @@ func (c *config) access() tester.Access {
 		access.Makes = append(access.Makes, "services")
 	}
 	access.Rules = append(access.Rules, tester.Allow("events", "list"))
-	if c.Hold > 0 {
+	if c.Hold > 0 && c.needsNodes() {
 		access.Rules = append(access.Rules, tester.Allow("nodes/proxy", "get"))
 	}
 	return access
@@ -233,8 +241,11 @@ func (c *config) subjects() []string {
 	if (c.ProbePeriod > 0 || c.Services > 0) && !slices.Contains(names, workload.PodCPUFigure) {
 		names = append(names, workload.PodCPUFigure)
 	}
-	if c.churnCycles > 0 {
+	switch {
+	case c.churnCycles > 0 && c.needsNodes():
 		names = append(names, "deletion_p50_ms", "deletion_p99_ms")
+	case c.churnCycles > 0:
+		names = append(names, "object_deletion_p50_ms", "object_deletion_p99_ms")
 	}
 	return names
 }

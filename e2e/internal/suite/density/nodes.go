@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/podspec"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
-	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 // fakeNodeLabel marks the nodes of kubetest2-local --fake-nodes. They have no kubelet, so their pods never start.
@@ -32,7 +33,12 @@ var lastingTaints = []string{"node-role.kubernetes.io/control-plane", "node-role
 
 // chooseNodes finds the nodes and the number of pods, and refuses a load that does not fit.
 func (r *run) chooseNodes(ctx context.Context) error {
+	r.goal = ready
 	usable, err := r.usableNodes(ctx)
+	if apierrors.IsForbidden(err) {
+		r.doWithoutNodes()
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -42,7 +48,6 @@ func (r *run) chooseNodes(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	r.goal = ready
 	for _, n := range usable {
 		chosen := workload.Node{Name: n.Name, TTL: n.Annotations[corev1.ObjectTTLAnnotationKey]}
 		chosen.Room, chosen.LimitedBy = room(n.Status.Allocatable, used[n.Name], r.Requests)
@@ -54,15 +59,29 @@ func (r *run) chooseNodes(ctx context.Context) error {
 	if r.goal == scheduled && r.StartupLimit > 0 {
 		return errors.New("--startup-limit cannot be checked: pods never start on fake nodes; use --scheduling-limit or --node-selector")
 	}
-	r.Total = cmp.Or(r.Pods, r.PodsPerNode*len(r.Nodes))
-	if units := r.Total / r.podsPerUnit(); r.namespaces > units {
-		return fmt.Errorf("--namespaces=%d would leave some empty: %s can fill %d", r.namespaces, english.Count(r.Total, "pod"), units)
-	}
+	r.Total = r.podsOn(len(r.Nodes))
 	if err := r.checkRoom(); err != nil {
 		r.Session.Record(func(out *result.Run) { out.Refused = err.Error() })
 		return err
 	}
 	return nil
+}
+
+func (r *run) podsOn(nodes int) int {
+	if r.traits.Objects != nil {
+		return r.Pods
+	}
+	return cmp.Or(r.Pods, r.PodsPerNode*nodes)
+}
+
+// doWithoutNodes lets a namespace's admin run the load, and says what that costs.
+func (r *run) doWithoutNodes() {
+	r.nodesHidden = true
+	r.Nodes = []workload.Node{{Room: math.MaxInt}}
+	r.Total = r.podsOn(1)
+	r.Session.Warnf("this user may not list nodes. So the scheduler places the pods, --pods-per-node is their number in all, " +
+		"room is not checked, and image pulls on all but one node are timed. " +
+		"These figures are absent: nodes, kubelet_*, runtime_*, pods_cpu_cores, pods_memory_mib, pod_cpu_millicores and cri_*")
 }
 
 // usableNodes waits a while if there is none, but some node may yet become so.
@@ -86,9 +105,9 @@ func (r *run) usableNodes(ctx context.Context) ([]corev1.Node, error) {
 				notYet = append(notYet, n.Name+" "+reason)
 			}
 		}
-		if len(usable) > 0 {
+		if len(usable) > 0 || !r.needsNodes() {
 			if len(notYet) > 0 {
-				r.Session.Warnf("left out: %s", strings.ReplaceAll(workload.FirstLines(notYet), "\n", "; "))
+				r.Session.Warnf("left out: %s", strings.ReplaceAll(tester.FirstLines(notYet), "\n", "; "))
 			}
 			return usable, nil
 		}
@@ -99,7 +118,7 @@ func (r *run) usableNodes(ctx context.Context) ([]corev1.Node, error) {
 			r.Session.Logf("waiting up to %s for a node: %s", nodeReadyWait, notYet[0])
 		}
 		if len(notYet) == 0 || time.Since(began) > nodeReadyWait || measure.Sleep(ctx, time.Second) != nil {
-			return nil, fmt.Errorf("no node can take the pods:\n%s", workload.FirstLines(leftOut))
+			return nil, fmt.Errorf("no node can take the pods:\n%s", tester.FirstLines(leftOut))
 		}
 	}
 }
@@ -108,12 +127,12 @@ func (r *run) whyUnusable(n *corev1.Node) (reason string, mayPass bool) {
 	wanted := labels.Set(r.NodeLabels)
 	switch {
 	case !wanted.AsSelector().Matches(labels.Set(n.Labels)):
-		return "does not match --node-selector=" + wanted.String(), false
+		return "lacks the labels " + wanted.String() + ", of --node-selector or the pods' nodeSelector", false
 	case n.Spec.Unschedulable:
 		return "is cordoned", false
 	case n.Labels[corev1.LabelOSStable] == "windows":
 		return "runs Windows", false
-	case isFake(n) && !r.traits.Free:
+	case isFake(n) && !r.traits.NeedsNoKubelet:
 		return "has no kubelet, so it suits only --workload=burst", false
 	}
 	isReady := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -200,9 +219,9 @@ func (r *run) checkRoom() error {
 	}
 	switch {
 	case r.traits.Free && r.totalRoom() < r.Total:
-		return fmt.Errorf("%d pods do not fit, as there is room for %d:\n%s", r.Total, r.totalRoom(), workload.FirstLines(lines))
+		return fmt.Errorf("%d pods do not fit, as there is room for %d:\n%s", r.Total, r.totalRoom(), tester.FirstLines(lines))
 	case !r.traits.Free && len(lines) > 0:
-		return fmt.Errorf("--pods-per-node=%d does not fit:\n%s", r.PodsPerNode, workload.FirstLines(lines))
+		return fmt.Errorf("--pods-per-node=%d does not fit:\n%s", r.PodsPerNode, tester.FirstLines(lines))
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (r *run) pod(i int, in round) *corev1.Pod {
 	if r.traits.Free {
 		pod.Spec.NodeSelector = r.NodeLabels
 	} else {
-		holdTo(pod, r.Nodes[r.nodeOf(i)].Name)
+		r.place(pod, r.nodeOf(i))
 	}
 	if in > measured {
 		pod.Name += fmt.Sprintf("-cycle-%d", in-measured)
@@ -62,9 +62,22 @@ func (r *run) pod(i int, in round) *corev1.Pod {
 // prePullPod runs the images on the i'th node.
 func (r *run) prePullPod(i int) *corev1.Pod {
 	pod := r.plainPod(r.namespaceNames[0], r.Session.Name(fmt.Sprintf("pre-pull-%d", i)))
+	// A quota may insist on requests. A node that has no room for them must still take the pod.
+	if r.Nodes[i].Room > 0 {
+		pod.Spec.Containers[0].Resources.Requests = r.Requests
+	}
 	r.workload.ShapeFirst(pod)
-	holdTo(pod, r.Nodes[i].Name)
+	r.place(pod, i)
 	return pod
+}
+
+// place sends a pod to the i'th node, or leaves it to the scheduler if the nodes are not known.
+func (r *run) place(pod *corev1.Pod, i int) {
+	if r.nodesHidden {
+		pod.Spec.NodeSelector = r.NodeLabels
+		return
+	}
+	holdTo(pod, r.Nodes[i].Name)
 }
 
 // plainPod meets Pod Security's restricted level. It is never restarted, so that a crash cannot hide.

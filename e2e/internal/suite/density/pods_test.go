@@ -194,7 +194,7 @@ func TestAnErrorThatLastsEndsTheRun(t *testing.T) {
 	tracker := newTracker(corev1.DefaultSchedulerName)
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"},
 		Spec: corev1.PodSpec{NodeName: "a", Containers: make([]corev1.Container, 1)}}
-	tracker.sending(pod, measured)
+	tracker.sending(nameOf(pod), measured)
 	now := time.Now()
 	show := func(reason string, after time.Duration) {
 		now = now.Add(after)
@@ -218,7 +218,7 @@ func TestAnErrorThatLastsEndsTheRun(t *testing.T) {
 func TestASchedulerThatNeverAnswersEndsTheRun(t *testing.T) {
 	t.Parallel()
 	tracker := newTracker("misspelt")
-	tracker.sending(&corev1.Pod{}, measured)
+	tracker.sending(nameOf(&corev1.Pod{}), measured)
 	tracker.failStuck(time.Now().Add(2 * stuckAfter))
 	if tracker.failure == nil || !strings.Contains(tracker.failure.Error(), "--scheduler-name") {
 		t.Errorf("the failure is %v", tracker.failure)
@@ -320,7 +320,7 @@ func TestALoadThatDoesNotFitIsRefusedWithTheNumbers(t *testing.T) {
 		"--pods-per-node=30 --cpu-request=100m":   "a has room for 28: it has 4 of cpu, its pods ask for 1200m",
 		"--workload=burst --pods=209":             "209 pods do not fit, as there is room for 208",
 		"--pods-per-node=1 --namespaces=3":        "2 pods can fill 2",
-		"--pods-per-node=1 --node-selector=os=os": "a does not match --node-selector=os=os",
+		"--pods-per-node=1 --node-selector=os=os": "a lacks the labels os=os",
 	} {
 		t.Run(args, func(t *testing.T) {
 			t.Parallel()

@@ -1,8 +1,10 @@
 package density
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -10,9 +12,22 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
-// report puts the pods so far into the result, and gives the progress line.
+// report puts the run so far into the result, and gives the progress line.
 func (r *run) report(out *result.Run) string {
+	ofObjects := r.maker.report(out)
 	lines := r.tracker.timelines(measured)
+	if len(lines) > 0 || r.Total > 0 || r.StartupLimit > 0 || r.schedulingLimit > 0 {
+		r.reportPods(out, lines)
+	}
+	return cmp.Or(ofObjects, r.progress(lines))
+}
+
+func (r *run) reportPods(out *result.Run, lines []timeline) {
+	// Some objects do not say beforehand how many pods they will have.
+	total := max(r.Total, len(lines))
+	latencies := func(name string, from, to step, limit time.Duration) []result.Figure {
+		return measure.Latencies(name, spans(lines, from, to).OutOf(total, "pods"), limit)
+	}
 	out.Pods = out.Pods[:0]
 	var behind []timeline
 	for _, line := range lines {
@@ -27,28 +42,34 @@ func (r *run) report(out *result.Run) string {
 
 	timed := len(spans(lines, sent, min(r.goal, started)))
 	var missing error
-	if unsent := r.Total - len(lines); unsent > 0 || len(behind) > 0 {
-		missing = fmt.Errorf("%d of %d pods were measured, and %d never sent", timed, r.Total, unsent)
+	if unsent := total - len(lines); unsent > 0 || len(behind) > 0 {
+		missing = fmt.Errorf("%d of %d pods were measured, and %d never sent", timed, total, unsent)
 		if len(behind) > 0 {
 			missing = errors.Join(missing, errors.New(describe(behind)))
 		}
 	}
 	out.Check(podsCase, missing,
-		result.Measured("pods_wanted", "", result.Neither, float64(r.Total)),
+		result.Measured("pods_wanted", "", result.Neither, float64(total)),
 		result.Measured("pods_measured", "", result.Neither, float64(timed)),
-		result.Measured("nodes", "", result.Neither, float64(len(r.Nodes))))
+		result.MeasuredUnless(r.whyNoNodes(), "nodes", "", result.Neither, float64(len(r.Nodes))))
 
-	judgeLatency(out, schedulingCase, "--scheduling-limit", r.latencies("scheduling", spans(lines, sent, scheduled), r.schedulingLimit))
+	judgeLatency(out, schedulingCase, "--scheduling-limit", latencies("scheduling", sent, scheduled, r.schedulingLimit))
 	if r.goal == scheduled {
 		const reason = "pods on nodes with no kubelet never start"
-		out.Skip(startupCase, reason, measure.Latencies("startup", unmeasurable{errors.New(reason)}, 0)...)
-	} else {
-		figures := r.latencies("startup", spans(lines, sent, started), r.StartupLimit)
-		figures = append(figures, r.latencies("launch", spans(lines, scheduled, started), 0)...)
-		figures = append(figures, r.latencies("ready", spans(lines, sent, ready), 0)...)
-		judgeLatency(out, startupCase, "--startup-limit", figures)
+		out.Skip(startupCase, reason, measure.Latencies("startup", measure.Unmeasurable{Why: errors.New(reason)}, 0)...)
+		return
 	}
-	return r.progress(lines)
+	judgeLatency(out, startupCase, "--startup-limit", slices.Concat(
+		latencies("startup", sent, started, r.StartupLimit),
+		latencies("launch", scheduled, started, 0),
+		latencies("ready", sent, ready, 0)))
+}
+
+func (r *run) whyNoNodes() error {
+	if r.nodesHidden {
+		return errors.New("this user may not list nodes")
+	}
+	return nil
 }
 
 func (r *run) placed() []result.Pod {
@@ -59,20 +80,6 @@ func (r *run) placed() []result.Pod {
 	}
 	return pods
 }
-
-// latencies are absent unless every pod gave a sample: the missing ones are the slowest.
-func (r *run) latencies(name string, samples measure.Samples, limit time.Duration) []result.Figure {
-	if len(samples) < r.Total {
-		return measure.Latencies(name, unmeasurable{fmt.Errorf("only %d of %d pods got that far", len(samples), r.Total)}, limit)
-	}
-	return measure.Latencies(name, samples, limit)
-}
-
-type unmeasurable struct{ why error }
-
-func (u unmeasurable) Percentile(float64) (time.Duration, error) { return 0, u.why }
-
-func (unmeasurable) Count() int64 { return 0 }
 
 func judgeLatency(out *result.Run, name, limitFlag string, figures []result.Figure) {
 	if figures[0].Value == nil && result.Breaches(figures...) == nil {
@@ -135,11 +142,12 @@ func (r *run) progress(lines []timeline) string {
 	}
 	startups := spans(lines, sent, started)
 	readied := len(spans(lines, sent, ready))
-	if readied == r.Total {
-		return fmt.Sprintf("all %d pods are ready; waiting for readings from the kubelets that are %s apart", r.Total, r.Hold)
+	total := max(r.Total, len(lines))
+	if readied == total {
+		return fmt.Sprintf("all %d pods are ready; waiting for readings from the kubelets that are %s apart", total, r.Hold)
 	}
 	text := fmt.Sprintf("of %d pods: %d sent, %d scheduled, %d started, %d ready",
-		r.Total, len(lines), len(spans(lines, sent, scheduled)), len(startups), readied)
+		total, len(lines), len(spans(lines, sent, scheduled)), len(startups), readied)
 	if p99, err := startups.Percentile(99); err == nil {
 		text += fmt.Sprintf("; p99 start-up so far %d ms", p99.Milliseconds())
 	}

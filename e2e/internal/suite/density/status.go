@@ -18,9 +18,32 @@ type podStatus struct {
 	text string
 	// fatal will not pass; erring may.
 	fatal, erring bool
+	ended         bool
 }
 
-func statusOf(pod *corev1.Pod) podStatus {
+// pullStatus is that of a pod that only pulls images, and whose containers are meant to fail.
+func pullStatus(pod *corev1.Pod) podStatus {
+	pulled := 0
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.State.Waiting == nil || strings.HasSuffix(c.State.Waiting.Reason, "ContainerError") {
+			pulled++
+		}
+	}
+	if pulled == len(pod.Spec.Containers) {
+		return podStatus{step: ready, ended: true}
+	}
+	pulling := pod.DeepCopy()
+	pulling.Status.ContainerStatuses = slices.DeleteFunc(pulling.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting == nil
+	})
+	return statusOf(pulling, false)
+}
+
+// statusOf lets the containers exit with 0 if mayEnd.
+func statusOf(pod *corev1.Pod, mayEnd bool) podStatus {
+	if mayEnd && pod.Status.Phase == corev1.PodSucceeded {
+		return podStatus{step: ready, ended: true}
+	}
 	if pod.DeletionTimestamp != nil {
 		return podStatus{text: join("something else deleted it", condition(pod, corev1.DisruptionTarget).Message), fatal: true}
 	}
@@ -43,6 +66,8 @@ func statusOf(pod *corev1.Pod) podStatus {
 		waiting := c.State.Waiting
 		switch {
 		case ended != nil && isInit && ended.ExitCode == 0 && c.RestartCount == 0:
+		case ended != nil && mayEnd && ended.ExitCode == 0 && c.RestartCount == 0:
+			running++
 		case ended != nil:
 			exited := fmt.Sprintf("its container exited with status %d", ended.ExitCode)
 			if isInit || len(pod.Spec.Containers) > 1 {

@@ -3,7 +3,6 @@ package density
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -15,10 +14,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/objects"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/retry"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
@@ -42,7 +41,7 @@ func Suite() tester.Suite {
 	c := newConfig()
 	return tester.Suite{
 		Name:     contract.NodeDensity,
-		Summary:  "node-density fills nodes with pods, and measures how they start and what they cost.",
+		Summary:  "node-density fills nodes with pods, or a cluster with your own objects, and measures how they start and what they cost.",
 		Flags:    c.flags,
 		Needs:    c.needs,
 		Access:   c.access,
@@ -64,9 +63,14 @@ type run struct {
 	*workload.Run
 	api     *rest.RESTClient
 	tracker *tracker
+	maker   maker
+	// fail breaks the run off.
+	fail context.CancelCauseFunc
 
 	// goal is the step that every pod must reach.
-	goal           step
+	goal step
+	// nodesHidden is true for a user who may not list nodes. One node with no name then stands for them all.
+	nodesHidden    bool
 	namespaceNames []string
 	// cycle is the churn cycle that is under way, or 0.
 	cycle atomic.Int64
@@ -75,6 +79,7 @@ type run struct {
 func newRun(c *config, session *tester.Session) *run {
 	r := &run{config: c, api: session.Client.Core, tracker: newTracker(c.SchedulerName)}
 	r.Run = &workload.Run{Settings: c.Settings, Session: session, NamespaceOf: r.namespaceOf, Placed: r.placed}
+	r.maker = podMaker{r}
 	return r
 }
 
@@ -82,43 +87,62 @@ func (r *run) execute(ctx context.Context) error {
 	if err := r.chooseNodes(ctx); err != nil {
 		return err
 	}
-	r.Session.Logf("%s: %s on %s", r.workloadName, english.Count(r.Total, "pod"), english.Count(len(r.Nodes), "node"))
+	r.Session.Logf("%s: %s", r.workloadName, r.size())
+
+	var followers sync.WaitGroup
+	ctx, r.fail = context.WithCancelCause(ctx)
+	defer followers.Wait()
+	defer r.fail(nil)
+	if survey := r.traits.Objects; survey != nil {
+		load, err := objects.NewLoad(ctx, r.fail, r.Session, survey)
+		if err != nil {
+			return err
+		}
+		r.maker = &objectMaker{run: r, objects: load}
+		r.tracker.owns = func(pod *corev1.Pod) bool { return load.Owns(ctx, pod) }
+	}
 	r.Session.Track(r.report)
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 
-	ctx, fail := context.WithCancelCause(ctx)
-	var watchers sync.WaitGroup
-	defer watchers.Wait()
-	defer fail(nil)
-	if err := r.watchPods(ctx, &watchers, fail); err != nil {
+	// No pod is made before the watch is open.
+	followPods, err := r.Session.Follow(ctx, r.podFeed())
+	if err != nil {
 		return err
 	}
-	watchers.Go(func() { fail(r.tracker.firstFailure(ctx)) })
-	watchers.Go(func() { r.followWarnings(ctx) })
-	if err := r.load(ctx, fail); err != nil {
+	followers.Go(func() { r.fail(followPods()) })
+	followers.Go(func() { r.fail(r.tracker.firstFailure(ctx)) })
+	followers.Go(func() { r.fail(r.followNodes(ctx)) })
+	followers.Go(func() { r.followWarnings(ctx) })
+	if err := r.load(ctx); err != nil {
 		return r.explain(ctx, err)
 	}
-	return nil
+	return r.lostNode(ctx)
 }
 
-func (r *run) load(ctx context.Context, fail context.CancelCauseFunc) error {
+// size gives, say, "100 pods on 2 nodes".
+func (r *run) size() string {
+	text := english.Count(r.Total, "pod")
+	if survey := r.traits.Objects; survey != nil {
+		text = english.Count(survey.Iterations, "iteration")
+	}
+	if r.nodesHidden || len(r.Nodes) == 0 {
+		return text
+	}
+	return text + " on " + english.Count(len(r.Nodes), "node")
+}
+
+func (r *run) load(ctx context.Context) error {
 	if err := r.prePull(ctx); err != nil {
 		return fmt.Errorf("running one pod on each node, before any load: %w", err)
 	}
-	var observed observe.Load
-	if r.goal >= started {
-		for _, node := range r.Nodes {
-			observed.Nodes = append(observed.Nodes, node.Name)
-		}
-	}
 	// The last readings and the profiles need ctx, which ends before Run returns.
-	finishObserving := r.Session.Observe(ctx, observed)
+	finishObserving := r.Session.Observe(ctx, observe.Load{Nodes: r.kubelets()})
 	defer finishObserving()
 	usage := r.beginUsage(ctx)
-	pacing, err := r.startRound(ctx, fail, measured)
-	if pacing.Accepted == r.Total {
+	pacing, err := r.maker.start(ctx, measured)
+	if pacing.Accepted == r.maker.creates() {
 		r.Session.Record(func(out *result.Run) { judgeRate(out, pacing) })
 	}
 	if err != nil {
@@ -128,19 +152,24 @@ func (r *run) load(ctx context.Context, fail context.CancelCauseFunc) error {
 	holding, holdCtx := errgroup.WithContext(ctx)
 	holding.Go(func() error { return usage.finish(holdCtx) })
 	holding.Go(func() error { return r.workload.Hold(holdCtx, r.Run) })
-	if r.goal >= started {
+	if r.goal >= started && len(r.tracker.timelines(measured)) > 0 {
 		holding.Go(func() error { return measure.Sleep(holdCtx, exitNoticedWithin) })
 	}
 	if err := holding.Wait(); err != nil {
 		return err
 	}
-	return r.churn(ctx, fail)
+	return r.churn(ctx)
 }
 
 // prepare makes everything that the pods need, so that none of it is timed.
 func (r *run) prepare(ctx context.Context) error {
+	var err error
+	r.namespaces, err = r.maker.countNamespaces(ctx)
+	if err != nil {
+		return err
+	}
 	r.namespaceNames = make([]string, r.namespaces)
-	err := workload.InParallel(ctx, r.namespaces, func(ctx context.Context, i int) error {
+	err = workload.InParallel(ctx, r.namespaces, func(ctx context.Context, i int) error {
 		name, err := r.Session.Namespace(ctx, fmt.Sprint(i))
 		if err != nil {
 			return err
@@ -152,16 +181,15 @@ func (r *run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Session.Defer(r.deletePods)
 	if err := r.createLinks(ctx); err != nil {
 		return err
 	}
-	return r.workload.Prepare(ctx, r.Run)
+	return r.maker.prepare(ctx)
 }
 
 // prePull runs the images on every node, so that no pull is timed.
 func (r *run) prePull(ctx context.Context) error {
-	if r.goal < started {
+	if r.goal < started || len(r.Nodes) == 0 || len(r.prePullPod(0).Spec.Containers) == 0 {
 		return nil
 	}
 	err := workload.InParallel(ctx, len(r.Nodes), func(ctx context.Context, i int) error {
@@ -187,39 +215,4 @@ func (r *run) prePull(ctx context.Context) error {
 		return err
 	}
 	return r.tracker.await(ctx, prePulling, gone)
-}
-
-// startRound creates a round's pods at the rate, and waits for all of them to reach the goal.
-func (r *run) startRound(ctx context.Context, fail context.CancelCauseFunc, in round) (measure.Pacing, error) {
-	pacing := measure.Pace(ctx, r.Total, r.Rate, func(i int) error {
-		err := r.send(ctx, r.pod(i, in), in)
-		if err != nil {
-			fail(err)
-		}
-		return err
-	})
-	if err := context.Cause(ctx); err != nil {
-		return pacing, err
-	}
-	return pacing, r.tracker.await(ctx, in, r.goal)
-}
-
-func (r *run) send(ctx context.Context, pod *corev1.Pod, in round) error {
-	r.tracker.sending(pod, in)
-	err := r.Create(ctx, "pods", pod)
-	if err != nil && ctx.Err() == nil {
-		r.tracker.refused(pod, errors.Unwrap(err))
-	}
-	return err
-}
-
-// deletePods only saves time: the namespace controller waits five seconds before it does the same.
-// So an error here is none, and what is left shows when the namespaces do not go.
-func (r *run) deletePods(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(retry.Within(ctx, 0), 5*time.Second)
-	defer cancel()
-	_ = workload.InParallel(ctx, len(r.namespaceNames), func(ctx context.Context, i int) error {
-		return r.api.Delete().Namespace(r.namespaceNames[i]).Resource("pods").Param("labelSelector", r.Session.Selector()).Do(ctx).Error()
-	})
-	return nil
 }

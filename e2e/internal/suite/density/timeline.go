@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/workload"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 // step is a point in a pod's life.
@@ -25,7 +25,8 @@ const (
 type round int
 
 const (
-	prePulling round = iota
+	noRound round = iota
+	prePulling
 	measured
 )
 
@@ -51,6 +52,8 @@ type timeline struct {
 	erringSince time.Time
 	// seen pods have appeared in the watch. Dismissed ones are ours to delete.
 	seen, dismissed bool
+	// ended is true of a pod that has done its work, as a Job's does.
+	ended bool
 }
 
 func (t *timeline) reached(s step) bool { return !t.at[s].IsZero() }
@@ -62,5 +65,5 @@ func describe(lines []timeline) string {
 	for _, line := range lines {
 		out = append(out, strings.ReplaceAll(line.String(), "\n", " | "))
 	}
-	return workload.FirstLines(out)
+	return tester.FirstLines(out)
 }

@@ -23,6 +23,8 @@ type tally struct {
 // tracker follows the run's pods from create to ready.
 type tracker struct {
 	schedulerName string
+	// owns is set if the pods are made by the user's objects, and tells which are.
+	owns func(*corev1.Pod) bool
 
 	mu      sync.Mutex
 	byName  map[types.NamespacedName]*timeline
@@ -30,6 +32,8 @@ type tracker struct {
 	// reached counts the pods of each round that have got to each step.
 	reached map[tally]int
 	failure error
+	// adopting is the round that such a pod joins when it first shows.
+	adopting round
 	// progressed wakes await, and broke wakes firstFailure.
 	progressed, broke chan struct{}
 }
@@ -49,13 +53,24 @@ func nameOf(pod *corev1.Pod) types.NamespacedName {
 }
 
 // sending starts a pod's clock.
-func (t *tracker) sending(pod *corev1.Pod, in round) {
+func (t *tracker) sending(name types.NamespacedName, in round) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := &timeline{name: nameOf(pod), round: in, state: "the watch has not shown it"}
+	t.add(name, in, time.Now())
+}
+
+func (t *tracker) add(name types.NamespacedName, in round, now time.Time) *timeline {
+	line := &timeline{name: name, round: in, state: "the watch has not shown it"}
 	t.byName[line.name] = line
 	t.inOrder = append(t.inOrder, line)
-	t.reach(line, sent, time.Now())
+	t.reach(line, sent, now)
+	return line
+}
+
+func (t *tracker) adoptInto(in round) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.adopting = in
 }
 
 func (t *tracker) refused(pod *corev1.Pod, err error) {
@@ -75,15 +90,24 @@ func (t *tracker) dismiss(in round) {
 
 // observe takes in a pod as it was shown at a moment.
 func (t *tracker) observe(pod *corev1.Pod, now time.Time) {
+	owned := t.owns != nil && t.owns(pod)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	line := t.byName[nameOf(pod)]
-	if line == nil || line.failed || line.dismissed {
+	// A StatefulSet's pods have the same names in every round.
+	if owned && t.adopting != noRound && pod.DeletionTimestamp == nil && (line == nil || line.reached(gone)) {
+		line = t.add(nameOf(pod), t.adopting, now)
+	}
+	if line != nil && line.dismissed && pod.DeletionTimestamp != nil {
+		t.reach(line, deleting, now)
+	}
+	if line == nil || line.failed || line.dismissed || line.ended {
 		return
 	}
 	line.seen = true
 	line.node = pod.Spec.NodeName
-	status := statusOf(pod)
+	status := t.statusOf(pod, line.round)
+	line.ended = status.ended
 	for s := scheduled; s <= status.step; s++ {
 		t.reach(line, s, now)
 	}
@@ -99,6 +123,16 @@ func (t *tracker) observe(pod *corev1.Pod, now time.Time) {
 	case line.erringSince.IsZero():
 		line.erringSince = now
 	}
+}
+
+func (t *tracker) statusOf(pod *corev1.Pod, in round) podStatus {
+	switch {
+	case t.owns == nil:
+		return statusOf(pod, false)
+	case in == prePulling:
+		return pullStatus(pod)
+	}
+	return statusOf(pod, pod.Spec.RestartPolicy != corev1.RestartPolicyAlways)
 }
 
 // warned notes an event about a pod. A fatal one fails the pod, unless it has started meanwhile.
@@ -157,11 +191,12 @@ func (t *tracker) relisted(pods []corev1.Pod, now time.Time) {
 }
 
 func (t *tracker) remove(line *timeline, now time.Time) {
-	t.reach(line, gone, now)
-	expected := line.reached(deleting) || line.round == prePulling && line.dismissed
-	if !expected {
+	if line.dismissed || line.ended {
+		t.reach(line, deleting, now)
+	} else {
 		t.fail(line, "something else deleted it")
 	}
+	t.reach(line, gone, now)
 }
 
 func (t *tracker) reach(line *timeline, s step, now time.Time) {
@@ -193,9 +228,14 @@ func wake(waiter chan struct{}) {
 
 // await returns when all the pods sent in a round have reached a step. Otherwise it names those that have not.
 func (t *tracker) await(ctx context.Context, in round, goal step) error {
+	return t.awaitAtLeast(ctx, in, goal, 0)
+}
+
+// awaitAtLeast also waits until that many pods have shown.
+func (t *tracker) awaitAtLeast(ctx context.Context, in round, goal step, pods int) error {
 	for {
 		t.mu.Lock()
-		done := t.reached[tally{in, goal}] == t.reached[tally{in, sent}]
+		done := t.reached[tally{in, goal}] >= max(t.reached[tally{in, sent}], pods)
 		failure := t.failure
 		t.mu.Unlock()
 		if failure != nil || done {

@@ -63,6 +63,8 @@ type nodeUsage struct {
 	// pods are the run's own, on this node.
 	pods         map[types.NamespacedName]*series
 	sharesCgroup bool
+	// lost is why a kubelet that had answered no longer does.
+	lost error
 	// kubeletStart is what the kubelet last gave as its start, in its reading of startSeenAt.
 	kubeletStart, startSeenAt time.Time
 }
@@ -81,6 +83,10 @@ func (r *run) beginUsage(ctx context.Context) *usage {
 	switch {
 	case r.goal == scheduled:
 		u.skipped = errors.New("the nodes have no kubelet")
+	case r.nodesHidden:
+		u.skipped = r.whyNoNodes()
+	case len(r.Nodes) == 0:
+		u.skipped = errors.New("there are no nodes")
 	case r.Hold == 0:
 		u.skipped = errors.New("--hold is 0")
 	default:
@@ -114,7 +120,7 @@ func (u *usage) finish(ctx context.Context) error {
 		var nodes sync.WaitGroup
 		for _, n := range u.byNode {
 			for _, line := range lines {
-				if line.node == n.name {
+				if line.node == n.name && !line.ended {
 					n.pods[line.name] = &series{}
 				}
 			}
@@ -128,7 +134,9 @@ func (u *usage) finish(ctx context.Context) error {
 	if u.sharesCgroup() {
 		u.Session.Warnf("%v", errSharedCgroup)
 	}
-	u.Session.Record(u.judge)
+	if u.needsNodes() || u.skipped == nil {
+		u.Session.Record(u.judge)
+	}
 	return nil
 }
 
@@ -146,6 +154,9 @@ func (u *usage) follow(ctx context.Context, n *nodeUsage) {
 			misses++
 		}
 		unreadable := misses >= missesInARow || apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+		if misses >= missesInARow && ctx.Err() == nil && !n.startSeenAt.IsZero() {
+			n.lost = err
+		}
 		u.noteKubelet(ctx, n, now)
 		open = slices.DeleteFunc(open, func(component string) bool {
 			s, r := n.components[component], now.components[component]
@@ -201,7 +212,7 @@ func (u *usage) sharesCgroup() bool {
 	return slices.ContainsFunc(u.byNode, func(n *nodeUsage) bool { return n.sharesCgroup })
 }
 
-// judge fails only for a kubelet that restarted under the load.
+// judge fails only for a kubelet that restarted or was lost under the load.
 func (u *usage) judge(out *result.Run) {
 	var figures []result.Figure
 	var absent []string
@@ -233,6 +244,10 @@ func (u *usage) judge(out *result.Run) {
 	}
 
 	for _, n := range u.byNode {
+		if n.lost != nil {
+			out.Check(usageCase, fmt.Errorf("node %s stopped answering during the run: %w", n.name, n.lost), figures...)
+			return
+		}
 		if errors.Is(n.components[kubeletComponent].err, measure.ErrRestarted) {
 			out.Check(usageCase, fmt.Errorf("the kubelet on %s restarted during the run", n.name), figures...)
 			return
@@ -286,6 +301,10 @@ func (u *usage) podMillicores() (float64, error) {
 	}
 	var sum float64
 	read := 0
+	running := slices.DeleteFunc(u.tracker.timelines(measured), func(line timeline) bool { return line.ended })
+	if len(running) == 0 {
+		return 0, errors.New("no pod ran through the hold")
+	}
 	for _, n := range u.byNode {
 		for _, s := range n.pods {
 			if s.err != nil || s.first == nil {
@@ -297,8 +316,8 @@ func (u *usage) podMillicores() (float64, error) {
 			}
 		}
 	}
-	if read < u.Total {
-		return 0, fmt.Errorf("only %d of %d pods had two fresh readings; a run waits for them if this figure is gated", read, u.Total)
+	if read < len(running) {
+		return 0, fmt.Errorf("only %d of %d pods had two fresh readings; a run waits for them if this figure is gated", read, len(running))
 	}
 	return 1000 * sum / float64(read), nil
 }

@@ -36,6 +36,23 @@ func (s Samples) Percentile(p float64) (time.Duration, error) {
 	return sorted[rank(p, int64(len(s)))-1], nil
 }
 
+// OutOf gives no percentiles unless all the things gave a sample, since the missing ones are the slowest.
+func (s Samples) OutOf(all int, things string) Distribution {
+	if len(s) < all {
+		return Unmeasurable{fmt.Errorf("only %d of %d %s got that far", len(s), all, things)}
+	}
+	return s
+}
+
+// Unmeasurable is a distribution that has a reason in place of samples.
+type Unmeasurable struct{ Why error }
+
+// Percentile gives the reason.
+func (u Unmeasurable) Percentile(float64) (time.Duration, error) { return 0, u.Why }
+
+// Count is 0.
+func (Unmeasurable) Count() int64 { return 0 }
+
 // rank is the place, from 1, of the smallest of n samples that has p percent of them at or below it.
 func rank(p float64, n int64) int64 {
 	// Without the margin, 99.9% of 1000 would round up to 1000.

@@ -13,11 +13,15 @@ import (
 
 // The API server's metrics have had several names. The newest comes first.
 var (
-	callMetrics     = []string{"apiserver_request_sli_duration_seconds", "apiserver_request_slo_duration_seconds"}
+	// The SLO leaves out the time in webhooks and queues. Its histogram's first bucket is 50 ms wide, so it serves only to judge.
+	sloMetrics      = []string{"apiserver_request_sli_duration_seconds", "apiserver_request_slo_duration_seconds", callMetric}
 	etcdSizeMetrics = []string{"apiserver_storage_size_bytes", "apiserver_storage_db_total_size_in_bytes", "etcd_db_total_size_in_bytes"}
 )
 
-const etcdMetric = "etcd_request_duration_seconds"
+const (
+	callMetric = "apiserver_request_duration_seconds"
+	etcdMetric = "etcd_request_duration_seconds"
+)
 
 const (
 	callFigure    = "api_call_p99_ms"
@@ -43,8 +47,8 @@ func (o *Observer) recordControlPlane(server *usage) {
 	calls, overall := server.apiCalls()
 	var slow []string
 	for _, call := range calls {
-		if call.OverLimit() {
-			slow = append(slow, fmt.Sprintf("%s %s took over %s ms", call.Verb, call.Resource, result.FormatValue(call.AtLeastMs)))
+		if call.OverSLO {
+			slow = append(slow, fmt.Sprintf("%s %s took over %s ms", call.Verb, call.Resource, result.FormatValue(call.LimitMs)))
 		}
 	}
 	overSLO := result.Measured(overSLOFigure, "", result.Higher, float64(len(slow)))
@@ -77,13 +81,8 @@ func (u *usage) offered(names ...string) (string, error) {
 	return "", u.lacks(names[0])
 }
 
-// apiCalls gives a row for each kind of call, the slowest first, and the p99 of all together.
-func (u *usage) apiCalls() ([]result.APICall, result.Figure) {
-	metric, err := u.offered(callMetrics...)
-	if err != nil {
-		return nil, result.Unmeasured(callFigure, "ms", result.Higher, err.Error())
-	}
-	all := measure.Buckets{}
+// callsByKind gives what a histogram of API calls has gained, by verb, resource and scope.
+func (u *usage) callsByKind(metric string) map[result.APICall]measure.Buckets {
 	byKind := map[result.APICall]measure.Buckets{}
 	u.last.Added(metric, func(labels measure.Labels, bound, count float64) {
 		if !slices.Contains(timedVerbs, labels["verb"]) || labels["resource"] == "" || slices.Contains(streams, labels["subresource"]) {
@@ -96,14 +95,29 @@ func (u *usage) apiCalls() ([]result.APICall, result.Figure) {
 			byKind[kind] = measure.Buckets{}
 		}
 		byKind[kind][bound] += count
-		all[bound] += count
 	})
+	return byKind
+}
+
+// apiCalls gives a row for each kind of call, the slowest first, and the p99 of all together.
+func (u *usage) apiCalls() ([]result.APICall, result.Figure) {
+	if _, err := u.offered(callMetric); err != nil {
+		return nil, result.Unmeasured(callFigure, "ms", result.Higher, err.Error())
+	}
+	// The last of its names is that metric.
+	sloMetric, _ := u.offered(sloMetrics...)
+	judged := u.callsByKind(sloMetric)
+	all := measure.Buckets{}
 	var calls []result.APICall
-	for call, buckets := range byKind {
+	for kind, buckets := range u.callsByKind(callMetric) {
 		p99 := buckets.P99(callFigure, "ms", 1000)
 		if p99.Value == nil {
 			continue
 		}
+		for bound, count := range buckets {
+			all[bound] += count
+		}
+		call := kind
 		call.Count = p99.Samples
 		call.P99Ms, call.AtLeastMs, call.AtMostMs = *p99.Value, *p99.AtLeast, p99.AtMost
 		call.LimitMs = oneObjectLimitMs
@@ -111,6 +125,9 @@ func (u *usage) apiCalls() ([]result.APICall, result.Figure) {
 		if call.Scope != "resource" && (call.Verb == "LIST" || call.Verb == "DELETE") {
 			call.LimitMs = listLimitMs
 		}
+		// This is exact, since each limit is the end of a bucket.
+		atLeast := judged[kind].P99(callFigure, "ms", 1000).AtLeast
+		call.OverSLO = atLeast != nil && *atLeast >= call.LimitMs
 		calls = append(calls, call)
 	}
 	slices.SortFunc(calls, func(a, b result.APICall) int {

@@ -21,7 +21,7 @@ func observeServer(t *testing.T, metrics ...string) (*session, *Observer) {
 			return
 		}
 		loads := scrapes.Add(1) - 1
-		name := callMetrics[0]
+		name := callMetric
 		fmt.Fprintf(w, "# TYPE %s histogram\n", name)
 		for verb, counts := range map[string][]int64{
 			"POST": {0, 100 * loads, 100 * loads, 1000 + 100*loads}, "GET": {0, 0, 0, loads}, "WATCH": {0, 0, 0, 50 * loads},
@@ -57,7 +57,7 @@ func TestAPICallsAreOfTheLoadAlone(t *testing.T) {
 		t.Errorf("got %+v, %s", figure, figure.Coarseness())
 	}
 	calls := s.run.APICalls
-	if len(calls) != 2 || calls[0].Verb != "GET" || !calls[0].OverLimit() || calls[1].OverLimit() || calls[1].Count != 100 {
+	if len(calls) != 2 || calls[0].Verb != "GET" || !calls[0].OverSLO || calls[1].OverSLO || calls[1].Count != 100 {
 		t.Fatalf("got %+v", calls)
 	}
 	if over, _ := s.run.Value(overSLOFigure); over != 1 || !strings.Contains(s.run.Warnings[0], "GET deployments.apps took over 1000 ms") {
@@ -73,16 +73,16 @@ func TestTheUsersOwnMetrics(t *testing.T) {
 		value  float64
 		absent string
 	}{
-		`apiserver:requests_total{verb="GET"}`:                {value: 7},
-		`apiserver:requests_total{verb="PUT"}`:                {value: 0},
-		`apiserver:go_goroutines`:                             {value: 41},
-		`apiserver:` + callMetrics[0] + `{verb="POST"}`:       {value: 0.0995},
-		`apiserver:` + callMetrics[0] + `_count{verb="POST"}`: {value: 100},
-		`apiserver:request_total`:                             {absent: "the nearest is requests_total"},
-		`apiserver:requests_total{verb="get"}`:                {absent: `did you mean "GET"?`},
-		`apiserver:requests_total{verbs="GET"}`:               {absent: `did you mean "verb"?`},
-		`kubelet:go_goroutines`:                               {absent: "starts no pods"},
-		`scheduler:go_goroutines`:                             {absent: "how to reach"},
+		`apiserver:requests_total{verb="GET"}`:            {value: 7},
+		`apiserver:requests_total{verb="PUT"}`:            {value: 0},
+		`apiserver:go_goroutines`:                         {value: 41},
+		`apiserver:` + callMetric + `{verb="POST"}`:       {value: 0.0995},
+		`apiserver:` + callMetric + `_count{verb="POST"}`: {value: 100},
+		`apiserver:request_total`:                         {absent: "the nearest is requests_total"},
+		`apiserver:requests_total{verb="get"}`:            {absent: `did you mean "GET"?`},
+		`apiserver:requests_total{verbs="GET"}`:           {absent: `did you mean "verb"?`},
+		`kubelet:go_goroutines`:                           {absent: "starts no pods"},
+		`scheduler:go_goroutines`:                         {absent: "how to reach"},
 	} {
 		_, observer := observeServer(t, "mine="+series)
 		got := observer.MetricFigures()[0]

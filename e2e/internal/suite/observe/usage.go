@@ -44,7 +44,7 @@ func (o *Observer) newUsage(s server) *usage {
 	wanted := o.metrics.wantedOf(s.name)
 	wanted.Series = slices.Concat(wanted.Series, []string{cpuMetric, memoryMetric, criMetric}, etcdSizeMetrics)
 	if s.name == APIServer {
-		wanted.Histograms = slices.Concat(wanted.Histograms, callMetrics, []string{etcdMetric})
+		wanted.Histograms = slices.Concat(wanted.Histograms, sloMetrics, []string{etcdMetric})
 	}
 	return &usage{session: o.session, server: s, wanted: wanted, charts: map[string]*chart{}}
 }

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -29,11 +26,6 @@ const (
 	// One that forbids a request for this long means it.
 	hopelessAfter = 15 * time.Second
 )
-
-// leftover is a namespace that the run made, or the run's objects of one resource in a borrowed namespace.
-type leftover struct{ resource, namespace string }
-
-func (l leftover) isNamespace() bool { return l.resource == "namespaces" }
 
 // Defer adds a step of clean-up. Steps run last first, before the namespaces go, within --cleanup-timeout
 // however the run ended. An error should name what is left.
@@ -85,7 +77,8 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 			var err, heldBy error
 			if !deleted[item] {
 				err = s.delete(ctx, item)
-				deleted[item] = err == nil
+				// A create that was under way, or a controller, may yet add to a collection.
+				deleted[item] = err == nil && item.isNamespace()
 			}
 			if err == nil {
 				heldBy, err = s.whyLeft(ctx, item)
@@ -112,52 +105,4 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 			return s.leftError(left, errors.Join(stopped, obstacle))
 		}
 	}
-}
-
-func (s *Session) delete(ctx context.Context, item leftover) error {
-	request := s.Client.Core.Delete().Resource(item.resource)
-	if item.isNamespace() {
-		return request.Name(item.namespace).Do(ctx).Error()
-	}
-	return request.Namespace(item.namespace).Param("labelSelector", s.Selector()).Do(ctx).Error()
-}
-
-// whyLeft gives what holds a deleted leftover, or nil if it has gone.
-func (s *Session) whyLeft(ctx context.Context, item leftover) (heldBy, err error) {
-	request := s.Client.Core.Get().Resource(item.resource)
-	if !item.isNamespace() {
-		var list metav1.PartialObjectMetadataList
-		request.Namespace(item.namespace).Param("labelSelector", s.Selector()).Param("limit", "1").SetHeader("Accept", "application/json")
-		if err := DecodeJSON(request.Do(ctx), &list); err != nil || len(list.Items) == 0 {
-			return nil, err
-		}
-		return fmt.Errorf("%s/%s is still there", item.resource, list.Items[0].Name), nil
-	}
-	var namespace corev1.Namespace
-	if err := request.Name(item.namespace).Do(ctx).Into(&namespace); err != nil {
-		return nil, err
-	}
-	heldBy = fmt.Errorf("%s is still being deleted", item.namespace)
-	for _, condition := range namespace.Status.Conditions {
-		if condition.Status == corev1.ConditionTrue {
-			heldBy = errors.Join(heldBy, errors.New(condition.Message))
-		}
-	}
-	return heldBy, nil
-}
-
-func (s *Session) leftError(left []leftover, why error) error {
-	var names, commands []string
-	for _, item := range left {
-		if item.isNamespace() {
-			names = append(names, item.namespace)
-			commands = append(commands, "kubectl delete namespace -l "+s.Selector())
-		} else {
-			names = append(names, item.resource+" in "+item.namespace)
-			commands = append(commands, fmt.Sprintf("kubectl delete %s -n %s -l %s", item.resource, item.namespace, s.Selector()))
-		}
-	}
-	slices.Sort(commands)
-	return fmt.Errorf("these are left: %s\n%w\nremove them with: %s", strings.Join(names, ", "), why,
-		strings.Join(slices.Compact(commands), "; "))
 }

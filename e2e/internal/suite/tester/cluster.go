@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -31,7 +32,8 @@ func (s *Session) describeCluster(ctx context.Context) (result.Cluster, error) {
 	}
 	cluster := result.Cluster{KubernetesVersion: info.GitVersion}
 	var nodes corev1.NodeList
-	if err := s.Client.Core.Get().Resource("nodes").Do(ctx).Into(&nodes); err != nil {
+	// Whoever may not list them knows that, and a suite that needs them says what it costs.
+	if err := s.Client.Core.Get().Resource("nodes").Do(ctx).Into(&nodes); err != nil && !apierrors.IsForbidden(err) {
 		s.Warnf("the result does not describe the nodes: %v", err)
 	}
 	for _, node := range nodes.Items {

@@ -204,10 +204,14 @@ func parameters(s Suite) map[string]string {
 	if s.Needs == nil {
 		return values
 	}
-	for flag, path := range s.Needs().Files {
-		// Validate has read the file.
-		content, _ := os.ReadFile(path)
-		values[flag] = fmt.Sprintf("sha256:%x", sha256.Sum256(content))
+	for flag, paths := range s.Needs().Files {
+		sum := sha256.New()
+		for _, path := range paths {
+			// Validate has read the file.
+			content, _ := os.ReadFile(path)
+			sum.Write(content)
+		}
+		values[flag] = fmt.Sprintf("sha256:%x", sum.Sum(nil))
 	}
 	return values
 }

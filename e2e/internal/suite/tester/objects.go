@@ -1,16 +1,20 @@
 package tester
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 )
 
 // RunLabel marks what a run made, with the session's ID as its value.
@@ -52,7 +56,7 @@ func (s *Session) Namespace(ctx context.Context, suffix string) (string, error) 
 // Borrow notes that the run works in a namespace that is not its own. Objects there that carry Labels are removed when it ends.
 func (s *Session) Borrow(namespace string) {
 	for _, resource := range s.suite.access().Makes {
-		s.removeLater(leftover{resource: resource, namespace: namespace})
+		s.RemoveLater(CoreResource(resource), namespace)
 	}
 }
 
@@ -63,13 +67,11 @@ func (s *Session) NewNamespace(ctx context.Context, suffix string) (string, erro
 	if err := context.Cause(ctx); err != nil {
 		return "", err
 	}
-	// A create that we walked away from could land after the clean-up has looked, so it gets time to answer.
-	createCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	createCtx, cancel := withGrace(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
 	err := Create(createCtx, s.Client.Core, "namespaces", namespace)
 	if !Refused(err) {
-		s.removeLater(leftover{resource: "namespaces", namespace: name})
+		s.removeLater(leftover{namespace: name})
 	}
 	if err != nil {
 		return "", fmt.Errorf("making namespace %s: %w", name, err)
@@ -77,35 +79,52 @@ func (s *Session) NewNamespace(ctx context.Context, suffix string) (string, erro
 	return name, nil
 }
 
-func (s *Session) removeLater(item leftover) {
-	s.cleanupMu.Lock()
-	defer s.cleanupMu.Unlock()
-	if !slices.Contains(s.leftovers, item) {
-		s.leftovers = append(s.leftovers, item)
+// withGrace gives a create time to answer once ctx has ended. If we walked away, it could land after the clean-up has looked.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
 	}
+}
+
+// Make creates an object of any resource from its JSON, which must carry Labels, and removes it when the run ends.
+// An object of that name that is not the run's own is an error, and is left alone.
+func (s *Session) Make(
+	ctx context.Context, resource manifest.Resource, name types.NamespacedName, body []byte,
+) (*unstructured.Unstructured, error) {
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	api := s.Client.Core
+	made, err := manifest.Reply(resource.Request(api.Post(), name.Namespace).Param("fieldValidation", "Strict").Body(body).Do(ctx))
+	if !Refused(err) {
+		s.RemoveLater(resource, name.Namespace)
+	}
+	// A StatefulSet leaves its claims behind.
+	if err == nil && bytes.Contains(body, []byte(`"volumeClaimTemplates"`)) {
+		s.RemoveLater(CoreResource("persistentvolumeclaims"), name.Namespace)
+	}
+	if !apierrors.IsAlreadyExists(err) {
+		return made, err
+	}
+	// An attempt whose reply was lost may have made it.
+	found, _ := manifest.Reply(resource.Request(api.Get(), name.Namespace).Name(name.Name).Do(ctx))
+	if found == nil || found.GetLabels()[RunLabel] != s.ID {
+		return nil, err
+	}
+	return found, nil
 }
 
 // AllowPods makes a new namespace's default service account. Pods are refused until it exists, and its controller may be behind.
 func (s *Session) AllowPods(ctx context.Context, namespace string) {
-	if !slices.Contains(s.ownNamespaces(), namespace) {
+	if !s.OwnsNamespace(namespace) {
 		return
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: namespace}}
 	if err := Create(ctx, s.Client.Core, "serviceaccounts", account); err != nil {
 		s.Warnf("pods may be refused, as their service account could not be made: %v", err)
 	}
-}
-
-func (s *Session) ownNamespaces() []string {
-	s.cleanupMu.Lock()
-	defer s.cleanupMu.Unlock()
-	var names []string
-	for _, item := range s.leftovers {
-		if item.isNamespace() {
-			names = append(names, item.namespace)
-		}
-	}
-	return names
 }
 
 // Object is an API object with a name.

@@ -154,3 +154,12 @@ func valueAndNote(f result.Figure) string {
 	}
 	return result.FormatValue(*f.Value) + "\t" + strings.Join(notes, "; ")
 }
+
+// FirstLines keeps a message short enough to read.
+func FirstLines(lines []string) string {
+	const most = 10
+	if len(lines) > most {
+		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -11,6 +11,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
@@ -37,6 +38,13 @@ func Allow(resource string, verbs ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: verbs}
 }
 
+// AllowWriting is the rule for a resource whose objects the run makes, follows and removes.
+func AllowWriting(resource schema.GroupResource) rbacv1.PolicyRule {
+	rule := Allow(resource.Resource, "create", "get", "list", "watch", "update", "patch", "delete", "deletecollection")
+	rule.APIGroups = []string{resource.Group}
+	return rule
+}
+
 func (s Suite) access() Access {
 	if s.Access == nil {
 		return Access{}
@@ -59,7 +67,7 @@ func clusterRole(suite Suite, opts options) *rbacv1.ClusterRole {
 		}
 	}
 	for _, resource := range access.Makes {
-		rules = append(rules, Allow(resource, "create", "get", "list", "watch", "update", "patch", "delete", "deletecollection"))
+		rules = append(rules, AllowWriting(schema.GroupResource{Resource: resource}))
 	}
 	return &rbacv1.ClusterRole{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},

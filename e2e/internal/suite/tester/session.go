@@ -45,7 +45,9 @@ type Session struct {
 	track func(*result.Run) string
 
 	cleanupMu sync.Mutex
+	// leftovers are in the order that they were made. toRemove is the same, as a set.
 	leftovers []leftover
+	toRemove  map[leftover]bool
 	cleanups  []func(context.Context) error
 }
 
@@ -89,6 +91,7 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 		suite:    suite,
 		opts:     opts,
 		began:    time.Now(),
+		toRemove: map[leftover]bool{},
 		progress: newProgress(stderr),
 		run:      result.New(suite.Name, parameters(suite)),
 	}

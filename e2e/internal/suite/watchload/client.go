@@ -14,6 +14,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/relay"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const (
@@ -25,6 +26,8 @@ const (
 	clientPoll = 100 * time.Millisecond
 	// quietSpan without a request or an event means that the client has caught up.
 	quietSpan = time.Second
+	// restlessWait lets the last events reach a client that is never quiet.
+	restlessWait = 3 * time.Second
 )
 
 var clientKind = kind{
@@ -41,15 +44,20 @@ type clientScenario struct {
 	unrelatedLoad
 	relay *relay.Relay
 
-	// idle and woken are what passed in the first two phases, and beforeOwn the totals as the third began.
-	idle, woken, beforeOwn relay.Counts
-	wokenSpan              time.Duration
+	// idle and woken are what passed in the first two phases.
+	idle, woken relay.Counts
+	wokenSpan   time.Duration
+	// beforeUnrelated and beforeOwn are the totals as the second and the third began.
+	beforeUnrelated, beforeOwn relay.Counts
+	// restless is true of a client that has been found never to go quiet.
+	restless bool
 }
 
 // populate starts the client first, so that one that cannot work is found before any load.
 func (s *clientScenario) populate(ctx context.Context) error {
 	var err error
-	s.relay, err = relay.Start(s.session.Client.Config, s.unrelatedPrefix())
+	markers := relay.Markers{RunID: s.session.ID, Stem: watcher.NameStem, UnrelatedPrefix: s.unrelatedPrefix()}
+	s.relay, err = relay.Start(s.session.Client.Config, markers)
 	if err != nil {
 		return fmt.Errorf("starting the relay: %w", err)
 	}
@@ -77,18 +85,25 @@ func (s *clientScenario) awaitFirstWatch(ctx context.Context, program *clientPro
 	if s.relay.Counts().Requests == 0 {
 		return program.failure(fmt.Sprintf("the client did not connect in %s (--client-timeout); it must use $KUBECONFIG", s.clientTimeout))
 	}
-	s.session.Warnf("the client opened no watch in %s (--client-timeout), so only its requests can be counted", s.clientTimeout)
+	s.session.Warnf("the client opened no watch in %s (--client-timeout), so only its lists and other requests can be counted", s.clientTimeout)
 	return nil
 }
 
-// awaitQuiet gives a client that is never quiet no longer than patience.
+// awaitQuiet gives a client that is never quiet no longer than patience, and says so.
 func (s *clientScenario) awaitQuiet(ctx context.Context, patience time.Duration) error {
+	if s.restless {
+		return measure.Sleep(ctx, min(patience, restlessWait))
+	}
 	for began := time.Now(); time.Since(began) < patience; {
 		before := s.relay.Counts()
 		if err := measure.Sleep(ctx, quietSpan); err != nil || s.relay.Counts() == before {
 			return err
 		}
 	}
+	s.restless = true
+	busiest := s.relay.Requests()[0]
+	s.session.Warnf("the client never went quiet in %s, so client_requests_caused is rough; its commonest request is %s %s",
+		patience, busiest.Verb, busiest.Resource)
 	return nil
 }
 
@@ -108,12 +123,12 @@ func (s *clientScenario) precede(ctx context.Context) error {
 	s.idle = s.relay.Counts().Since(before)
 
 	s.session.Logf("writing in %s, which is none of the client's business, for %s", s.unrelated.Namespace, s.duration)
-	before = s.relay.Counts()
+	s.beforeUnrelated = s.relay.Counts()
 	began := time.Now()
 	s.writeUnrelated(ctx)
 	err := s.awaitQuiet(ctx, s.drain)
 	s.beforeOwn = s.relay.Counts()
-	s.woken = s.beforeOwn.Since(before)
+	s.woken = s.beforeOwn.Since(s.beforeUnrelated)
 	s.wokenSpan = time.Since(began)
 	return err
 }
@@ -124,9 +139,16 @@ func (s *clientScenario) judge(ctx context.Context, _ outcome) error {
 	}
 	s.judgeUnrelated()
 	watches, unreadable := s.relay.Watches()
-	var uncounted error
-	if unreadable != "" {
+	// A client that polls may come by only after the unrelated writes have ended.
+	loaded := s.relay.Counts().Since(s.beforeUnrelated)
+	var unmeasured, uncounted error
+	switch {
+	case unreadable != "":
 		uncounted = errors.New("the relay cannot read a watch over " + unreadable)
+	case loaded.OwnEvents+loaded.OwnRead+loaded.Unrelated == 0:
+		unmeasured = fmt.Errorf("the client met none of the load: it watched and read none of the run's %s. "+
+			"Name its own resource with --resource or --manifest, and see that its selectors match", s.subject.GroupResource())
+		uncounted = unmeasured
 	}
 	everywhere := 0
 	var lines []string
@@ -137,22 +159,32 @@ func (s *clientScenario) judge(ctx context.Context, _ outcome) error {
 		lines = append(lines, describeWatch(watch))
 		s.session.Logf("the client watches %s", describeWatch(watch))
 	}
+	requests := s.relay.Requests()
+	for _, row := range requests {
+		lines = append(lines, fmt.Sprintf("%s %s: %s", row.Verb, row.Resource, english.Count(int(row.Count), "request")))
+		s.session.Logf("the client sent %s", lines[len(lines)-1])
+	}
 	own := s.relay.Counts().Since(s.beforeOwn)
 	anyway := float64(s.idle.Requests) * s.wokenSpan.Seconds() / s.idleSpan().Seconds()
 	caused := max(0, math.Round(float64(s.woken.Requests)-anyway))
 	costs := []result.Figure{
-		result.MeasuredUnless(uncounted, "client_events_unrelated", "", result.Higher, float64(s.woken.MarkedEvents)),
-		result.MeasuredUnless(uncounted, "client_bytes_unrelated", "", result.Higher, float64(s.woken.MarkedBytes)),
-		result.Measured("client_requests_caused", "", result.Higher, caused),
+		result.MeasuredUnless(uncounted, "client_events_unrelated", "", result.Higher, float64(loaded.Unrelated)),
+		result.MeasuredUnless(uncounted, "client_bytes_unrelated", "", result.Higher, float64(loaded.UnrelatedBytes)),
+		result.MeasuredUnless(unmeasured, "client_requests_caused", "", result.Higher, caused),
 	}
 	s.session.Record(func(out *result.Run) {
 		out.ClientWatches = watches
-		out.Check(clientCase, nil,
+		out.ClientRequests = requests
+		out.Check(clientCase, unmeasured,
 			count("client_watches", result.Higher, len(watches)),
 			count("client_watches_cluster_wide", result.Higher, everywhere),
 			count("client_requests_idle", result.Higher, s.idle.Requests),
-			result.MeasuredUnless(uncounted, "client_events_own", "", result.Neither, float64(own.Events-own.MarkedEvents)))
-		out.SetCase(result.Case{Name: clientCase, Output: strings.Join(lines, "\n")})
+			result.MeasuredUnless(uncounted, "client_events_own", "", result.Neither, float64(own.OwnEvents)))
+		measured := result.Case{Name: clientCase, Output: strings.Join(lines, "\n")}
+		if unmeasured != nil {
+			measured.Failure = unmeasured.Error()
+		}
+		out.SetCase(measured)
 		if slices.ContainsFunc(costs, func(f result.Figure) bool { return s.session.Limits(f.Name) }) {
 			out.SetFigures(costs...)
 		} else {

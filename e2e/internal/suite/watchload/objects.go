@@ -10,9 +10,9 @@ import (
 
 const (
 	payloadKey = "payload"
-	// A ConfigMap or a Secret holds at most 1 MiB. A pod's payload is an annotation, and those hold 256 KiB in all.
+	// A ConfigMap or a Secret holds at most 1 MiB. Any other object's payload is an annotation, and those hold 256 KiB in all.
 	largestPayload    = 1<<20 - len(payloadKey)
-	largestPodPayload = 255 << 10
+	largestAnnotation = 255 << 10
 )
 
 // newObject makes an object of the resource that carries the payload.

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/worker"
@@ -38,8 +40,14 @@ type options struct {
 	flags *pflag.FlagSet
 	// kind is set by validate.
 	kind kind
+	// templates, the resources that they hold, and the size of the object to write are set by validate, if there are manifests.
+	templates    *manifest.Templates
+	written      []schema.GroupResource
+	manifestSize int
 
 	scenario, resource              string
+	manifests                       manifest.Files
+	variables                       manifest.Variables
 	watchers, objects               int
 	objectSize, connections         int
 	rate                            float64
@@ -66,12 +74,14 @@ func newOptions() *options {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
 	o := &options{flags: f}
 	f.StringVar(&o.scenario, "scenario", byName, "one of "+strings.Join(scenarioNames(""), ", "))
-	f.StringVar(&o.resource, "resource", watcher.ConfigMaps, "what to write and watch: "+strings.Join(watcher.Resources, ", "))
+	f.StringVar(&o.resource, "resource", watcher.ConfigMaps, "what to write and watch: any namespaced resource, named as for kubectl")
+	f.Var(&o.manifests, "manifest", "write copies of the object in this `FILE`, a Go template; its definition may come first; repeatable")
+	f.Var(&o.variables, "set", "give the templates a variable, as `NAME=VALUE`; repeatable")
 	f.IntVar(&o.watchers, "watchers", 1000, "how many watchers; 10 in cluster-wide, scoped and client")
 	f.IntVar(&o.objects, "objects", 100, "how many objects are written in turn; 2000 in list")
 	f.Float64Var(&o.rate, "rate", 50, "writes a second, over all the objects; 10 in cluster-wide, scoped and client")
 	f.DurationVar(&o.duration, "duration", 30*time.Second, "how long to write for")
-	f.IntVar(&o.objectSize, "object-size", 1024, "bytes of data in each object")
+	f.IntVar(&o.objectSize, "object-size", 1024, "bytes of data in each object; 0 with --manifest")
 	f.IntVar(&o.connections, "connections", 0, "how many connections the watchers share (default one for every 50)")
 	f.DurationVar(&o.drain, "drain", 10*time.Second, "how long after the last write an event may come before it counts as missed")
 	f.DurationVar(&o.requestTimeout, "request-timeout", 30*time.Second, "how long the server may take over a write; 3s in outage")
@@ -97,7 +107,7 @@ func newOptions() *options {
 	f.StringVar(&o.workerImage, "worker-image", "",
 		"an image whose entrypoint is this program (default $"+contract.WatchLoadImageVariable+")")
 	f.DurationVar(&o.workerTimeout, "worker-timeout", 2*time.Minute, "how long a worker may take to start or to answer")
-	tester.RecordOnlyIfGiven(f, "resource", "unrelated-namespace", "client-command", "client-timeout", "retry-early")
+	tester.RecordOnlyIfGiven(f, "resource", "manifest", "set", "unrelated-namespace", "client-command", "client-timeout", "retry-early")
 	return o
 }
 
@@ -109,6 +119,9 @@ func (o *options) applyDefaults() error {
 		if err := o.flags.Lookup(name).Value.Set(value); err != nil {
 			return err
 		}
+	}
+	if len(o.manifests) > 0 && !o.flags.Changed("object-size") {
+		o.objectSize = 0
 	}
 	if o.kind.reads("outage-duration") && !o.flags.Changed("outage-duration") {
 		o.outageDuration = o.duration / 3
@@ -143,6 +156,9 @@ func (o *options) readEnvironment() error {
 func (o *options) needs() suite.Needs {
 	needs := suite.Needs{Etcd: o.kind.stopsEtcd, PlaceBound: []string{"worker-image", "etcd-stop-command", "etcd-start-command"}}
 	needs.Smaller = o.smaller()
+	if len(o.manifests) > 0 {
+		needs.Files = map[string][]string{"manifest": o.manifests}
+	}
 	if o.workers > 0 {
 		needs.Node = true
 		needs.Images = []suite.Image{suite.WatchLoadImage}
@@ -185,9 +201,16 @@ func (o *options) smaller() []string {
 }
 
 func (o *options) access() tester.Access {
-	access := tester.Access{Makes: []string{o.resource}, NewNamespace: o.kind.reads("unrelated-namespace") && o.unrelatedNamespace == ""}
+	access := tester.Access{NewNamespace: o.kind.reads("unrelated-namespace") && o.unrelatedNamespace == ""}
+	if o.isBuiltIn() {
+		access.Makes = []string{o.resource}
+	} else {
+		for _, resource := range o.writtenResources() {
+			access.Rules = append(access.Rules, tester.AllowWriting(resource))
+		}
+	}
 	if o.workers > 0 {
-		access.Rules = worker.Rights()
+		access.Rules = append(access.Rules, worker.Rights()...)
 	}
 	return access
 }

@@ -106,7 +106,10 @@ func (s *outageScenario) createWitnesses(ctx, witnessing context.Context) {
 	for n := 0; measure.Sleep(witnessing, witnessEvery) == nil; n++ {
 		sent := time.Now()
 		meta := s.writer.meta(s.writer.Prefix+"witness-"+strconv.Itoa(n), witnessLabel, "")
-		_, err := s.writer.send(ctx, s.writer.client.Post().Body(newObject(s.resource, meta, "")))
+		request, err := s.writer.post(meta)
+		if err == nil {
+			_, err = s.writer.send(ctx, request)
+		}
 		if err == nil {
 			s.mu.Lock()
 			s.witnesses = append(s.witnesses, witness{meta.Name, sent, time.Now()})
@@ -172,7 +175,7 @@ func (s *outageScenario) lostWitnesses(ctx context.Context) (int, error) {
 	reads.SetLimit(witnessReads)
 	for _, w := range s.witnesses {
 		reads.Go(func() error {
-			err := s.writer.client.Get().Namespace(s.writer.Namespace).Resource(s.resource).Name(w.name).Do(ctx).Error()
+			err := s.writer.Aim(s.writer.client.Get()).Name(w.name).Do(ctx).Error()
 			if apierrors.IsNotFound(err) {
 				lost.Add(1)
 				return nil

@@ -42,8 +42,9 @@ type run struct {
 	// pool makes the clients that write and list.
 	pool *link.Pool
 	// abort breaks the run off.
-	abort  context.CancelCauseFunc
-	writer *writer
+	abort   context.CancelCauseFunc
+	subject subject
+	writer  *writer
 	// firstScrape picks the API server that all readings are of.
 	firstScrape *measure.Metrics
 	groups      []*watcher.Group
@@ -82,7 +83,11 @@ func (r *run) perform(ctx context.Context, s scenario) error {
 	if err != nil {
 		return err
 	}
-	place := watcher.Place{Resource: r.resource, Namespace: namespace, Prefix: r.session.Name("")}
+	r.subject, err = r.findSubject(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	place := watcher.Place{Resource: r.subject.GroupVersionResource, Namespace: namespace, Prefix: r.session.Name("")}
 	if r.session.GivenNamespace() != "" {
 		place.Selector = r.session.Selector()
 	}
@@ -90,7 +95,7 @@ func (r *run) perform(ctx context.Context, s scenario) error {
 	if err != nil {
 		return err
 	}
-	r.session.Logf("%s: creating %d %s in %s", r.scenario, r.objects, r.resource, namespace)
+	r.session.Logf("%s: creating %d %s in %s", r.scenario, r.objects, r.subject.GroupResource(), namespace)
 	if err := s.populate(ctx); err != nil {
 		return err
 	}
@@ -208,7 +213,7 @@ func (r *run) watch(ctx context.Context, target watcher.Target) (watchers, error
 	deadline, _ := ctx.Deadline()
 	plan := worker.Plan{
 		Namespace: target.Namespace,
-		Resource:  r.resource,
+		Resource:  r.subject.GroupResource(),
 		Image:     r.workerImage,
 		Workers:   r.workers,
 		Patience:  r.workerTimeout,

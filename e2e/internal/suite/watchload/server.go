@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
@@ -53,10 +55,10 @@ func (s reading) memory(name string) result.Figure {
 }
 
 // watchCache is 1 if the server keeps the resource in its watch cache, and 0 if not.
-func (s reading) watchCache(resource string) result.Figure {
+func (s reading) watchCache(resource schema.GroupResource) result.Figure {
 	isOurs := func(label string) bool {
 		// Kubernetes 1.25 gives the Go type: *core.ConfigMap.
-		return label == resource || strings.EqualFold(label+"s", "*core."+resource)
+		return label == resource.Resource || label == resource.String() || strings.EqualFold(label+"s", "*core."+resource.Resource)
 	}
 	var on float64
 	if s.err == nil && slices.ContainsFunc(s.metrics.LabelValues(cacheMetric, "resource"), isOurs) {
@@ -90,7 +92,7 @@ func (r *run) judgeServer(ctx context.Context, before, after reading) {
 		result.MeasuredUnless(err, "apiserver_cpu_seconds", "s", result.Higher, seconds),
 		result.MeasuredUnless(err, "apiserver_cpu_cores", "cores", result.Higher, cores),
 		after.memory("apiserver_memory_mib"),
-		after.watchCache(r.resource),
+		after.watchCache(r.subject.GroupResource()),
 		result.MeasuredUnless(queuedErr, tester.QueuedFigure, "s", result.Higher, queued),
 		result.MeasuredUnless(countErr, "apiservers", "", result.Neither, float64(servers)),
 	}

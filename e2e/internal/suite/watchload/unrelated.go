@@ -28,7 +28,7 @@ func (u *unrelatedLoad) populate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	place := watcher.Place{Resource: u.resource, Namespace: namespace, Prefix: u.unrelatedPrefix()}
+	place := watcher.Place{Resource: u.subject.GroupVersionResource, Namespace: namespace, Prefix: u.unrelatedPrefix()}
 	u.unrelated, err = u.newWriter(ctx, place, u.unrelatedObjects)
 	if err != nil {
 		return err

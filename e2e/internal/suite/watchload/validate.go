@@ -28,7 +28,7 @@ func (o *options) validate(timeout time.Duration) error {
 		return fmt.Errorf("--scenario must be one of %s, not %q", strings.Join(scenarioNames(""), ", "), o.scenario)
 	}
 	o.kind = kinds[i]
-	if err := o.applyDefaults(); err != nil {
+	if err := errors.Join(o.applyDefaults(), o.readManifests()); err != nil {
 		return err
 	}
 	p := o.checkEach()
@@ -50,10 +50,10 @@ func (o *options) checkEach() problems {
 	}
 	count("watchers", o.watchers, 1, maxCount)
 	count("objects", o.objects, 1, maxCount)
-	p.unless(slices.Contains(watcher.Resources, o.resource),
-		"--resource must be one of %s, not %q", strings.Join(watcher.Resources, ", "), o.resource)
-	if o.resource == watcher.Pods {
-		count("object-size", o.objectSize, 0, largestPodPayload)
+	p.unless(len(validation.IsDNS1123Subdomain(strings.ToLower(o.resource))) == 0,
+		"--resource must name one resource, such as leases or widgets.example.com, not %q", o.resource)
+	if !o.isBuiltIn() || o.resource == watcher.Pods {
+		count("object-size", o.objectSize, 0, largestAnnotation)
 	} else {
 		count("object-size", o.objectSize, 0, largestPayload)
 	}
@@ -130,7 +130,7 @@ func (o *options) checkSize() problems {
 	p.unless(watchers <= largeCount, "%d watchers (over %d) %s", watchers, largeCount, advice)
 	p.unless(objects <= largeCount, "%d objects (over %d) %s", objects, largeCount, advice)
 	p.unless(writes+lists <= largeRate, "%.0f requests a second (over %d) %s", writes+lists, largeRate, advice)
-	stored := float64(o.objectSize) * (float64(objects) + writes*min(o.duration, historyKept).Seconds())
+	stored := float64(o.objectSize+o.manifestSize) * (float64(objects) + writes*min(o.duration, historyKept).Seconds())
 	p.unless(stored <= largeBytes,
 		"%.2f GB stored (over 1 GB, counting the writes that etcd keeps until it compacts) %s", stored/1e9, advice)
 	return p

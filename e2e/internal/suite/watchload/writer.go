@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/rest"
@@ -37,8 +38,11 @@ const (
 // writer changes the objects of one namespace in turn, and remembers which writes the server acknowledged.
 type writer struct {
 	watcher.Place
-	client rest.Interface
-	labels map[string]string
+	session *tester.Session
+	subject subject
+	builtIn bool
+	client  rest.Interface
+	labels  map[string]string
 	// retryEarly makes it the faulty client of --retry-early.
 	retryEarly bool
 	objects    int
@@ -61,7 +65,7 @@ type writer struct {
 }
 
 func (r *run) newWriter(ctx context.Context, place watcher.Place, objects int) (*writer, error) {
-	if place.Resource == watcher.Pods {
+	if place.Resource.Resource == watcher.Pods {
 		r.session.AllowPods(ctx, place.Namespace)
 	}
 	client, err := r.pool.Client()
@@ -71,6 +75,9 @@ func (r *run) newWriter(ctx context.Context, place watcher.Place, objects int) (
 	return &writer{
 		client:     client.RESTClient(),
 		Place:      place,
+		session:    r.session,
+		subject:    r.subject,
+		builtIn:    r.isBuiltIn(),
 		labels:     r.session.Labels(),
 		retryEarly: r.retryEarly,
 		objects:    objects,
@@ -88,14 +95,35 @@ func (w *writer) create(ctx context.Context, first, end int) error {
 	creates.SetLimit(creating)
 	for object := first; object < end && ctx.Err() == nil; object++ {
 		creates.Go(func() error {
-			body := w.object(uint64(object))
-			if err := tester.Create(ctx, w.client, w.Resource, body); err != nil {
-				return fmt.Errorf("creating %s/%s in %s: %w", w.Resource, body.GetName(), w.Namespace, err)
+			meta, payload := w.content(uint64(object))
+			if err := w.createOne(ctx, object, meta, payload); err != nil {
+				return fmt.Errorf("creating %s/%s in %s: %w", w.Resource.Resource, meta.Name, w.Namespace, err)
 			}
 			return nil
 		})
 	}
 	return creates.Wait()
+}
+
+func (w *writer) createOne(ctx context.Context, index int, meta metav1.ObjectMeta, payload string) error {
+	if w.builtIn {
+		return tester.Create(ctx, w.client, w.Resource.Resource, newObject(w.Resource.Resource, meta, payload))
+	}
+	body, err := w.subject.body(index, meta, payload)
+	if err != nil {
+		return err
+	}
+	_, err = w.session.Make(ctx, w.subject.Resource, types.NamespacedName{Namespace: meta.Namespace, Name: meta.Name}, body)
+	return err
+}
+
+// post is the request that creates one more object.
+func (w *writer) post(meta metav1.ObjectMeta) (*rest.Request, error) {
+	if w.builtIn {
+		return w.client.Post().Body(newObject(w.Resource.Resource, meta, "")), nil
+	}
+	body, err := w.subject.body(0, meta, "")
+	return w.client.Post().SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body), err
 }
 
 func (w *writer) stamp(write uint64) string {
@@ -106,21 +134,23 @@ func (w *writer) meta(name, label, value string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels.Merge(w.labels, labels.Set{label: value})}
 }
 
-// object is what a write sends, stamped with this moment.
-func (w *writer) object(write uint64) tester.Object {
+// content is what a write sends, stamped with this moment.
+func (w *writer) content(write uint64) (meta metav1.ObjectMeta, payload string) {
 	index := int(write % uint64(w.objects))
 	name := w.ObjectName(index)
-	meta := w.meta(name, watcher.NameLabel, name)
+	meta = w.meta(name, watcher.NameLabel, name)
 	meta.Annotations = map[string]string{ledger.Annotation: w.stamp(write)}
 	start := index * w.size % payloadSpread
-	return newObject(w.Resource, meta, w.text[start:start+w.size])
+	return meta, w.text[start : start+w.size]
 }
 
-// change is the request for a write. A pod is patched, since admission fills in parts of it that an update may not drop.
+// change is the request for a write. All but a ConfigMap and a Secret are patched:
+// admission fills in parts that an update may not drop, and a custom resource takes no update without a version.
 func (w *writer) change(write uint64) *rest.Request {
 	name := w.ObjectName(int(write % uint64(w.objects)))
-	if w.Resource != watcher.Pods {
-		return w.client.Put().Name(name).Body(w.object(write))
+	if w.builtIn && w.Resource.Resource != watcher.Pods {
+		meta, payload := w.content(write)
+		return w.client.Put().Name(name).Body(newObject(w.Resource.Resource, meta, payload))
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, ledger.Annotation, w.stamp(write))
 	return w.client.Patch(types.MergePatchType).Name(name).Body(patch)
@@ -138,7 +168,7 @@ func (w *writer) update(ctx context.Context, n int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err != nil {
-		err = fmt.Errorf("writing %s/%s in %s: %w", w.Resource, w.ObjectName(n%w.objects), w.Namespace, err)
+		err = fmt.Errorf("writing %s/%s in %s: %w", w.Resource.Resource, w.ObjectName(n%w.objects), w.Namespace, err)
 		w.failed++
 		if w.firstFailure == nil {
 			w.firstFailure = err
@@ -160,7 +190,7 @@ func (w *writer) update(ctx context.Context, n int) error {
 func (w *writer) send(ctx context.Context, request *rest.Request) (uint64, error) {
 	ctx, cancel := context.WithTimeout(link.AsCaller(retry.AsLoad(ctx)), w.timeout+retryGrace)
 	defer cancel()
-	request.Namespace(w.Namespace).Resource(w.Resource).Param("timeout", w.timeout.String())
+	w.Aim(request).Param("timeout", w.timeout.String())
 	if w.retryEarly {
 		request.MaxRetries(0)
 	}
@@ -168,15 +198,12 @@ func (w *writer) send(ctx context.Context, request *rest.Request) (uint64, error
 	for w.retryEarly && askedToWait(reply.Error()) && measure.Sleep(ctx, earlyRetry) == nil {
 		reply = request.Do(ctx)
 	}
-	stored, err := reply.Get()
+	body, err := reply.Raw()
 	if err != nil {
-		return 0, err
+		return 0, reply.Error()
 	}
-	meta, ok := stored.(metav1.Object)
-	if !ok {
-		return 0, fmt.Errorf("the server answered a write with a %T", stored)
-	}
-	return wire.ParseVersion(meta.GetResourceVersion())
+	stored, err := wire.ReadObject(body)
+	return stored.Version, err
 }
 
 func askedToWait(err error) bool {
@@ -205,7 +232,7 @@ func (w *writer) takeStock(ctx context.Context) (stock, error) {
 		}
 	})
 	if err != nil {
-		return stock{}, fmt.Errorf("listing the %s of %s: %w", w.Resource, w.Namespace, err)
+		return stock{}, fmt.Errorf("listing the %s of %s: %w", w.Resource.Resource, w.Namespace, err)
 	}
 	s.owed.FinalVersion = page.Version
 	return s, nil

@@ -312,6 +312,8 @@ testers:
       expect-packed: bool
       hold: duration
       image: string
+      iterations: int
+      manifest: array
       memory-request: string
       namespaces: int
       node-selector: string
@@ -325,10 +327,11 @@ testers:
       scheduling-limit: duration
       service-links: bool
       services: int
+      set: array
       startup-limit: duration
       workload: string
     values:
-      workload: [pause, heavy, configmap, burst, template]
+      workload: [pause, heavy, configmap, burst, manifest, template]
     defaults: {workload: pause, timeout: 30m}
     rules:
       - {unless: {workload: burst}, ignores: [pods, expect-packed]}
@@ -336,6 +339,9 @@ testers:
       - {unless: {workload: configmap}, ignores: [configmaps-per-pod, configmap-gets-limit]}
       - {when: {pods: "*"}, ignores: [pods-per-node]}
       - {when: {workload: template}, needs: [pod-template]}
+      - {when: {workload: manifest}, needs: [manifest]}
+      - {when: {manifest: "*"}, ignores: [pods-per-node, cpu-request, memory-request, probe-period]}
+      - {unless: {manifest: "*"}, ignores: [iterations, set]}
       - {when: {grant: "*"}, needs: [as]}
 
   watch-load:
@@ -351,6 +357,7 @@ testers:
       etcd-start-command: string
       etcd-stop-command: string
       list-rate: float
+      manifest: array
       object-size: int
       objects: int
       outage-duration: duration
@@ -361,6 +368,7 @@ testers:
       resource: string
       retry-early: bool
       scenario: string
+      set: array
       slow-watchers: int
       unrelated-namespace: string
       unrelated-objects: int
@@ -371,7 +379,6 @@ testers:
       workers: int
     values:
       scenario: [by-name, by-label, cluster-wide, scoped, slow-watcher, list, outage, client]
-      resource: [configmaps, secrets, pods]
     defaults: {scenario: by-name, timeout: 15m}
     expands: [etcd-stop-command, etcd-start-command, client-command]
     rules:

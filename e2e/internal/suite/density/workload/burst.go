@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
 const packingCase = "Packing"
@@ -34,7 +36,7 @@ func (b *burst) Traits() Traits {
 	if b.expectPacked {
 		gate = append(gate, "nodes_used")
 	}
-	return Traits{Name: "burst", Image: pauseImage, Free: true, Gate: gate}
+	return Traits{Name: "burst", Image: pauseImage, Free: true, NeedsNoKubelet: true, Gate: gate}
 }
 
 func (b *burst) Validate(s *Settings, flags *Flags) {
@@ -77,6 +79,9 @@ func pack(nodes []Node, landed map[string]int) packing {
 func (p packing) allowed() int { return max(p.fewest, min(p.used, p.full+1)) }
 
 func (b *burst) Hold(_ context.Context, run *Run) error {
+	if run.Nodes[0].Name == "" {
+		return b.judgeUnseen(run)
+	}
 	landed := map[string]int{}
 	for _, pod := range run.Placed() {
 		landed[pod.Node]++
@@ -98,11 +103,21 @@ func (b *burst) Hold(_ context.Context, run *Run) error {
 	}
 	if used.Breach() != nil {
 		c.Failure = fmt.Sprintf("%s put %d pods on %d nodes, where %d would do:\n%s\n%s",
-			run.Settings.SchedulerName, run.Total, p.used, p.fewest, FirstLines(places), packingAdvice)
+			run.Settings.SchedulerName, run.Total, p.used, p.fewest, tester.FirstLines(places), packingAdvice)
 	}
 	run.Session.Record(func(out *result.Run) {
 		out.Check(packingCase, nil, used, result.Measured("nodes_needed", "", result.Neither, float64(p.fewest)))
 		out.SetCase(c)
 	})
+	return nil
+}
+
+// judgeUnseen is for a user who may not list the nodes.
+func (b *burst) judgeUnseen(run *Run) error {
+	const reason = "the nodes cannot be listed, so how few would do is not known"
+	if b.expectPacked {
+		return errors.New("--expect-packed: " + reason)
+	}
+	run.Session.Record(func(out *result.Run) { out.Skip(packingCase, reason) })
 	return nil
 }

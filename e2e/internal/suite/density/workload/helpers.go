@@ -56,12 +56,3 @@ func InParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 	}
 	return err
 }
-
-// FirstLines keeps a message short enough to read.
-func FirstLines(lines []string) string {
-	const most = 10
-	if len(lines) > most {
-		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
-	}
-	return strings.Join(lines, "\n")
-}

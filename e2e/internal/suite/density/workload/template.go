@@ -2,17 +2,17 @@ package workload
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/objects"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/podspec"
 )
 
-// template is copies of the user's own pod.
+// template is the manifest of one Pod, which the tester names and deals out over the nodes as it does its own.
 type template struct {
 	plain
 	file string
@@ -29,15 +29,12 @@ func (t *template) Traits() Traits {
 		ChosenBy: "pod-template",
 		Image:    pauseImage,
 		Hold:     time.Minute,
-		Gate:     slices.Concat(startupFigures, nodeFigures, []string{"ready_p99_ms", PodCPUFigure}),
-		Files:    map[string]string{"pod-template": t.file},
+		Gate:     ownPodFigures,
+		Files:    map[string][]string{"pod-template": {t.file}},
 	}
 }
 
 func (t *template) Validate(s *Settings, flags *Flags) {
-	for _, name := range []string{"cpu-request", "memory-request", "probe-period"} {
-		flags.Require(!flags.Changed(name), name, "does nothing with --pod-template: set it in the template")
-	}
 	if t.file == "" {
 		flags.Require(false, "workload", "needs --pod-template=FILE")
 		return
@@ -48,20 +45,9 @@ func (t *template) Validate(s *Settings, flags *Flags) {
 		flags.problems = append(flags.problems, err)
 		return
 	}
-	spec := &t.pod.Spec
-	s.Requests = corev1.ResourceList{
-		corev1.ResourceCPU:    podspec.Request(spec, corev1.ResourceCPU),
-		corev1.ResourceMemory: podspec.Request(spec, corev1.ResourceMemory),
-	}
-	flags.Require(!labels.Conflicts(s.NodeLabels, spec.NodeSelector), "node-selector",
-		"no node can match both this and the template's nodeSelector")
-	s.NodeLabels = labels.Merge(s.NodeLabels, spec.NodeSelector)
-	s.Tolerations = spec.Tolerations
-	if !flags.Changed("scheduler-name") {
-		s.SchedulerName = cmp.Or(spec.SchedulerName, s.SchedulerName)
-	}
+	adoptSpecs(s, flags, "pod-template", objects.PodSpec{PodSpec: t.pod.Spec, Lasting: 1})
 	if flags.Changed("service-links") {
-		spec.EnableServiceLinks = nil
+		t.pod.Spec.EnableServiceLinks = nil
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/density/objects"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 )
 
@@ -21,6 +22,7 @@ func All() []Workload {
 		&heavy{},
 		&configMap{},
 		&burst{},
+		&manifests{},
 		&template{},
 	}
 }
@@ -53,15 +55,19 @@ type Traits struct {
 	Hold, ShortestHold time.Duration
 	// Paired pods come in twos, which share a node and a namespace.
 	Paired bool
-	// Free pods are sent all at once, and go wherever the scheduler puts them. They need no kubelet.
+	// Free pods go wherever the scheduler puts them.
 	Free bool
+	// NeedsNoKubelet is true if fake nodes will do.
+	NeedsNoKubelet bool
 	// Gate names the figures that the workload is about. Only those can fail a comparison.
 	Gate []string
 	// Makes names the resources, other than pods, that it creates. Rules are any other rights that it needs.
 	Makes []string
 	Rules []rbacv1.PolicyRule
 	// Files are its input files, by flag.
-	Files map[string]string
+	Files map[string][]string
+	// Objects is set if the run makes the user's objects, and measures the pods that those own. Prepare and Shape are then not called.
+	Objects *objects.Survey
 }
 
 // Image is what a workload's pods run, unless --image says otherwise.

@@ -7,19 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/watchload/watcher"
 )
 
@@ -27,7 +26,7 @@ import (
 const Command = "controller"
 
 // ErrUsage marks arguments that were not accepted.
-var ErrUsage = errors.New("usage: controller [--all-namespaces] [--resource=" + strings.Join(watcher.Resources, "|") + "]")
+var ErrUsage = errors.New("usage: controller [--all-namespaces] [--resource=RESOURCE]")
 
 // Run reconciles the objects of the kubeconfig's namespace until ctx ends.
 func Run(ctx context.Context, args []string, log io.Writer) error {
@@ -35,10 +34,10 @@ func Run(ctx context.Context, args []string, log io.Writer) error {
 	flags.SetOutput(io.Discard)
 	everywhere := flags.Bool("all-namespaces", false, "")
 	resource := flags.String("resource", watcher.ConfigMaps, "")
-	if err := flags.Parse(args); err != nil || flags.NArg() > 0 || !slices.Contains(watcher.Resources, *resource) {
+	if err := flags.Parse(args); err != nil || flags.NArg() > 0 {
 		return errors.Join(err, ErrUsage)
 	}
-	client, namespace, err := connect()
+	objects, namespace, err := connect(ctx, *resource)
 	if err != nil {
 		return err
 	}
@@ -54,8 +53,8 @@ func Run(ctx context.Context, args []string, log io.Writer) error {
 		}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client, *resource, namespace, fields.Everything()),
-		ObjectType:    watcher.Example(*resource),
+		ListerWatcher: watcher.ListWatch(objects.Namespace(namespace), ""),
+		ObjectType:    &unstructured.Unstructured{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }},
 	})
 	go informer.RunWithContext(watcher.ErrorsOnly(ctx))
@@ -65,7 +64,7 @@ func Run(ctx context.Context, args []string, log io.Writer) error {
 		if stopped || ctx.Err() != nil {
 			return nil
 		}
-		err := client.Get().Namespace(name.Namespace).Resource(*resource).Name(name.Name).Do(ctx).Error()
+		_, err := objects.Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err == nil || apierrors.IsNotFound(err) {
 			queue.Forget(name)
 		} else {
@@ -77,7 +76,7 @@ func Run(ctx context.Context, args []string, log io.Writer) error {
 }
 
 // connect uses a kubeconfig alone, and never a pod's own service account.
-func connect() (client rest.Interface, namespace string, err error) {
+func connect(ctx context.Context, resource string) (objects dynamic.NamespaceableResourceInterface, namespace string, err error) {
 	file, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
 	if err != nil {
 		return nil, "", err
@@ -91,11 +90,17 @@ func connect() (client rest.Interface, namespace string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	// One worker makes one request at a time, which is limit enough.
-	config.QPS = -1
-	core, err := corev1client.NewForConfig(config)
+	api, err := tester.NewClient(config)
 	if err != nil {
 		return nil, "", err
 	}
-	return core.RESTClient(), namespace, nil
+	found, err := manifest.NewCatalog(api.Core).Named(ctx, resource)
+	if err != nil {
+		return nil, "", err
+	}
+	client, err := dynamic.NewForConfigAndClient(api.Config, api.HTTP)
+	if err != nil {
+		return nil, "", err
+	}
+	return client.Resource(found.GroupVersionResource), namespace, nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -51,11 +52,11 @@ type Pool struct {
 	transports []*http.Transport
 }
 
-// NewPool makes clients that speak protobuf alone and have no rate limiter.
+// NewPool makes clients that speak protobuf where the resource has it, and have no rate limiter.
 func NewPool(config *rest.Config) *Pool {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	config.QPS = -1
 	config.RateLimiter = nil
 	config.Timeout = 0
@@ -73,7 +74,24 @@ func (p *Pool) NarrowClient() (corev1client.CoreV1Interface, error) {
 	return p.client(16 << 10)
 }
 
+// Dynamic is Client for informers of any resource. It speaks JSON.
+func (p *Pool) Dynamic() (dynamic.Interface, error) {
+	connection, err := p.connect(0)
+	if err != nil {
+		return nil, err
+	}
+	return dynamic.NewForConfigAndClient(p.config, connection)
+}
+
 func (p *Pool) client(streamBuffer int) (corev1client.CoreV1Interface, error) {
+	connection, err := p.connect(streamBuffer)
+	if err != nil {
+		return nil, err
+	}
+	return corev1client.NewForConfigAndClient(p.config, connection)
+}
+
+func (p *Pool) connect(streamBuffer int) (*http.Client, error) {
 	tlsConfig, err := rest.TLSConfigFor(p.config)
 	if err != nil {
 		return nil, err
@@ -98,7 +116,7 @@ func (p *Pool) client(streamBuffer int) (corev1client.CoreV1Interface, error) {
 	if err != nil {
 		return nil, err
 	}
-	return corev1client.NewForConfigAndClient(p.config, &http.Client{Transport: retry.Transport{Next: authenticated}})
+	return &http.Client{Transport: retry.Transport{Next: authenticated}}, nil
 }
 
 // Traffic returns the totals so far.

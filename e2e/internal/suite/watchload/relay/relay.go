@@ -25,38 +25,45 @@ import (
 // Counts is what has passed so far.
 type Counts struct {
 	Requests int64
-	// Events counts those of all watches, but for bookmarks. Marked ones hold the relay's marker.
-	Events, MarkedEvents, MarkedBytes int64
+	// Events counts those of all watches, but for bookmarks.
+	Events int64
+	// OwnEvents are those about the objects that are the client's business. OwnRead counts such objects in lists and gets.
+	OwnEvents, OwnRead int64
+	// Unrelated counts the run's other objects, in events and in lists. UnrelatedBytes is the size of those events and lists.
+	Unrelated, UnrelatedBytes int64
 }
 
 // Since gives what has passed after an earlier count.
 func (c Counts) Since(earlier Counts) Counts {
 	return Counts{
-		Requests:     c.Requests - earlier.Requests,
-		Events:       c.Events - earlier.Events,
-		MarkedEvents: c.MarkedEvents - earlier.MarkedEvents,
-		MarkedBytes:  c.MarkedBytes - earlier.MarkedBytes,
+		Requests:       c.Requests - earlier.Requests,
+		Events:         c.Events - earlier.Events,
+		OwnEvents:      c.OwnEvents - earlier.OwnEvents,
+		OwnRead:        c.OwnRead - earlier.OwnRead,
+		Unrelated:      c.Unrelated - earlier.Unrelated,
+		UnrelatedBytes: c.UnrelatedBytes - earlier.UnrelatedBytes,
 	}
 }
 
 // Relay listens on loopback. It lends the tester's credentials, so it serves only callers with the token of its kubeconfig.
 type Relay struct {
-	marker    []byte
+	markers   Markers
 	token     string
 	authority []byte
 	address   string
 	server    *http.Server
 	proxy     *httputil.ReverseProxy
 
-	mu      sync.Mutex
-	counts  Counts
-	watches []result.ClientWatch
+	mu       sync.Mutex
+	counts   Counts
+	requests map[requestKind]int64
+	watches  []result.ClientWatch
 	// unreadable names the format of a watch whose events could not be counted.
 	unreadable string
 }
 
-// Start relays to the server of config. Events about objects with the marker in their names are counted apart.
-func Start(config *rest.Config, marker string) (*Relay, error) {
+// Start relays to the server of config.
+func Start(config *rest.Config, markers Markers) (*Relay, error) {
 	config = rest.CopyConfig(config)
 	config.DisableCompression = true
 	upstream, _, err := rest.DefaultServerUrlFor(config)
@@ -81,7 +88,8 @@ func Start(config *rest.Config, marker string) (*Relay, error) {
 		return nil, err
 	}
 
-	r := &Relay{marker: []byte(marker), token: rand.Text(), authority: certificate, address: listener.Addr().String()}
+	r := &Relay{markers: markers, token: rand.Text(), authority: certificate, address: listener.Addr().String()}
+	r.requests = map[requestKind]int64{}
 	quiet := log.New(io.Discard, "", 0)
 	r.proxy = &httputil.ReverseProxy{
 		Rewrite: func(request *httputil.ProxyRequest) {
@@ -123,15 +131,19 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "use the token in $KUBECONFIG", http.StatusUnauthorized)
 		return
 	}
+	asked := readAddress(request.URL)
 	r.mu.Lock()
 	r.counts.Requests++
+	r.requests[asked.kind(request.Method)]++
 	r.mu.Unlock()
 	proxy := *r.proxy
-	if watch, ok := describeWatch(request.URL); ok {
-		proxy.ModifyResponse = func(response *http.Response) error {
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if watch, ok := describeWatch(request.URL); ok {
 			r.tap(watch, response)
-			return nil
+		} else if request.Method == http.MethodGet && asked.resource != "" && asked.subresource == "" {
+			r.tapRead(asked.name == "", response)
 		}
+		return nil
 	}
 	proxy.ServeHTTP(w, request)
 }

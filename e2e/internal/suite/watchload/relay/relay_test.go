@@ -45,7 +45,7 @@ func TestOnlyTheHolderOfTheKubeconfigIsServed(t *testing.T) {
 		_, _ = w.Write([]byte(r.Header.Get("Authorization")))
 	}))
 	defer upstream.Close()
-	relay, err := Start(&rest.Config{Host: upstream.URL, BearerToken: "testers"}, "marker")
+	relay, err := Start(&rest.Config{Host: upstream.URL, BearerToken: "testers"}, Markers{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,5 +75,16 @@ func TestOnlyTheHolderOfTheKubeconfigIsServed(t *testing.T) {
 	}
 	if requests := relay.Counts().Requests; requests != 1 {
 		t.Errorf("%d requests were counted", requests)
+	}
+}
+
+func TestTheRunsObjectsAreCountedOnceEach(t *testing.T) {
+	markers := Markers{RunID: "r1", Stem: "object-", UnrelatedPrefix: "unrelated-r1-"}
+	const list = "r1 object-1 object-1 unrelated-r1-object-1 unrelated-r1-object-12 unrelated-r1-object-12 object-3 object-x"
+	if own, unrelated := markers.count([]byte(list)); own != 2 || unrelated != 2 {
+		t.Errorf("got %d and %d", own, unrelated)
+	}
+	if own, _ := markers.count([]byte("another run's object-1")); own != 0 {
+		t.Errorf("got %d", own)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -25,42 +24,27 @@ const (
 	OneNamespace = "namespace"
 )
 
-// describeWatch reads an address of the form /api/v1 or /apis/GROUP/VERSION, then [/watch][/namespaces/NS]/RESOURCE[/NAME].
-func describeWatch(address *url.URL) (result.ClientWatch, bool) {
-	parts := strings.Split(strings.Trim(address.Path, "/"), "/")
-	group := ""
-	switch {
-	case len(parts) > 2 && parts[0] == "api":
-		parts = parts[2:]
-	case len(parts) > 3 && parts[0] == "apis":
-		group = "." + parts[1]
-		parts = parts[3:]
-	default:
+func describeWatch(from *url.URL) (result.ClientWatch, bool) {
+	a := readAddress(from)
+	if !a.watch {
 		return result.ClientWatch{}, false
 	}
-	query := address.Query()
-	asked := strings.ToLower(query.Get("watch"))
-	switch {
-	case parts[0] == "watch" && len(parts) > 1:
-		parts = parts[1:]
-	case !query.Has("watch") || asked == "false" || asked == "0":
-		return result.ClientWatch{}, false
+	query := from.Query()
+	w := result.ClientWatch{
+		Resource:      a.resource,
+		Scope:         ClusterWide,
+		Namespace:     a.namespace,
+		LabelSelector: query.Get("labelSelector"),
+		FieldSelector: query.Get("fieldSelector"),
 	}
-
-	w := result.ClientWatch{Scope: ClusterWide, LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector")}
-	if selector, err := fields.ParseSelector(w.FieldSelector); err == nil {
+	if selector, err := fields.ParseSelector(w.FieldSelector); err == nil && w.Namespace == "" {
 		w.Namespace, _ = selector.RequiresExactMatch("metadata.namespace")
-	}
-	if len(parts) > 2 && parts[0] == "namespaces" {
-		w.Namespace = parts[1]
-		parts = parts[2:]
 	}
 	if w.Namespace != "" {
 		w.Scope = OneNamespace
 	}
-	w.Resource = parts[0] + group
-	if len(parts) > 1 {
-		w.FieldSelector = "metadata.name=" + parts[1]
+	if a.name != "" {
+		w.FieldSelector = "metadata.name=" + a.name
 	}
 	return w, true
 }
@@ -154,15 +138,17 @@ func (r *Relay) opened(described result.ClientWatch) (index int) {
 	return index
 }
 
-// countEvent looks for the marker in the bytes, which works for whole objects, metadata alone and kubectl's tables alike.
 func (r *Relay) countEvent(index int, frame []byte) {
-	marked := bytes.Contains(frame, r.marker)
+	own, unrelated := r.markers.count(frame)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.watches[index].Events++
 	r.counts.Events++
-	if marked {
-		r.counts.MarkedEvents++
-		r.counts.MarkedBytes += int64(len(frame))
+	switch {
+	case unrelated > 0:
+		r.counts.Unrelated++
+		r.counts.UnrelatedBytes += int64(len(frame))
+	case own > 0:
+		r.counts.OwnEvents++
 	}
 }

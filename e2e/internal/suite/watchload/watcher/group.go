@@ -156,6 +156,10 @@ func (g *Group) deliver(account *ledger.Account, stamp ledger.Stamp, version uin
 	if !account.Deliver(ledger.State{Write: stamp.Write, Version: version}) {
 		return
 	}
+	// A controller has changed an object that the tester had only created.
+	if stamp.Write < uint64(g.target.Objects) {
+		return
+	}
 	if stamp.Write < g.target.CalmWrites {
 		g.tally.Calm.Record(delay)
 	} else {

@@ -9,8 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
@@ -23,7 +25,7 @@ type Reconciles struct {
 	// Total counts handler calls after the first list, and Wasted those for objects that are not the controller's.
 	Total  uint64 `json:"total"`
 	Wasted uint64 `json:"wasted"`
-	// CachedObjects and CachedBytes, as protobuf, are summed over the informers.
+	// CachedObjects and CachedBytes, as they were sent, are summed over the informers.
 	CachedObjects uint64 `json:"cachedObjects"`
 	CachedBytes   uint64 `json:"cachedBytes"`
 }
@@ -44,19 +46,47 @@ func (g *Group) Inform(count int, scoped bool) error {
 	return starts.Wait()
 }
 
-func (g *Group) startInformer(scoped bool) error {
-	client, err := g.pool.Client()
-	if err != nil {
-		return err
-	}
+// source is what an informer lists and watches.
+func (g *Group) source(scoped bool) (*cache.ListWatch, error) {
 	namespace, selector := metav1.NamespaceAll, ""
 	if scoped {
 		namespace = g.target.Namespace
 		selector = g.target.Own(NameLabel)
 	}
-	source := cache.NewFilteredListWatchFromClient(client.RESTClient(), g.target.Resource, namespace, func(options *metav1.ListOptions) {
-		options.LabelSelector = selector
-	})
+	if _, untyped := g.target.example().(*unstructured.Unstructured); untyped {
+		client, err := g.pool.Dynamic()
+		if err != nil {
+			return nil, err
+		}
+		return ListWatch(client.Resource(g.target.Resource).Namespace(namespace), selector), nil
+	}
+	client, err := g.pool.Client()
+	if err != nil {
+		return nil, err
+	}
+	narrow := func(options *metav1.ListOptions) { options.LabelSelector = selector }
+	return cache.NewFilteredListWatchFromClient(client.RESTClient(), g.target.Resource.Resource, namespace, narrow), nil
+}
+
+// ListWatch feeds an informer of any resource. client-go's dynamicinformer would link the informers of every API type.
+func ListWatch(objects dynamic.ResourceInterface, selector string) *cache.ListWatch {
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = selector
+			return objects.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = selector
+			return objects.Watch(ctx, options)
+		},
+	}
+}
+
+func (g *Group) startInformer(scoped bool) error {
+	source, err := g.source(scoped)
+	if err != nil {
+		return err
+	}
 	account := g.enrol(ledger.ForAll(g.target.Objects))
 	starting, giveUp := context.WithCancelCause(g.ctx)
 	defer giveUp(nil)
@@ -88,7 +118,7 @@ func (g *Group) startInformer(scoped bool) error {
 			}
 			return g.tap(events, account), nil
 		},
-	}, Example(g.target.Resource), 0, nil)
+	}, g.target.example(), 0, nil)
 	err = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 		g.noteError(err)
 		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
@@ -166,9 +196,14 @@ func (g *Group) recognise(subject any) (object wire.Object, ours bool) {
 
 func (r *Reconciles) addCache(store cache.Store) {
 	for _, object := range store.List() {
-		if message, ok := object.(interface{ Size() int }); ok {
-			r.CachedObjects++
-			r.CachedBytes += uint64(message.Size())
+		r.CachedObjects++
+		switch object := object.(type) {
+		case interface{ Size() int }:
+			r.CachedBytes += uint64(object.Size())
+		case *unstructured.Unstructured:
+			// It came as JSON.
+			text, _ := object.MarshalJSON()
+			r.CachedBytes += uint64(len(text))
 		}
 	}
 }

@@ -21,6 +21,9 @@ type Page struct {
 // ReadList calls visit for each item of a list as it arrives, holding one item at a time.
 func ReadList(body io.Reader, visit func(Object)) (Page, error) {
 	envelope := bufio.NewReader(body)
+	if first, _ := envelope.Peek(1); len(first) > 0 && first[0] == jsonStart {
+		return readJSONList(envelope, visit)
+	}
 	var buffer []byte
 	if err := readMessage(envelope, uint64(len(magic)), &buffer); err != nil {
 		return Page{}, err

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
@@ -24,6 +26,8 @@ var frames = sync.Pool{New: func() any { return new([]byte) }}
 type Events struct {
 	body   io.Reader
 	length [4]byte
+	// json is set once the watch has shown itself to be in JSON.
+	json *json.Decoder
 }
 
 // NewEvents reads events from body.
@@ -33,8 +37,15 @@ func NewEvents(body io.Reader) *Events {
 
 // Next waits for an event. It gives io.EOF when the server ended the watch, and an API error for an ERROR event.
 func (e *Events) Next() (Event, error) {
+	if e.json != nil {
+		return nextJSONEvent(e.json)
+	}
 	if _, err := io.ReadFull(e.body, e.length[:]); err != nil {
 		return Event{}, err
+	}
+	if e.length[0] == jsonStart {
+		e.json = json.NewDecoder(io.MultiReader(bytes.NewReader(e.length[:]), e.body))
+		return nextJSONEvent(e.json)
 	}
 	frame := frames.Get().(*[]byte)
 	defer frames.Put(frame)

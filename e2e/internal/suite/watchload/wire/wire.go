@@ -1,4 +1,4 @@
-// Package wire reads the few fields that watch-load needs from the API server's protobuf replies and skips the rest.
+// Package wire reads the few fields that watch-load needs from the API server's replies and skips the rest.
 // Decoding whole objects would cost the tester about as much as sending them costs the server.
 package wire
 

@@ -102,16 +102,6 @@ func TestAReplyCutShortIsNeverACleanEnd(t *testing.T) {
 	}
 }
 
-func TestJSONIsRefused(t *testing.T) {
-	const reply = `{"type":"ADDED","object":{}}`
-	if _, err := NewEvents(strings.NewReader(reply)).Next(); !errors.Is(err, errMalformed) {
-		t.Errorf("a watch gave %v", err)
-	}
-	if _, err := ReadList(strings.NewReader(reply), func(Object) {}); !errors.Is(err, errMalformed) {
-		t.Errorf("a list gave %v", err)
-	}
-}
-
 func FuzzDecode(f *testing.F) {
 	f.Add(sampleEvent(f))
 	f.Add(sampleList(f))
@@ -123,4 +113,31 @@ func FuzzDecode(f *testing.F) {
 			t.Error("a list without the protobuf prefix was read")
 		}
 	})
+}
+
+func TestACustomResourceIsReadFromJSON(t *testing.T) {
+	const object = `{"metadata": {"resourceVersion": "42", "annotations": {"` + ledger.Annotation + `": "7@9"}}, "spec": {"items": [1]}}`
+	const expired = `{"type": "ERROR", "object": {"kind": "Status", "reason": "Expired", "code": 410}}`
+	events := NewEvents(strings.NewReader(`{"type": "MODIFIED", "object": ` + object + "}\n" + expired + "\n"))
+	if event, err := events.Next(); err != nil || event != (Event{watch.Modified, stamped}) {
+		t.Errorf("got %+v, %v", event, err)
+	}
+	if _, err := events.Next(); !apierrors.IsResourceExpired(err) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := events.Next(); !errors.Is(err, io.EOF) {
+		t.Errorf("got %v", err)
+	}
+
+	const list = `{"kind": "WidgetList", "items": [` + object + `], "metadata": {"continue": "more", "resourceVersion": "50"}}`
+	var items []Object
+	page, err := ReadList(strings.NewReader(list), func(item Object) { items = append(items, item) })
+	if err != nil || page != (Page{50, "more"}) || len(items) != 1 || items[0] != stamped {
+		t.Errorf("got %+v, %+v, %v", page, items, err)
+	}
+	for end := range len(list) {
+		if _, err := ReadList(strings.NewReader(list[:end]), func(Object) {}); err == nil {
+			t.Errorf("a list that was cut short passed for whole: %s", list[:end])
+		}
+	}
 }

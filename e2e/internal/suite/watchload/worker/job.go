@@ -11,6 +11,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
@@ -26,7 +27,7 @@ const (
 type Plan struct {
 	Namespace string
 	// Resource is what the workers watch.
-	Resource string
+	Resource schema.GroupResource
 	Image    string
 	Workers  int
 	// Patience is how long a worker may take to start or to answer.
@@ -72,7 +73,8 @@ func (p Plan) create(ctx context.Context, client *tester.Client) error {
 	parts = append(parts,
 		part{client.Core, "serviceaccounts", &corev1.ServiceAccount{ObjectMeta: meta}},
 		part{rbac, "roles", &rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{""}, Resources: []string{"configmaps", p.Resource}, Verbs: []string{"list", "watch"}},
+			{APIGroups: []string{p.Resource.Group}, Resources: []string{p.Resource.Resource}, Verbs: []string{"list", "watch"}},
+			tester.Allow("configmaps", "list", "watch"),
 			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"update"}, ResourceNames: reports},
 		}}},
 		part{rbac, "rolebindings", &rbacv1.RoleBinding{

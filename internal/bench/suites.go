@@ -10,47 +10,100 @@ import (
 	"strconv"
 )
 
-// burnerJob is node-density's default work as kube-burner takes it: 110 pause pods at 5 a second, timed, then removed.
-const (
-	burnerJob = `global: {gc: true, measurements: [{name: podLatency}]}
+// burnerJob has kube-burner do what node-density does: make a template's objects at 5 a second, time their pods, and remove them.
+const burnerJob = `global: {gc: true, measurements: [{name: podLatency}]}
 jobs:
-- {name: density, namespace: burner, jobIterations: 110, qps: 5, burst: 5, preLoadImages: false,
-   namespacedIterations: false, podWait: false, waitWhenFinished: true, objects: [{objectTemplate: pod.yml, replicas: 1}]}
+- {name: density, namespace: burner, jobIterations: %d, qps: 5, burst: 5, preLoadImages: false, namespacedIterations: false,
+   podWait: false, waitWhenFinished: true, objects: [{objectTemplate: object.yml, replicas: 1, inputVars: {image: %q}}]}
 `
-	burnerPod = `apiVersion: v1
+
+const (
+	podTemplate = `apiVersion: v1
 kind: Pod
 metadata:
   name: pause-{{.Iteration}}
 spec:
-  containers: [{name: pause, image: %q, resources: {requests: {cpu: 10m, memory: 10Mi}}}]
+  containers:
+  - name: pause
+    image: {{.image}}
+    resources: {requests: {cpu: 10m, memory: 10Mi}}
+`
+	deploymentTemplate = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: pause-{{.Iteration}}
+spec:
+  selector:
+    matchLabels:
+      app: pause-{{.Iteration}}
+  template:
+    metadata:
+      labels:
+        app: pause-{{.Iteration}}
+    spec:
+      containers:
+      - name: pause
+        image: {{.image}}
+        resources: {requests: {cpu: 10m, memory: 10Mi}}
 `
 )
 
+// A contest is one load, as node-density and kube-burner each apply it.
+type contest struct {
+	work, template     string
+	iterations, rounds int
+	flags              []string
+	// target is the most that node-density may take, as a share of kube-burner's CPU and of its memory.
+	target float64
+}
+
 func (b *bench) density() error {
-	const work = "node-density, 110 pods: CPU"
 	burner, err := peer("KUBE_BURNER", "kube-burner")
 	if err != nil {
-		b.missing(work, "kube-burner", "put it on PATH, or set KUBE_BURNER")
+		b.missing("node-density: CPU", "kube-burner", "put it on PATH, or set KUBE_BURNER")
 		return nil
 	}
-	err = errors.Join(os.WriteFile(filepath.Join(b.scratch, "burner.yml"), []byte(burnerJob), 0o644),
-		os.WriteFile(filepath.Join(b.scratch, "pod.yml"), fmt.Appendf(nil, burnerPod, os.Getenv("PROWGRID_PAUSE_IMAGE")), 0o644))
+	image := os.Getenv("PROWGRID_PAUSE_IMAGE")
+	for _, c := range []contest{
+		{
+			work: "node-density, 30 Deployments", template: deploymentTemplate, iterations: 30, rounds: 5, target: 0.4,
+			flags: []string{"--manifest=object.yml", "--iterations=30", "--set=image=" + image, "--hold=0"},
+		},
+		{
+			work: "node-density, 110 pods", template: podTemplate, iterations: 110, rounds: 1, target: 0.5,
+			// It is the tester that is measured here, not the node, and kube-burner is given no limit either.
+			flags: []string{"--pods-per-node=110", "--startup-limit=0"},
+		},
+	} {
+		if err := b.besideBurner(c, burner, image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) besideBurner(c contest, burner, image string) error {
+	err := errors.Join(
+		os.WriteFile(filepath.Join(b.scratch, "burner.yml"), fmt.Appendf(nil, burnerJob, c.iterations, image), 0o644),
+		os.WriteFile(filepath.Join(b.scratch, "object.yml"), []byte(c.template), 0o644))
 	if err != nil {
 		return err
 	}
-	taken, err := medians(1, func() (usage, error) {
-		// It is the tester that is measured here, not the node, and kube-burner is given no limit either.
-		return measure(exec.Command(b.program("kubetest2-tester-node-density"), "--pods-per-node=110", "--startup-limit=0"))
-	}, func() (usage, error) {
-		cmd := exec.Command(burner, "init", "--config=burner.yml", "--timeout=10m")
-		cmd.Dir = b.scratch
-		return measure(cmd)
-	})
+	inScratch := func(program string, args ...string) func() (usage, error) {
+		return func() (usage, error) {
+			cmd := exec.Command(program, args...)
+			cmd.Dir = b.scratch
+			return measure(cmd)
+		}
+	}
+	taken, err := medians(c.rounds,
+		inScratch(b.program("kubetest2-tester-node-density"), c.flags...),
+		inScratch(burner, "init", "--config=burner.yml", "--timeout=10m"))
 	if err != nil {
 		return err
 	}
-	b.atMost(work, taken[0].cpu, "kube-burner", taken[1].cpu, 0.5)
-	b.atMost("the same: peak memory", taken[0].memory, "kube-burner", taken[1].memory, 0.5)
+	b.atMost(c.work+": CPU", taken[0].cpu, "kube-burner", taken[1].cpu, c.target)
+	b.atMost("the same: peak memory", taken[0].memory, "kube-burner", taken[1].memory, c.target)
 	return nil
 }
 
@@ -80,15 +133,14 @@ func properties(file string, names ...string) ([]float64, error) {
 		Value string `xml:"value,attr"`
 	}
 	var report struct {
-		OfSuite  []property `xml:"testcase>properties>property"`
-		OfSuites []property `xml:"testsuite>testcase>properties>property"`
+		Properties []property `xml:"testcase>properties>property"`
 	}
 	text, err := os.ReadFile(file)
 	if err = errors.Join(err, xml.Unmarshal(text, &report)); err != nil {
 		return nil, err
 	}
 	found := map[string]string{}
-	for _, p := range append(report.OfSuite, report.OfSuites...) {
+	for _, p := range report.Properties {
 		found[p.Name] = p.Value
 	}
 	values := make([]float64, len(names))

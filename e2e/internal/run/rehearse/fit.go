@@ -26,11 +26,11 @@ var machineFolders = []string{
 }
 
 // fit changes the pod that Prow made into one that can run offline, and notes each difference.
-func (s *offlineStage) fit(t *take, spec *corev1.PodSpec, work workFolder) error {
-	t.dropPowers(spec)
-	t.dropPlacement(spec)
-	t.replaceReferences(spec)
-	t.replaceVolumes(spec)
+func (s *offlineRunner) fit(j *jobRun, spec *corev1.PodSpec, work workFolder) error {
+	j.dropPowers(spec)
+	j.dropPlacement(spec)
+	j.replaceReferences(spec)
+	j.replaceVolumes(spec)
 	setOutput(spec, hostPath(work.output()))
 	spec.NodeName = s.cluster.node
 	// The cluster has no DNS, and the pod nowhere to go.
@@ -46,14 +46,14 @@ func (s *offlineStage) fit(t *take, spec *corev1.PodSpec, work workFolder) error
 			s.fitUtility(spec, container)
 			continue
 		}
-		if err := s.fitOwn(t, spec, container, work); err != nil {
+		if err := s.fitOwn(j, spec, container, work); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *offlineStage) fitUtility(spec *corev1.PodSpec, container *corev1.Container) {
+func (s *offlineRunner) fitUtility(spec *corev1.PodSpec, container *corev1.Container) {
 	container.Image = image.MachineName
 	container.Command = []string{path.Join(utilitiesMount, strings.TrimPrefix(container.Name, "place-"))}
 	container.Resources = corev1.ResourceRequirements{}
@@ -61,19 +61,19 @@ func (s *offlineStage) fitUtility(spec *corev1.PodSpec, container *corev1.Contai
 	mount(spec, container, s.utilities, utilitiesMount, readOnly)
 }
 
-func (s *offlineStage) fitOwn(t *take, spec *corev1.PodSpec, container *corev1.Container, work workFolder) error {
+func (s *offlineRunner) fitOwn(j *jobRun, spec *corev1.PodSpec, container *corev1.Container, work workFolder) error {
 	if s.Image == "" {
-		t.differs("this machine's programs stood in for the image %s", container.Image)
+		j.differs("this machine's programs stood in for the image %s", container.Image)
 		mountMachine(spec, container)
 	} else {
-		t.differs("%s stood in for the image %s", s.jobImage.Name, container.Image)
+		j.differs("%s stood in for the image %s", s.jobImage.Name, container.Image)
 	}
 	if len(container.Command) == 0 && s.Image == "" {
 		// Without the real image its entrypoint is unknown, so the arguments are all that can be shown.
 		container.Command = []string{path.Join(standin.Dir, standin.ImageEntrypoint)}
 	}
 	container.Image = s.jobImage.Name
-	t.shrinkRequests(container)
+	j.shrinkRequests(container)
 	setVariable(container, "PATH", standin.Dir+":"+standin.ProgramsDir+":"+cmp.Or(variable(container, "PATH"), s.jobImage.Path))
 	if s.FullLoad {
 		setVariable(container, standin.FullLoadVariable, "true")
@@ -92,9 +92,9 @@ func (s *offlineStage) fitOwn(t *take, spec *corev1.PodSpec, container *corev1.C
 	return err
 }
 
-func (t *take) dropPowers(spec *corev1.PodSpec) {
+func (j *jobRun) dropPowers(spec *corev1.PodSpec) {
 	if powers := powersOverNode(spec); len(powers) > 0 {
-		t.differs("the pod was not given its powers over the node: %s", strings.Join(powers, ", "))
+		j.differs("the pod was not given its powers over the node: %s", strings.Join(powers, ", "))
 	}
 	spec.HostNetwork = false
 	spec.HostPID = false
@@ -107,9 +107,9 @@ func (t *take) dropPowers(spec *corev1.PodSpec) {
 	}
 }
 
-func (t *take) dropPlacement(spec *corev1.PodSpec) {
+func (j *jobRun) dropPlacement(spec *corev1.PodSpec) {
 	if len(spec.NodeSelector) > 0 || spec.Affinity != nil || spec.RuntimeClassName != nil || spec.PriorityClassName != "" {
-		t.differs("the pod's choice of node, runtime class and priority was dropped")
+		j.differs("the pod's choice of node, runtime class and priority was dropped")
 	}
 	spec.NodeSelector = nil
 	spec.Affinity = nil
@@ -119,10 +119,10 @@ func (t *take) dropPlacement(spec *corev1.PodSpec) {
 }
 
 // shrinkRequests keeps limits, so that a job still overruns its memory here if it would in Prow.
-func (t *take) shrinkRequests(container *corev1.Container) {
+func (j *jobRun) shrinkRequests(container *corev1.Container) {
 	asked := container.Resources
 	if len(asked.Requests)+len(asked.Limits) > 0 {
-		t.differs("the pod's requests were dropped, to fit this machine")
+		j.differs("the pod's requests were dropped, to fit this machine")
 	}
 	nothing := resource.MustParse("0")
 	container.Resources = corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: nothing}}
@@ -131,13 +131,13 @@ func (t *take) shrinkRequests(container *corev1.Container) {
 	}
 }
 
-func (t *take) replaceReferences(spec *corev1.PodSpec) {
+func (j *jobRun) replaceReferences(spec *corev1.PodSpec) {
 	var names []string
 	for _, needed := range references(spec) {
 		names = appendNew(names, needed.String())
 	}
 	if len(names) > 0 {
-		t.differs("empty stand-ins took the place of: %s", strings.Join(names, ", "))
+		j.differs("empty stand-ins took the place of: %s", strings.Join(names, ", "))
 	}
 	spec.ServiceAccountName = ""
 	spec.DeprecatedServiceAccount = ""
@@ -153,7 +153,7 @@ func (t *take) replaceReferences(spec *corev1.PodSpec) {
 }
 
 // replaceVolumes empties every volume that would come from the cluster or its node.
-func (t *take) replaceVolumes(spec *corev1.PodSpec) {
+func (j *jobRun) replaceVolumes(spec *corev1.PodSpec) {
 	for i, volume := range spec.Volumes {
 		if volume.EmptyDir == nil && volume.DownwardAPI == nil {
 			spec.Volumes[i].VolumeSource = emptyDir()
@@ -166,7 +166,7 @@ func (t *take) replaceVolumes(spec *corev1.PodSpec) {
 				return strings.HasPrefix(path.Clean(m.MountPath)+"/", folder+"/")
 			})
 			if blocked {
-				t.differs("nothing was mounted on %s", m.MountPath)
+				j.differs("nothing was mounted on %s", m.MountPath)
 			}
 			return blocked
 		})

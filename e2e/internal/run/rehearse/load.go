@@ -32,13 +32,13 @@ type loadPlan struct {
 	stopsEtcd  bool
 }
 
-func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
-	command := t.Kubetest2.Command
+func (s *offlineRunner) planLoad(ctx context.Context, j *jobRun) loadPlan {
+	command := j.Kubetest2.Command
 	tester := command.Tester.Name.Text
-	plan := loadPlan{wanted: contract.IsSuite(tester) || t.namesASuite()}
+	plan := loadPlan{wanted: contract.IsSuite(tester) || j.namesASuite()}
 	if !contract.IsSuite(tester) {
 		if plan.wanted {
-			t.differs("the cluster was not fitted to the job's flags, which are inside a script")
+			j.differs("the cluster was not fitted to the job's flags, which are inside a script")
 		}
 		return plan
 	}
@@ -47,15 +47,15 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 		switch {
 		case !clusterflags.Has(name):
 		case flag.Value.Dynamic:
-			t.differs("%s was not applied: only the job's shell can work it out", arg)
+			j.differs("%s was not applied: only the job's shell can work it out", arg)
 		case name == "control-plane-only":
 			plan.noRealNode = value != "false"
 		case name == "runtime" && value == clusterflags.Containerd:
 			// That is the default, and leaving it out lets more jobs share a cluster.
 		case name == "runtime" && !parts.HasRuntime(value, ""):
-			t.differs("containerd stood in for %s, which is not on PATH", value)
+			j.differs("containerd stood in for %s, which is not on PATH", value)
 		case clusterflags.NamesFile(name):
-			t.differs("%s was not applied: its file is in the pod", arg)
+			j.differs("%s was not applied: its file is in the pod", arg)
 		default:
 			plan.clusterFlags = append(plan.clusterFlags, arg)
 		}
@@ -82,8 +82,8 @@ func (s *offlineStage) planLoad(ctx context.Context, t *take) loadPlan {
 }
 
 // namesASuite finds a load job whose command is inside a script.
-func (t *take) namesASuite() bool {
-	for _, container := range t.ProwJob.Spec.PodSpec.Containers {
+func (j *jobRun) namesASuite() bool {
+	for _, container := range j.ProwJob.Spec.PodSpec.Containers {
 		command := strings.Join(slices.Concat(container.Command, container.Args), " ")
 		for _, name := range contract.Suites {
 			if strings.Contains(command, "--test="+name) || strings.Contains(command, "--test "+name) {
@@ -95,7 +95,7 @@ func (t *take) namesASuite() bool {
 }
 
 // admitTester gives the pod the administrator's kubeconfig, and the variables that kubetest2-local gives a tester.
-func (s *offlineStage) admitTester(ctx context.Context, spec *corev1.PodSpec, work workFolder, plan loadPlan) error {
+func (s *offlineRunner) admitTester(ctx context.Context, spec *corev1.PodSpec, work workFolder, plan loadPlan) error {
 	kubeconfig := filepath.Join(work.dir, "kubeconfig")
 	if err := s.cluster.writePodKubeconfig(ctx, kubeconfig); err != nil {
 		return err

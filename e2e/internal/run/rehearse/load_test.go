@@ -10,11 +10,11 @@ import (
 )
 
 func TestAnImportedLoadJobGetsItsClusterOrIsToldThatItDoesNot(t *testing.T) {
-	plan := func(args ...string) (loadPlan, *take) {
-		job := &take{}
+	plan := func(args ...string) (loadPlan, *jobRun) {
+		job := &jobRun{}
 		job.ProwJob.Spec.PodSpec = &corev1.PodSpec{Containers: []corev1.Container{{Command: []string{"runner.sh"}, Args: args}}}
 		job.Kubetest2.Command = kubetest2.Find(args, nil)[0]
-		return (&offlineStage{}).planLoad(t.Context(), job), job
+		return (&offlineRunner{}).planLoad(t.Context(), job), job
 	}
 	words, _ := plan("kubetest2", "vm", "--up", "--watch-cache=false", "--test=watch-load", "--", "--scenario=list")
 	if !words.wanted || !slices.Equal(words.clusterFlags, []string{"--watch-cache=false"}) {

@@ -20,8 +20,8 @@ import (
 
 const localDeployer = "kubetest2-local"
 
-// offlineStage is the local cluster, whose pods have no route out.
-type offlineStage struct {
+// offlineRunner is the local cluster, whose pods have no route out.
+type offlineRunner struct {
 	Options
 	scratch string
 	repos   mirrors
@@ -37,7 +37,7 @@ type offlineStage struct {
 	cluster *localCluster
 }
 
-func (s *offlineStage) check(ctx context.Context, _ []*take) (err error) {
+func (s *offlineRunner) check(ctx context.Context, _ []*jobRun) (err error) {
 	if !parts.Privileged() {
 		return errors.New("the local cluster's node needs root on Linux; to use a cluster of your own, such as kind, pass --kubeconfig")
 	}
@@ -54,10 +54,10 @@ func (s *offlineStage) check(ctx context.Context, _ []*take) (err error) {
 	return err
 }
 
-func (s *offlineStage) path(name string) string { return filepath.Join(s.scratch, name) }
+func (s *offlineRunner) path(name string) string { return filepath.Join(s.scratch, name) }
 
 // findPrograms looks beside this program, then on PATH. A missing tester matters only to the job that runs it.
-func (s *offlineStage) findPrograms() error {
+func (s *offlineRunner) findPrograms() error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (s *offlineStage) findPrograms() error {
 	return nil
 }
 
-func (s *offlineStage) prepareImages() (err error) {
+func (s *offlineRunner) prepareImages() (err error) {
 	machine := s.path("machine.tar")
 	if err := image.Machine(machine); err != nil {
 		return err
@@ -98,7 +98,7 @@ func (s *offlineStage) prepareImages() (err error) {
 	return nil
 }
 
-func (s *offlineStage) close() {
+func (s *offlineRunner) close() {
 	if s.cluster != nil {
 		s.cluster.stop()
 		s.cluster = nil
@@ -106,7 +106,7 @@ func (s *offlineStage) close() {
 }
 
 // useCluster keeps the cluster of the job before, if it has the same flags.
-func (s *offlineStage) useCluster(ctx context.Context, flags []string) (err error) {
+func (s *offlineRunner) useCluster(ctx context.Context, flags []string) (err error) {
 	for _, tarball := range s.tarballs {
 		flags = append(flags, "--load-image="+tarball)
 	}
@@ -119,8 +119,8 @@ func (s *offlineStage) useCluster(ctx context.Context, flags []string) (err erro
 	return err
 }
 
-func (s *offlineStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end ending, err error) {
-	load := s.planLoad(ctx, t)
+func (s *offlineRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (end ending, err error) {
+	load := s.planLoad(ctx, j)
 	if err := s.useCluster(ctx, load.clusterFlags); err != nil {
 		return ending{}, err
 	}
@@ -129,7 +129,7 @@ func (s *offlineStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end e
 		return ending{}, err
 	}
 	defer os.RemoveAll(work.dir)
-	if err := s.fit(t, &pod.Spec, work); err != nil {
+	if err := s.fit(j, &pod.Spec, work); err != nil {
 		return ending{}, err
 	}
 	if load.wanted {
@@ -137,14 +137,14 @@ func (s *offlineStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end e
 			return ending{}, err
 		}
 	}
-	r := newPodRun(s.cluster.core, metav1.NamespaceDefault, t, pod, s.Log)
+	r := newPodRun(s.cluster.core, metav1.NamespaceDefault, j, pod, s.Log)
 	end, err = r.run(ctx, nil)
 	if ctx.Err() != nil {
 		// The pod goes with its cluster, which is quicker than asking.
 		s.close()
 		return end, err
 	}
-	err = errors.Join(err, r.remove(ctx, 0), os.CopyFS(t.Folder, os.DirFS(work.output())), t.readCalls(work.calls()))
+	err = errors.Join(err, r.remove(ctx, 0), os.CopyFS(j.Folder, os.DirFS(work.output())), j.readCalls(work.calls()))
 	if end.exitStatus == notFoundStatus && s.Image == "" {
 		end.reason += "; if it lacked a program of its real image, pass --stand-ins or --image"
 	}
@@ -154,17 +154,17 @@ func (s *offlineStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end e
 // notFoundStatus is how a shell, and Prow's entrypoint, end when a program is missing.
 const notFoundStatus = 127
 
-func (t *take) readCalls(dir string) error {
+func (j *jobRun) readCalls(dir string) error {
 	calls, err := standin.ReadCalls(dir)
 	for _, call := range calls {
 		for _, note := range call.Notes {
-			t.differs("%s", note)
+			j.differs("%s", note)
 		}
 		switch call.Effect {
 		case standin.Recorded:
-			t.WouldRun = append(t.WouldRun, call.Command())
+			j.WouldRun = append(j.WouldRun, call.Command())
 		case standin.RanTester:
-			t.testerRan = true
+			j.testerRan = true
 		}
 	}
 	return err

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// ownStage is the user's own cluster. Jobs have their real images there, and no stand-ins.
-type ownStage struct {
+// ownRunner is the user's own cluster. Jobs have their real images there, and no stand-ins.
+type ownRunner struct {
 	Options
 	repos mirrors
 
@@ -25,9 +25,9 @@ type ownStage struct {
 	core   *typedcore.CoreV1Client
 }
 
-func (s *ownStage) close() {}
+func (s *ownRunner) close() {}
 
-func (s *ownStage) connect() (err error) {
+func (s *ownRunner) connect() (err error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: s.Kubeconfig}, nil)
 	s.config, err = loader.ClientConfig()
 	if err != nil {
@@ -47,19 +47,19 @@ func newClient(config *rest.Config) (*typedcore.CoreV1Client, error) {
 	return typedcore.NewForConfig(config)
 }
 
-func (s *ownStage) check(ctx context.Context, takes []*take) error {
+func (s *ownRunner) check(ctx context.Context, runs []*jobRun) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
 	var problems, privileged []string
-	for _, t := range takes {
-		if t.ProwJob.Spec.DecorationConfig != nil && !t.HasUtilityImages {
+	for _, j := range runs {
+		if j.ProwJob.Spec.DecorationConfig != nil && !j.HasUtilityImages {
 			problems = appendNew(problems, "the images of Prow's utilities are not known: name Prow's config.yaml in the spec's prowConfig")
 			continue
 		}
-		pod, err := t.pod()
+		pod, err := j.pod()
 		if err != nil {
-			return fmt.Errorf("Prow cannot make the pod of %s: %w", t.Name, err) //nolint:staticcheck // Prow is a name.
+			return fmt.Errorf("Prow cannot make the pod of %s: %w", j.Name, err) //nolint:staticcheck // Prow is a name.
 		}
 		for _, needed := range references(&pod.Spec) {
 			lack, err := s.lacks(ctx, needed)
@@ -71,7 +71,7 @@ func (s *ownStage) check(ctx context.Context, takes []*take) error {
 			}
 		}
 		if powers := powersOverNode(&pod.Spec); len(powers) > 0 {
-			privileged = append(privileged, fmt.Sprintf("%s (%s)", t.Name, strings.Join(powers, ", ")))
+			privileged = append(privileged, fmt.Sprintf("%s (%s)", j.Name, strings.Join(powers, ", ")))
 		}
 	}
 	if len(problems) > 0 {
@@ -85,7 +85,7 @@ func (s *ownStage) check(ctx context.Context, takes []*take) error {
 }
 
 // lacks names what the cluster lacks of a reference, or is empty.
-func (s *ownStage) lacks(ctx context.Context, needed reference) (string, error) {
+func (s *ownRunner) lacks(ctx context.Context, needed reference) (string, error) {
 	var get metav1.GetOptions
 	var err error
 	hasKey := true
@@ -137,13 +137,13 @@ func powersOverNode(spec *corev1.PodSpec) (powers []string) {
 	return powers
 }
 
-func (s *ownStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end ending, err error) {
-	decorated := t.ProwJob.Spec.DecorationConfig != nil
+func (s *ownRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (end ending, err error) {
+	decorated := j.ProwJob.Spec.DecorationConfig != nil
 	if decorated {
-		s.addCouriers(t, &pod.Spec)
-		t.differs("results were copied to this machine, and not uploaded to Prow's bucket")
+		s.addCopiers(j, &pod.Spec)
+		j.differs("results were copied to this machine, and not uploaded to Prow's bucket")
 	}
-	r := newPodRun(s.core, s.Namespace, t, pod, s.Log)
+	r := newPodRun(s.core, s.Namespace, j, pod, s.Log)
 	defer func() {
 		grace := int64(1)
 		if ctx.Err() != nil {
@@ -161,16 +161,16 @@ func (s *ownStage) run(ctx context.Context, t *take, pod *corev1.Pod) (end endin
 			return nil
 		}
 		sent = true
-		return s.sendRepos(ctx, t, pod)
+		return s.sendRepos(ctx, j, pod)
 	})
 	if err != nil || last == nil {
 		return end, err
 	}
 	if state, _ := stateOf(last, collectorName); state.Running != nil {
-		return end, s.fetchOutput(ctx, t, pod)
+		return end, s.fetchOutput(ctx, j, pod)
 	}
 	if decorated && !slices.ContainsFunc(last.Status.InitContainerStatuses, unfinished) {
-		t.differs("the artifacts were not copied: the container that holds them did not start")
+		j.differs("the artifacts were not copied: the container that holds them did not start")
 	}
 	return end, nil
 }

@@ -53,14 +53,14 @@ type podRun struct {
 	followed  []string
 }
 
-func newPodRun(core typedcore.CoreV1Interface, namespace string, t *take, pod *corev1.Pod, log io.Writer) *podRun {
+func newPodRun(core typedcore.CoreV1Interface, namespace string, j *jobRun, pod *corev1.Pod, log io.Writer) *podRun {
 	r := &podRun{core: core, namespace: namespace, pod: pod, log: log}
 	for _, container := range pod.Spec.Containers {
 		if !isProws(container.Name) && container.Name != collectorName {
 			r.own = append(r.own, container.Name)
 		}
 	}
-	if decoration := t.ProwJob.Spec.DecorationConfig; decoration != nil {
+	if decoration := j.ProwJob.Spec.DecorationConfig; decoration != nil {
 		r.timeout = decoration.Timeout.Get()
 	}
 	return r

@@ -28,26 +28,26 @@ type ending struct {
 }
 
 // begin claims the run's folder, whose number is the build id.
-func (t *take) begin(out string) error {
-	folder, err := artifacts.ClaimBuild(out, t.Name)
+func (j *jobRun) begin(out string) error {
+	folder, err := artifacts.ClaimBuild(out, j.Name)
 	if err != nil {
 		return err
 	}
-	t.Folder = folder
-	t.ProwJob.Status = prowapi.ProwJobStatus{StartTime: metav1.Now(), State: prowapi.PendingState, BuildID: filepath.Base(folder)}
+	j.Folder = folder
+	j.ProwJob.Status = prowapi.ProwJobStatus{StartTime: metav1.Now(), State: prowapi.PendingState, BuildID: filepath.Base(folder)}
 	return nil
 }
 
 // finish writes what crier would: the ProwJob, and the records of a pod that never got as far as writing its own.
-func (t *take) finish(end ending) error {
-	status := &t.ProwJob.Status
-	t.ProwJob.SetComplete()
+func (j *jobRun) finish(end ending) error {
+	status := &j.ProwJob.Status
+	j.ProwJob.SetComplete()
 	status.State = end.state
 	status.Description = cmp.Or(end.reason, "Job succeeded.")
-	t.Seconds = time.Since(status.StartTime.Time).Round(100 * time.Millisecond).Seconds()
-	if t.Outcome == ReachedStandIn {
+	j.Seconds = time.Since(status.StartTime.Time).Round(100 * time.Millisecond).Seconds()
+	if j.Outcome == ReachedStandIn {
 		// Prow's records say that the pod succeeded, which a report must not take for a test that passed.
-		metav1.SetMetaDataAnnotation(&t.ProwJob.ObjectMeta, contract.StandInAnnotation, t.WouldRun[len(t.WouldRun)-1])
+		metav1.SetMetaDataAnnotation(&j.ProwJob.ObjectMeta, contract.StandInAnnotation, j.WouldRun[len(j.WouldRun)-1])
 	}
 	started, startedErr := json.Marshal(metadata.Started{Timestamp: status.StartTime.Unix()})
 	finished, finishedErr := json.Marshal(metadata.Finished{
@@ -55,17 +55,17 @@ func (t *take) finish(end ending) error {
 		Passed:    new(end.state == prowapi.SuccessState),
 		Result:    string(end.state),
 	})
-	prowJob, prowJobErr := json.MarshalIndent(t.ProwJob, "", " ")
+	prowJob, prowJobErr := json.MarshalIndent(j.ProwJob, "", " ")
 	return errors.Join(startedErr, finishedErr, prowJobErr,
-		t.writeIfMissing(prowapi.StartedStatusFile, started),
-		t.writeIfMissing(prowapi.FinishedStatusFile, finished),
-		t.writeIfMissing("build-log.txt", end.log),
-		result.WriteFile(filepath.Join(t.Folder, prowapi.ProwJobFile), prowJob),
+		j.writeIfMissing(prowapi.StartedStatusFile, started),
+		j.writeIfMissing(prowapi.FinishedStatusFile, finished),
+		j.writeIfMissing("build-log.txt", end.log),
+		result.WriteFile(filepath.Join(j.Folder, prowapi.ProwJobFile), prowJob),
 	)
 }
 
-func (t *take) writeIfMissing(name string, content []byte) error {
-	file := filepath.Join(t.Folder, name)
+func (j *jobRun) writeIfMissing(name string, content []byte) error {
+	file := filepath.Join(j.Folder, name)
 	if _, err := os.Stat(file); err == nil || len(content) == 0 {
 		return nil
 	}

@@ -27,8 +27,8 @@ type checkout struct {
 }
 
 // resolveRefs gives each ref its commits, and points it at its folder.
-func (t *take) resolveRefs(ctx context.Context, options Options) (problems []error) {
-	spec := &t.ProwJob.Spec
+func (j *jobRun) resolveRefs(ctx context.Context, options Options) (problems []error) {
+	spec := &j.ProwJob.Spec
 	var refs []*prowapi.Refs
 	if spec.Refs != nil {
 		refs = append(refs, spec.Refs)
@@ -41,11 +41,11 @@ func (t *take) resolveRefs(ctx context.Context, options Options) (problems []err
 		dir := options.Repos[ref.OrgRepoString()]
 		switch {
 		case dir != "":
-			err = t.useFolder(ctx, ref, dir, options)
+			err = j.useFolder(ctx, ref, dir, options)
 		case options.Kubeconfig == "" && clones(spec):
 			err = fmt.Errorf("%s is cloned, and a rehearsal is offline: add --repo %[1]s=DIR", ref.OrgRepoString())
 		case ref == spec.Refs:
-			err = t.useOrigin(ref, options)
+			err = j.useOrigin(ref, options)
 		}
 		if err != nil {
 			problems = append(problems, err)
@@ -60,13 +60,13 @@ func clones(spec *prowapi.ProwJobSpec) bool {
 }
 
 // useOrigin fills in the main ref of a job that clones from the repository's real address, or not at all.
-func (t *take) useOrigin(ref *prowapi.Refs, options Options) (err error) {
-	ref.BaseRef, err = t.chooseBranch(options.Branch, t.Branches)
-	if err != nil || t.ProwJob.Spec.Type != prowapi.PresubmitJob {
+func (j *jobRun) useOrigin(ref *prowapi.Refs, options Options) (err error) {
+	ref.BaseRef, err = j.chooseBranch(options.Branch, j.Branches)
+	if err != nil || j.ProwJob.Spec.Type != prowapi.PresubmitJob {
 		return err
 	}
 	number := pullNumber
-	if clones(&t.ProwJob.Spec) {
+	if clones(&j.ProwJob.Spec) {
 		number, err = strconv.Atoi(options.Pull)
 		if err != nil {
 			return fmt.Errorf("a presubmit of %s needs a pull request: add --pull=NUMBER, or --repo %[1]s=DIR", ref.OrgRepoString())
@@ -76,30 +76,30 @@ func (t *take) useOrigin(ref *prowapi.Refs, options Options) (err error) {
 	return nil
 }
 
-func (t *take) chooseBranch(asked string, candidates []string) (string, error) {
+func (j *jobRun) chooseBranch(asked string, candidates []string) (string, error) {
 	if asked != "" {
-		if !t.RunsOn(asked) {
-			return "", fmt.Errorf("%s does not run on --branch=%s", t.Name, asked)
+		if !j.RunsOn(asked) {
+			return "", fmt.Errorf("%s does not run on --branch=%s", j.Name, asked)
 		}
 		return asked, nil
 	}
-	if i := slices.IndexFunc(candidates, t.RunsOn); i >= 0 {
+	if i := slices.IndexFunc(candidates, j.RunsOn); i >= 0 {
 		return candidates[i], nil
 	}
 	return "", fmt.Errorf("%s runs on none of the branches found (%s): fetch its branch, or name it with --branch",
-		t.Name, strings.Join(candidates, ", "))
+		j.Name, strings.Join(candidates, ", "))
 }
 
-func (t *take) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, options Options) (err error) {
+func (j *jobRun) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, options Options) (err error) {
 	repo := ref.OrgRepoString()
 	branches, err := branchesOf(ctx, dir)
 	if err != nil {
 		return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
 	}
-	isMain := ref == t.ProwJob.Spec.Refs
+	isMain := ref == j.ProwJob.Spec.Refs
 	if isMain {
-		likely := slices.DeleteFunc(slices.Clone(t.Branches), func(branch string) bool { return !slices.Contains(branches, branch) })
-		ref.BaseRef, err = t.chooseBranch(options.Branch, append(likely, branches...))
+		likely := slices.DeleteFunc(slices.Clone(j.Branches), func(branch string) bool { return !slices.Contains(branches, branch) })
+		ref.BaseRef, err = j.chooseBranch(options.Branch, append(likely, branches...))
 		if err != nil {
 			return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
 		}
@@ -112,8 +112,8 @@ func (t *take) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, opt
 	if isMain {
 		ref.BaseSHA = base
 	}
-	if isMain && t.ProwJob.Spec.Type == prowapi.PresubmitJob {
-		pull, err := t.pullCommit(ctx, dir, base, options.Pull)
+	if isMain && j.ProwJob.Spec.Type == prowapi.PresubmitJob {
+		pull, err := j.pullCommit(ctx, dir, base, options.Pull)
 		if err != nil {
 			return fmt.Errorf("--repo %s=%s: %w", repo, dir, err)
 		}
@@ -122,15 +122,15 @@ func (t *take) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, opt
 	}
 	ref.CloneURI = "file://" + reposMount + "/" + repo
 	if options.Kubeconfig == "" {
-		t.cloneOffline(ctx, ref, dir, base)
+		j.cloneOffline(ctx, ref, dir, base)
 	}
-	t.checkouts = append(t.checkouts, checkout{repo: repo, dir: dir, commits: commits})
+	j.checkouts = append(j.checkouts, checkout{repo: repo, dir: dir, commits: commits})
 	return nil
 }
 
-func (t *take) pullCommit(ctx context.Context, dir, base, pull string) (string, error) {
+func (j *jobRun) pullCommit(ctx context.Context, dir, base, pull string) (string, error) {
 	if pull == "" {
-		t.differs("no --pull was given, so nothing was merged into the branch")
+		j.differs("no --pull was given, so nothing was merged into the branch")
 		return base, nil
 	}
 	commit, found := commitOf(ctx, dir, pull)
@@ -141,12 +141,12 @@ func (t *take) pullCommit(ctx context.Context, dir, base, pull string) (string, 
 }
 
 // cloneOffline takes away what would have clonerefs ask another host.
-func (t *take) cloneOffline(ctx context.Context, ref *prowapi.Refs, dir, commit string) {
+func (j *jobRun) cloneOffline(ctx context.Context, ref *prowapi.Refs, dir, commit string) {
 	if _, err := git.Run(ctx, dir, "cat-file", "-e", commit+":.gitmodules"); err == nil && !ref.SkipSubmodules {
-		t.differs("the submodules of %s were not cloned", ref.OrgRepoString())
+		j.differs("the submodules of %s were not cloned", ref.OrgRepoString())
 	}
 	ref.SkipSubmodules = true
-	if decoration := t.ProwJob.Spec.DecorationConfig; decoration != nil {
+	if decoration := j.ProwJob.Spec.DecorationConfig; decoration != nil {
 		decoration.OauthTokenSecret = nil
 		decoration.SSHKeySecrets = nil
 		decoration.CookiefileSecret = nil

@@ -87,18 +87,18 @@ type Result struct {
 	Differences []string `json:"differences,omitempty"`
 }
 
-// A stage is a cluster on which jobs are rehearsed.
-type stage interface {
+// A runner runs jobs' pods on one kind of cluster.
+type runner interface {
 	// check refuses, before any job starts, what cannot run here.
-	check(ctx context.Context, takes []*take) error
-	// run runs the pod, and leaves what Prow's utilities wrote in the take's folder.
+	check(ctx context.Context, runs []*jobRun) error
+	// run runs the pod, and leaves what Prow's utilities wrote in the job's folder.
 	// A job that fails is no error: the ending says so.
-	run(ctx context.Context, t *take, pod *corev1.Pod) (ending, error)
+	run(ctx context.Context, j *jobRun, pod *corev1.Pod) (ending, error)
 	close()
 }
 
-// A take is one job on its way through a rehearsal.
-type take struct {
+// A jobRun is one job on its way through a rehearsal.
+type jobRun struct {
 	Job
 	Result
 	// checkouts are the refs that come from folders.
@@ -107,14 +107,14 @@ type take struct {
 	testerRan bool
 }
 
-func (t *take) differs(format string, args ...any) {
-	t.Differences = appendNew(t.Differences, fmt.Sprintf(format, args...))
+func (j *jobRun) differs(format string, args ...any) {
+	j.Differences = appendNew(j.Differences, fmt.Sprintf(format, args...))
 }
 
 // Run rehearses the jobs in turn. With an error, it gives the results so far.
 func Run(ctx context.Context, jobs []Job, options Options) ([]Result, error) {
-	takes, err := plan(ctx, jobs, options)
-	if err != nil || len(takes) == 0 {
+	runs, err := plan(ctx, jobs, options)
+	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "prowgrid-rehearse-")
@@ -124,67 +124,67 @@ func Run(ctx context.Context, jobs []Job, options Options) ([]Result, error) {
 	defer os.RemoveAll(scratch)
 	repos := newMirrors(scratch)
 
-	var place stage = &offlineStage{Options: options, scratch: scratch, repos: repos}
+	var where runner = &offlineRunner{Options: options, scratch: scratch, repos: repos}
 	if options.Kubeconfig != "" {
-		place = &ownStage{Options: options, repos: repos}
+		where = &ownRunner{Options: options, repos: repos}
 	}
-	defer place.close()
-	if err := place.check(ctx, takes); err != nil {
+	defer where.close()
+	if err := where.check(ctx, runs); err != nil {
 		return nil, err
 	}
 	var results []Result
-	for i, t := range takes {
-		options.say("%s (%d of %d)", t.Name, i+1, len(takes))
-		if err := repos.prepare(ctx, t.checkouts); err != nil {
+	for i, j := range runs {
+		options.say("%s (%d of %d)", j.Name, i+1, len(runs))
+		if err := repos.prepare(ctx, j.checkouts); err != nil {
 			return results, err
 		}
-		if err := perform(ctx, place, t, options.Out); err != nil {
-			return results, fmt.Errorf("%s: %w", t.Name, err)
+		if err := perform(ctx, where, j, options.Out); err != nil {
+			return results, fmt.Errorf("%s: %w", j.Name, err)
 		}
-		results = append(results, t.Result)
+		results = append(results, j.Result)
 	}
 	return results, nil
 }
 
 // plan finds every job's repositories, and reports all that are wrong at once.
-func plan(ctx context.Context, jobs []Job, options Options) ([]*take, error) {
-	var takes []*take
+func plan(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error) {
+	var runs []*jobRun
 	var problems []string
 	for _, job := range jobs {
-		t := &take{Job: job, Result: Result{Name: job.name()}}
-		t.ProwJob = *job.ProwJob.DeepCopy()
-		if t.ProwJob.Spec.PodSpec == nil {
-			problems = append(problems, fmt.Sprintf("%s runs on the agent %q, and has no pod to rehearse", t.Name, t.ProwJob.Spec.Agent))
+		j := &jobRun{Job: job, Result: Result{Name: job.name()}}
+		j.ProwJob = *job.ProwJob.DeepCopy()
+		if j.ProwJob.Spec.PodSpec == nil {
+			problems = append(problems, fmt.Sprintf("%s runs on the agent %q, and has no pod to rehearse", j.Name, j.ProwJob.Spec.Agent))
 			continue
 		}
 		if !job.Configured {
-			t.differs("the spec names no prowConfig, so the presets and defaults of Prow's own configuration were not applied")
+			j.differs("the spec names no prowConfig, so the presets and defaults of Prow's own configuration were not applied")
 		}
-		for _, err := range t.resolveRefs(ctx, options) {
+		for _, err := range j.resolveRefs(ctx, options) {
 			problems = appendNew(problems, err.Error())
 		}
-		takes = append(takes, t)
+		runs = append(runs, j)
 	}
-	return takes, joinLines(problems)
+	return runs, joinLines(problems)
 }
 
-// outputPlaceholder makes Prow's utilities write to a volume, and not to a bucket. Each stage puts its own volume there.
+// outputPlaceholder makes Prow's utilities write to a volume, and not to a bucket. Each runner puts its own volume there.
 const outputPlaceholder = "/output"
 
-func (t *take) pod() (*corev1.Pod, error) {
-	return decorate.ProwJobToPodLocal(t.ProwJob, outputPlaceholder)
+func (j *jobRun) pod() (*corev1.Pod, error) {
+	return decorate.ProwJobToPodLocal(j.ProwJob, outputPlaceholder)
 }
 
-func perform(ctx context.Context, place stage, t *take, out string) error {
-	if err := t.begin(out); err != nil {
+func perform(ctx context.Context, where runner, j *jobRun, out string) error {
+	if err := j.begin(out); err != nil {
 		return err
 	}
-	pod, err := t.pod()
+	pod, err := j.pod()
 	var end ending
 	if err != nil {
 		end = ending{state: prowapi.ErrorState, reason: "Prow cannot make its pod: " + err.Error()}
 	} else {
-		end, err = place.run(ctx, t, pod)
+		end, err = where.run(ctx, j, pod)
 		if err != nil {
 			end = ending{state: prowapi.ErrorState, reason: err.Error()}
 		}
@@ -193,19 +193,19 @@ func perform(ctx context.Context, place stage, t *take, out string) error {
 			err = context.Cause(ctx)
 		}
 		if err != nil {
-			return errors.Join(err, t.finish(end))
+			return errors.Join(err, j.finish(end))
 		}
 	}
-	t.Outcome = t.outcome(end)
-	t.Reason = end.reason
-	return t.finish(end)
+	j.Outcome = j.outcome(end)
+	j.Reason = end.reason
+	return j.finish(end)
 }
 
-func (t *take) outcome(end ending) Outcome {
+func (j *jobRun) outcome(end ending) Outcome {
 	switch {
 	case end.state != prowapi.SuccessState:
 		return Failed
-	case len(t.WouldRun) > 0 && !t.testerRan:
+	case len(j.WouldRun) > 0 && !j.testerRan:
 		return ReachedStandIn
 	}
 	return Passed

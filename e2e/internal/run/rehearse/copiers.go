@@ -51,23 +51,23 @@ var noCloudLookups = []corev1.EnvVar{
 	{Name: "AWS_EC2_METADATA_DISABLED", Value: "true"},
 }
 
-// courierCommand ends at SIGTERM, which a container's first process would ignore, so that it does not use up the pod's grace.
-func courierCommand(script string) []string {
+// copierCommand ends at SIGTERM, which a container's first process would ignore, so that it does not use up the pod's grace.
+func copierCommand(script string) []string {
 	return []string{"sh", "-c", "trap exit TERM; " + script + " & wait"}
 }
 
-func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
+func (s *ownRunner) addCopiers(j *jobRun, spec *corev1.PodSpec) {
 	setOutput(spec, emptyDir())
 	for _, container := range containers(spec) {
 		if isProws(container.Name) {
 			container.Env = append(container.Env, noCloudLookups...)
 		}
 	}
-	image := t.ProwJob.Spec.DecorationConfig.UtilityImages.CloneRefs
-	if len(t.checkouts) > 0 {
+	image := j.ProwJob.Spec.DecorationConfig.UtilityImages.CloneRefs
+	if len(j.checkouts) > 0 {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: reposVolume, VolumeSource: emptyDir()})
 		awaitRepos := "until [ -e " + reposSent + " ]; do sleep 1; done"
-		receiver := corev1.Container{Name: receiverName, Image: image, Command: courierCommand(awaitRepos)}
+		receiver := corev1.Container{Name: receiverName, Image: image, Command: copierCommand(awaitRepos)}
 		spec.InitContainers = slices.Insert(spec.InitContainers, 0, receiver)
 		for _, container := range containers(spec) {
 			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: reposVolume, MountPath: reposMount})
@@ -77,13 +77,13 @@ func (s *ownStage) addCouriers(t *take, spec *corev1.PodSpec) {
 		Name:  collectorName,
 		Image: image,
 		// If this program is killed, the pod still ends, a day later.
-		Command:      courierCommand("sleep 86400"),
+		Command:      copierCommand("sleep 86400"),
 		VolumeMounts: []corev1.VolumeMount{{Name: outputVolume, MountPath: outputPlaceholder}},
 	})
 }
 
-func (s *ownStage) sendRepos(ctx context.Context, t *take, pod *corev1.Pod) error {
-	for _, c := range t.checkouts {
+func (s *ownRunner) sendRepos(ctx context.Context, j *jobRun, pod *corev1.Pod) error {
+	for _, c := range j.checkouts {
 		s.say("copying %s into the pod", c.repo)
 		archive, packer := io.Pipe()
 		go func() {
@@ -100,19 +100,19 @@ func (s *ownStage) sendRepos(ctx context.Context, t *take, pod *corev1.Pod) erro
 	return s.exec(ctx, pod, receiverName, nil, io.Discard, "sh", "-c", `(sleep 1; : >"$0") >/dev/null 2>&1 &`, reposSent)
 }
 
-func (s *ownStage) fetchOutput(ctx context.Context, t *take, pod *corev1.Pod) error {
+func (s *ownRunner) fetchOutput(ctx context.Context, j *jobRun, pod *corev1.Pod) error {
 	archive, packer := io.Pipe()
 	defer archive.Close()
 	go func() {
 		packer.CloseWithError(s.exec(ctx, pod, collectorName, nil, packer, "tar", "-c", "-C", outputPlaceholder, "."))
 	}()
-	if err := untar.Files(archive, t.Folder); err != nil {
+	if err := untar.Files(archive, j.Folder); err != nil {
 		return fmt.Errorf("copying the results out of the pod: %w", err)
 	}
 	return nil
 }
 
-func (s *ownStage) exec(ctx context.Context, pod *corev1.Pod, container string, stdin io.Reader, stdout io.Writer, argv ...string) error {
+func (s *ownRunner) exec(ctx context.Context, pod *corev1.Pod, container string, stdin io.Reader, stdout io.Writer, argv ...string) error {
 	options := &corev1.PodExecOptions{Container: container, Command: argv, Stdin: stdin != nil, Stdout: true, Stderr: true}
 	address := s.core.RESTClient().Post().Namespace(s.Namespace).Resource("pods").Name(pod.Name).
 		SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()

@@ -30,6 +30,7 @@ func Rehearse(ctx context.Context, jobs []RehearsalJob, options RehearsalOptions
 const StandInCommand = standin.Command
 
 // StandIn takes the place of the program argv[0] inside a rehearsed pod.
-func StandIn(argv []string, stdout, stderr io.Writer) error {
-	return standin.Serve(argv, stdout, stderr)
+// commandOf names the command that prowgrid would run with some arguments.
+func StandIn(argv []string, commandOf func(args []string) string, stdout, stderr io.Writer) error {
+	return standin.Serve(argv, commandOf, stdout, stderr)
 }

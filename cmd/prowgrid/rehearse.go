@@ -153,6 +153,12 @@ func newStandInCommand(a *app) *cobra.Command {
 		Use:                e2e.StandInCommand + " PROGRAM [ARG...]",
 		Hidden:             true,
 		DisableFlagParsing: true,
-		RunE:               func(_ *cobra.Command, argv []string) error { return e2e.StandIn(argv, a.stdout, a.stderr) },
+		RunE: func(cmd *cobra.Command, argv []string) error {
+			commandOf := func(args []string) string {
+				found, _, _ := cmd.Root().Find(args) // The real prowgrid then refuses an unknown command.
+				return strings.TrimPrefix(found.CommandPath(), cmd.Root().Name()+" ")
+			}
+			return e2e.StandIn(argv, commandOf, a.stdout, a.stderr)
+		},
 	}
 }

@@ -8,44 +8,60 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 )
 
-// serveControl takes the requests of ControlEtcd and LoadImage.
+// serveControl takes the requests of LoadImage and ControlEtcd.
 func (s *supervisor) serveControl(ctx context.Context) error {
-	listener, err := net.Listen("unix", s.dir.controlSocket())
+	err := s.serve(s.dir.controlSocket(), routes{
+		"/images": func(r *http.Request) error { return s.receiveImages(r.Context(), r.Body) },
+	})
+	if err != nil || s.Node != firstNode {
+		return err
+	}
+	return s.serve(s.dir.Path(component.EtcdHookSocket), routes{
+		"/stop": func(*http.Request) error {
+			s.stopEtcd()
+			return nil
+		},
+		"/start": func(*http.Request) error {
+			// Not the request's context: etcd must not be left half started.
+			ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+			defer cancel()
+			return s.startEtcd(ctx)
+		},
+	})
+}
+
+type routes map[string]func(*http.Request) error
+
+func (s *supervisor) serve(socket string, routes routes) error {
+	listener, err := net.Listen("unix", socket)
 	if err != nil {
 		return err
 	}
 	mux := http.NewServeMux()
-	handle := func(path string, do func(*http.Request) error) {
+	for path, do := range routes {
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 			if err := do(r); err != nil {
 				http.Error(w, err.Error(), http.StatusInternalServerError)
 			}
 		})
 	}
-	handle("/etcd/stop", func(*http.Request) error {
-		s.stopEtcd()
-		return nil
-	})
-	handle("/etcd/start", func(*http.Request) error {
-		// Not the request's context: etcd must not be left half started.
-		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-		defer cancel()
-		return s.startEtcd(ctx)
-	})
-	handle("/images", func(r *http.Request) error { return s.receiveImages(r.Context(), r.Body) })
 	go func() { s.abort(http.Serve(listener, mux)) }()
-	return nil
+	// The private folder guards it. A pod that is handed it may run as any user.
+	return os.Chmod(socket, 0o666)
 }
 
 // ControlEtcd has a running cluster "stop" or "start" its etcd, and returns when that is done.
 func ControlEtcd(ctx context.Context, dir Dir, verb string) error {
-	if !dir.Ready() {
+	if !dir.has(component.EtcdHookSocket) {
 		return fmt.Errorf("no cluster is up in %s", dir)
 	}
-	return request(ctx, overSocket(dir.controlSocket()), http.MethodPost, "http://supervisor/etcd/"+verb, nil)
+	return request(ctx, overSocket(dir.Path(component.EtcdHookSocket)), http.MethodPost, "http://supervisor/"+verb, nil)
 }
 
 func overSocket(path string) *http.Client {

@@ -10,6 +10,9 @@ import (
 // MostNodes is how many real nodes the pods' addresses have room for.
 const MostNodes = 16
 
+// EtcdHookSocket, in a cluster's folder, takes the requests to stop and start etcd and no others. So it can be handed to a pod.
+const EtcdHookSocket = "etcd-hook"
+
 // Settings go over the cluster's own.
 type Settings struct {
 	FakeCPU, FakeMemory resource.Quantity

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcore "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/held"
@@ -19,8 +20,10 @@ type localCluster struct {
 	deployer string
 	flags    []string
 	kubectl  string
-	node     string
-	core     *typedcore.CoreV1Client
+	// nodes are the real ones.
+	nodes  []string
+	config *rest.Config
+	core   *typedcore.CoreV1Client
 }
 
 func startCluster(ctx context.Context, deployer string, flags []string, scratch string) (*localCluster, error) {
@@ -45,12 +48,12 @@ func startCluster(ctx context.Context, deployer string, flags []string, scratch 
 	return c, nil
 }
 
-func (c *localCluster) connect(ctx context.Context) error {
-	config, err := clientcmd.BuildConfigFromFlags("", c.Env["KUBECONFIG"])
+func (c *localCluster) connect(ctx context.Context) (err error) {
+	c.config, err = clientcmd.BuildConfigFromFlags("", c.Env["KUBECONFIG"])
 	if err != nil {
 		return err
 	}
-	c.core, err = newClient(config)
+	c.core, err = newClient(c.config)
 	if err != nil {
 		return err
 	}
@@ -61,7 +64,9 @@ func (c *localCluster) connect(ctx context.Context) error {
 	if len(nodes.Items) == 0 {
 		return errors.New("the local cluster has no real node")
 	}
-	c.node = nodes.Items[0].Name
+	for _, node := range nodes.Items {
+		c.nodes = append(c.nodes, node.Name)
+	}
 	return nil
 }
 

@@ -57,7 +57,6 @@ func copierCommand(script string) []string {
 }
 
 func (s *ownRunner) addCopiers(j *jobRun, spec *corev1.PodSpec) {
-	setOutput(spec, emptyDir())
 	for _, container := range containers(spec) {
 		if isProws(container.Name) {
 			container.Env = append(container.Env, noCloudLookups...)

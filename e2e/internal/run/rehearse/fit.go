@@ -2,14 +2,14 @@ package rehearse
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+	"github.com/moby/sys/mountinfo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -31,8 +31,10 @@ func (s *offlineRunner) fit(j *jobRun, spec *corev1.PodSpec, work workFolder) er
 	j.dropPlacement(spec)
 	j.replaceReferences(spec)
 	j.replaceVolumes(spec)
-	setOutput(spec, hostPath(work.output()))
-	spec.NodeName = s.cluster.node
+	if j.decorated() {
+		setOutput(spec, hostPath(work.output()))
+	}
+	spec.NodeName = s.cluster.nodes[0]
 	// The cluster has no DNS, and the pod nowhere to go.
 	spec.DNSPolicy = corev1.DNSDefault
 	spec.DNSConfig = nil
@@ -57,14 +59,14 @@ func (s *offlineRunner) fitUtility(spec *corev1.PodSpec, container *corev1.Conta
 	container.Image = image.MachineName
 	container.Command = []string{path.Join(utilitiesMount, strings.TrimPrefix(container.Name, "place-"))}
 	container.Resources = corev1.ResourceRequirements{}
-	mountMachine(spec, container)
+	s.mountMachine(spec, container)
 	mount(spec, container, s.utilities, utilitiesMount, readOnly)
 }
 
 func (s *offlineRunner) fitOwn(j *jobRun, spec *corev1.PodSpec, container *corev1.Container, work workFolder) error {
 	if s.Image == "" {
 		j.differs("this machine's programs stood in for the image %s", container.Image)
-		mountMachine(spec, container)
+		s.mountMachine(spec, container)
 	} else {
 		j.differs("%s stood in for the image %s", s.jobImage.Name, container.Image)
 	}
@@ -99,11 +101,17 @@ func (j *jobRun) dropPowers(spec *corev1.PodSpec) {
 	spec.HostNetwork = false
 	spec.HostPID = false
 	spec.HostIPC = false
+	if spec.SecurityContext != nil {
+		spec.SecurityContext.SeccompProfile = nil
+	}
 	for _, container := range containers(spec) {
-		if security := container.SecurityContext; security != nil {
-			security.Privileged = nil
-			security.Capabilities = nil
-		}
+		security := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
+		security.Privileged = nil
+		security.ProcMount = nil
+		security.SeccompProfile = nil
+		// A device made in one of the pod's folders would be a real one to this program, which reads them.
+		security.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"MKNOD"}}
+		container.SecurityContext = security
 	}
 }
 
@@ -176,11 +184,30 @@ func (j *jobRun) replaceVolumes(spec *corev1.PodSpec) {
 	}
 }
 
-func mountMachine(spec *corev1.PodSpec, container *corev1.Container) {
-	for _, folder := range machineFolders {
-		if _, err := os.Stat(folder); err == nil {
-			mount(spec, container, folder, folder, readOnly)
+// machineMounts are the machineFolders that exist, and the disks mounted inside them, which a read-only mount above would leave writable.
+func machineMounts(folders []string) ([]string, error) {
+	var paths []string
+	for _, folder := range folders {
+		resolved, err := filepath.EvalSymlinks(folder)
+		if err != nil {
+			continue
 		}
+		paths = append(paths, folder)
+		inside, err := mountinfo.GetMounts(mountinfo.PrefixFilter(resolved))
+		if err != nil {
+			return nil, err
+		}
+		for _, disk := range inside {
+			paths = append(paths, folder+strings.TrimPrefix(disk.Mountpoint, resolved))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+func (s *offlineRunner) mountMachine(spec *corev1.PodSpec, container *corev1.Container) {
+	for _, path := range s.machine {
+		mount(spec, container, path, path, readOnly)
 	}
 }
 
@@ -200,7 +227,8 @@ func mount(spec *corev1.PodSpec, container *corev1.Container, source, target str
 	i := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && v.HostPath.Path == source })
 	if i < 0 {
 		i = len(spec.Volumes)
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: fmt.Sprint("prowgrid-", i), VolumeSource: hostPath(source)})
+		// A job that could guess the name could mount the volume again, writable.
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: "prowgrid-" + uuid.NewString(), VolumeSource: hostPath(source)})
 	}
 	volumeMount := corev1.VolumeMount{Name: spec.Volumes[i].Name, MountPath: target, ReadOnly: bool(mode)}
 	container.VolumeMounts = append(container.VolumeMounts, volumeMount)

@@ -2,9 +2,8 @@ package rehearse
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,100 +11,145 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-const kubeconfigMount = "/prowgrid/kubeconfig"
+const (
+	kubeconfigMount = "/prowgrid/kubeconfig"
+	noNodeFlag      = "control-plane-only"
+)
 
-// A loadPlan is what a load job's tester needs. It runs in the job's pod, against the cluster that the pod runs on.
+// A loadPlan is the cluster for a load job. Its tester runs in the job's pod, against the cluster that the pod runs on.
 type loadPlan struct {
-	wanted       bool
-	clusterFlags []string
-	// noRealNode is true if the job's own cluster would have none, so that the tester must not use ours.
-	noRealNode bool
-	stopsEtcd  bool
+	// wanted is false for a job that calls none of our suites. It gets no rights at all.
+	wanted bool
+	plan.Plan
 }
 
-func (s *offlineRunner) planLoad(ctx context.Context, j *jobRun) loadPlan {
-	command := j.Kubetest2.Command
-	tester := command.Tester.Name.Text
-	plan := loadPlan{wanted: contract.IsSuite(tester) || j.namesASuite()}
-	if !contract.IsSuite(tester) {
-		if plan.wanted {
-			j.differs("the cluster was not fitted to the job's flags, which are inside a script")
-		}
-		return plan
+// clusterFlags always ask for a node, which the job's pod needs.
+func (p loadPlan) clusterFlags() []string {
+	flags := p.DeployerFlags.Without(noNodeFlag).Strings()
+	if slices.Contains(p.Needs.Images, suite.PostgresImage) {
+		flags = append(flags, "--postgres-image")
 	}
-	for _, flag := range command.Deployer.Flags {
-		arg, name, value := flag.String(), flag.Name, flag.Value.Text
-		switch {
-		case !clusterflags.Has(name):
-		case flag.Value.Dynamic:
-			j.differs("%s was not applied: only the job's shell can work it out", arg)
-		case name == "control-plane-only":
-			plan.noRealNode = value != "false"
-		case name == "runtime" && value == clusterflags.Containerd:
-			// That is the default, and leaving it out lets more jobs share a cluster.
-		case name == "runtime" && !parts.HasRuntime(value, ""):
-			j.differs("containerd stood in for %s, which is not on PATH", value)
-		case clusterflags.NamesFile(name):
-			j.differs("%s was not applied: its file is in the pod", arg)
-		default:
-			plan.clusterFlags = append(plan.clusterFlags, arg)
-		}
+	if slices.Contains(p.Needs.Images, suite.WatchLoadImage) {
+		flags = append(flags, "--watch-load-image")
 	}
-	// If the tester refuses its flags, it will again in the pod, where the job's log shows it.
-	var testerArgs []string
-	for _, flag := range command.Tester.Flags {
-		if !flag.Value.Dynamic {
-			testerArgs = append(testerArgs, flag.String())
-		}
-	}
-	probed, err := suite.Probe(ctx, s.programs[contract.TesterProgram(tester)], testerArgs)
-	if err != nil || probed.Needs == nil {
-		return plan
-	}
-	plan.stopsEtcd = probed.Needs.Etcd
-	if slices.Contains(probed.Needs.Images, suite.PostgresImage) {
-		plan.clusterFlags = append(plan.clusterFlags, "--postgres-image")
-	}
-	if slices.Contains(probed.Needs.Images, suite.WatchLoadImage) {
-		plan.clusterFlags = append(plan.clusterFlags, "--watch-load-image")
-	}
-	return plan
+	return flags
 }
 
-// namesASuite finds a load job whose command is inside a script.
-func (j *jobRun) namesASuite() bool {
+func (s *offlineRunner) planLoad(ctx context.Context, j *jobRun) (loadPlan, error) {
+	command, found := j.loadCommand()
+	if !found {
+		return loadPlan{}, nil
+	}
+	tester := contract.TesterProgram(command.Tester.Name.Text)
+	if s.programs[tester] == "" {
+		return loadPlan{}, fmt.Errorf("%s is neither beside prowgrid nor on PATH", tester)
+	}
+	planned, err := fitToRehearsal(ctx, command, plan.ProbeOf(s.programs[tester]))
+	if planned.RuntimeNote != "" {
+		j.differs("%s", planned.RuntimeNote)
+	}
+	return loadPlan{wanted: true, Plan: planned}, err
+}
+
+// loadCommand is the job's first call of one of our suites, with the flags of the call that starts its cluster.
+func (j *jobRun) loadCommand() (command kubetest2.Command, found bool) {
+	var calls []kubetest2.Command
 	for _, container := range j.ProwJob.Spec.PodSpec.Containers {
-		command := strings.Join(slices.Concat(container.Command, container.Args), " ")
-		for _, name := range contract.Suites {
-			if strings.Contains(command, "--test="+name) || strings.Contains(command, "--test "+name) {
-				return true
+		calls = append(calls, kubetest2.Find(slices.Concat(container.Command, container.Args), nil)...)
+	}
+	testing := slices.IndexFunc(calls, func(c kubetest2.Command) bool { return contract.IsSuite(c.Tester.Name.Text) })
+	if testing < 0 {
+		return command, false
+	}
+	command = calls[testing]
+	for _, earlier := range calls[:testing+1] {
+		if earlier.Deployer.Flag("up") != nil {
+			command.Deployer = earlier.Deployer
+		}
+	}
+	return command, true
+}
+
+// fitToRehearsal plans with as much of a command as is known before the pod runs, and is safe to act on outside it.
+func fitToRehearsal(ctx context.Context, command kubetest2.Command, probe plan.Probe) (plan.Plan, error) {
+	isDynamic := func(flag kubetest2.Flag) bool { return flag.Value.Dynamic }
+	isUnsafe := func(flag kubetest2.Flag) bool { return isDynamic(flag) || !onlyTunes(flag) }
+	deployer := kubetest2.Call{Name: command.Deployer.Name, Flags: slices.DeleteFunc(slices.Clone(command.Deployer.Flags), isUnsafe)}
+	if deployer.Name.Text == plan.Local {
+		// Its own machine is a Prow pod, which this one is no more like than a VM.
+		deployer.Name.Text = plan.VM
+	}
+	tester := kubetest2.Call{Name: command.Tester.Name, Flags: slices.DeleteFunc(slices.Clone(command.Tester.Flags), isDynamic)}
+	lenient := func(ctx context.Context, args []string) (suite.Needs, error) {
+		needs, err := probe(ctx, args)
+		if errors.Is(err, suite.ErrRefused) {
+			// The flags may name a file of the pod's. If they are really wrong, the job's log will say so.
+			return probe(ctx, nil)
+		}
+		return needs, err
+	}
+	job := contract.Job{Name: tester.Name.Text, Command: kubetest2.Command{Deployer: deployer, Tester: tester}}
+	planner, err := plan.New(ctx, job, plan.Place{WithNode: true}, lenient)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	return planner.Plan(ctx, plan.Overrides{})
+}
+
+// noteClusterFlags holds the cluster that ran against the deployer's calls as the job's shell made them.
+func (j *jobRun) noteClusterFlags(calls []standin.Call, load loadPlan) {
+	applied := load.DeployerFlags.Strings()
+	for _, call := range calls {
+		command, isDeployer := kubetest2.Read(kubetest2.Words(call.Argv...), nil)
+		if !isDeployer {
+			continue
+		}
+		j.differs("the local cluster stood in for: %s %s", kubetest2.Program, command.Deployer.Name.Text)
+		var others []string
+		for _, flag := range plan.Flags(command.Deployer.Flags).Without(plan.StepFlags...) {
+			switch {
+			case slices.Contains(applied, flag.String()):
+			case !clusterflags.Has(flag.Name) || flag.Name == "runtime":
+				others = append(others, flag.String())
+			case clusterflags.NamesFile(flag.Name):
+				j.differs("%s was not applied: its file is in the pod", flag)
+			case !onlyTunes(flag):
+				j.differs("%s was not applied: it could lead the cluster to this machine's files", flag)
+			default:
+				j.differs("%s was not applied: the cluster had started before the job's shell gave it", flag)
 			}
 		}
+		if len(others) > 0 {
+			j.differs("the job's choice of machine and programs was not applied: %s", shellword.Join(others))
+		}
 	}
-	return false
 }
 
-// admitTester gives the pod the administrator's kubeconfig, and the variables that kubetest2-local gives a tester.
-func (s *offlineRunner) admitTester(ctx context.Context, spec *corev1.PodSpec, work workFolder, plan loadPlan) error {
+// admitTester gives the pod a tester's rights, and the variables that kubetest2-local gives one.
+func (s *offlineRunner) admitTester(ctx context.Context, spec *corev1.PodSpec, work workFolder, load loadPlan) error {
 	kubeconfig := filepath.Join(work.dir, "kubeconfig")
-	if err := s.cluster.writePodKubeconfig(ctx, kubeconfig); err != nil {
+	if err := s.cluster.writeJobKubeconfig(ctx, kubeconfig); err != nil {
 		return err
 	}
-	cordon := fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, plan.noRealNode)
-	if _, err := s.cluster.core.Nodes().Patch(ctx, s.cluster.node, types.MergePatchType, cordon, metav1.PatchOptions{}); err != nil {
-		return err
+	if !load.HasNode() {
+		// The job's own cluster would have no real node, so its tester must not use ours.
+		if err := s.cluster.cordon(ctx); err != nil {
+			return err
+		}
 	}
 	variables := []string{contract.PauseImageVariable, contract.PostgresImageVariable, contract.WatchLoadImageVariable}
-	if plan.stopsEtcd {
+	if load.Needs.Etcd {
 		variables = append(variables, contract.EtcdStopVariable, contract.EtcdStartVariable)
 	}
 	for _, container := range containers(spec) {
@@ -119,33 +163,22 @@ func (s *offlineRunner) admitTester(ctx context.Context, spec *corev1.PodSpec, w
 			// The kubelet would expand $(NAME), and halve $$.
 			setVariable(container, name, strings.ReplaceAll(s.cluster.Env[name], "$", "$$"))
 		}
-		if plan.stopsEtcd {
-			// The commands name the deployer and the cluster's folder by their paths on this machine.
-			for _, path := range []string{s.cluster.deployer, filepath.Dir(s.cluster.Env["KUBECONFIG"])} {
-				mount(spec, container, path, path, readOnly)
-			}
+		if load.Needs.Etcd {
+			// The commands name the deployer and its socket by their paths on this machine. The keys beside the socket stay out.
+			socket := filepath.Join(filepath.Dir(s.cluster.Env["KUBECONFIG"]), component.EtcdHookSocket)
+			mount(spec, container, s.cluster.deployer, s.cluster.deployer, readOnly)
+			mount(spec, container, socket, socket, readOnly)
 		}
 	}
 	return nil
 }
 
-// writePodKubeconfig writes the administrator's, with the address that the API has inside the cluster.
-func (c *localCluster) writePodKubeconfig(ctx context.Context, file string) error {
-	config, err := clientcmd.LoadFromFile(c.Env["KUBECONFIG"])
-	if err != nil {
-		return err
+func (c *localCluster) cordon(ctx context.Context) error {
+	for _, node := range c.nodes {
+		_, err := c.core.Nodes().Patch(ctx, node, types.MergePatchType, []byte(`{"spec": {"unschedulable": true}}`), metav1.PatchOptions{})
+		if err != nil {
+			return err
+		}
 	}
-	api, err := c.core.Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	for _, cluster := range config.Clusters {
-		cluster.Server = "https://" + net.JoinHostPort(api.Spec.ClusterIP, "443")
-	}
-	content, err := clientcmd.Write(*config)
-	if err != nil {
-		return err
-	}
-	// The job may run as any user. The folder above is private.
-	return os.WriteFile(file, content, 0o644)
+	return nil
 }

@@ -14,11 +14,13 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/parts"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
-const localDeployer = "kubetest2-local"
+var localDeployer = kubetest2.DeployerProgram(plan.Local)
 
 // offlineRunner is the local cluster, whose pods have no route out.
 type offlineRunner struct {
@@ -28,6 +30,8 @@ type offlineRunner struct {
 
 	// programs are prowgrid's own, by name.
 	programs map[string]string
+	// machine are the paths of this machine that stand in for an image.
+	machine []string
 	// utilities is the folder of Prow's.
 	utilities string
 	// jobImage runs the job's own containers, and tarballs are what a new cluster must load.
@@ -48,6 +52,13 @@ func (s *offlineRunner) check(ctx context.Context, _ []*jobRun) (err error) {
 		return err
 	}
 	if err := standin.Install(s.path("stand-ins"), s.StandIns, s.Real); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.path(admissionFile), []byte(admissionConfig), 0o600); err != nil {
+		return err
+	}
+	s.machine, err = machineMounts(machineFolders)
+	if err != nil {
 		return err
 	}
 	s.utilities, err = findUtilities(ctx, s.Progress)
@@ -107,6 +118,8 @@ func (s *offlineRunner) close() {
 
 // useCluster keeps the cluster of the job before, if it has the same flags.
 func (s *offlineRunner) useCluster(ctx context.Context, flags []string) (err error) {
+	// These come last, so that they win.
+	flags = slices.Concat(flags, confiningFlags(s.path(admissionFile)))
 	for _, tarball := range s.tarballs {
 		flags = append(flags, "--load-image="+tarball)
 	}
@@ -120,8 +133,11 @@ func (s *offlineRunner) useCluster(ctx context.Context, flags []string) (err err
 }
 
 func (s *offlineRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (end ending, err error) {
-	load := s.planLoad(ctx, j)
-	if err := s.useCluster(ctx, load.clusterFlags); err != nil {
+	load, err := s.planLoad(ctx, j)
+	if err != nil {
+		return ending{}, err
+	}
+	if err := s.useCluster(ctx, load.clusterFlags()); err != nil {
 		return ending{}, err
 	}
 	work, err := newWorkFolder(s.scratch)
@@ -133,6 +149,8 @@ func (s *offlineRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (en
 		return ending{}, err
 	}
 	if load.wanted {
+		// Whatever the job makes with its rights must not meet the next job.
+		defer s.close()
 		if err := s.admitTester(ctx, &pod.Spec, work, load); err != nil {
 			return ending{}, err
 		}
@@ -144,7 +162,7 @@ func (s *offlineRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (en
 		s.close()
 		return end, err
 	}
-	err = errors.Join(err, r.remove(ctx, 0), os.CopyFS(j.Folder, os.DirFS(work.output())), j.readCalls(work.calls()))
+	err = errors.Join(err, r.remove(ctx, 0), copyPlainFiles(work.output(), j.Folder), j.readCalls(work, load))
 	if end.exitStatus == notFoundStatus && s.Image == "" {
 		end.reason += "; if it lacked a program of its real image, pass --stand-ins or --image"
 	}
@@ -154,8 +172,12 @@ func (s *offlineRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (en
 // notFoundStatus is how a shell, and Prow's entrypoint, end when a program is missing.
 const notFoundStatus = 127
 
-func (j *jobRun) readCalls(dir string) error {
-	calls, err := standin.ReadCalls(dir)
+func (j *jobRun) readCalls(work workFolder, load loadPlan) error {
+	copied := filepath.Join(work.dir, "copied-calls")
+	if err := copyPlainFiles(work.calls(), copied); err != nil {
+		return err
+	}
+	calls, err := standin.ReadCalls(copied)
 	for _, call := range calls {
 		for _, note := range call.Notes {
 			j.differs("%s", note)
@@ -167,22 +189,8 @@ func (j *jobRun) readCalls(dir string) error {
 			j.testerRan = true
 		}
 	}
-	return err
-}
-
-// A workFolder is what one pod writes to. Any user may, since a job chooses its own.
-type workFolder struct{ dir string }
-
-func (w workFolder) output() string { return filepath.Join(w.dir, "output") }
-func (w workFolder) calls() string  { return filepath.Join(w.dir, "calls") }
-
-func newWorkFolder(scratch string) (workFolder, error) {
-	dir, err := os.MkdirTemp(scratch, "job-")
-	work := workFolder{dir}
-	for _, folder := range []string{work.output(), work.calls()} {
-		if err == nil {
-			err = errors.Join(os.Mkdir(folder, 0o777), os.Chmod(folder, 0o777))
-		}
+	if j.testerRan {
+		j.noteClusterFlags(calls, load)
 	}
-	return work, err
+	return err
 }

@@ -53,7 +53,7 @@ func (s *ownRunner) check(ctx context.Context, runs []*jobRun) error {
 	}
 	var problems, privileged []string
 	for _, j := range runs {
-		if j.ProwJob.Spec.DecorationConfig != nil && !j.HasUtilityImages {
+		if j.decorated() && !j.HasUtilityImages {
 			problems = appendNew(problems, "the images of Prow's utilities are not known: name Prow's config.yaml in the spec's prowConfig")
 			continue
 		}
@@ -127,7 +127,7 @@ func powersOverNode(spec *corev1.PodSpec) (powers []string) {
 		}
 	}
 	for _, volume := range spec.Volumes {
-		if volume.HostPath != nil && volume.Name != outputVolume {
+		if volume.HostPath != nil {
 			powers = append(powers, "the node's "+volume.HostPath.Path)
 		}
 	}
@@ -138,8 +138,7 @@ func powersOverNode(spec *corev1.PodSpec) (powers []string) {
 }
 
 func (s *ownRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (end ending, err error) {
-	decorated := j.ProwJob.Spec.DecorationConfig != nil
-	if decorated {
+	if j.decorated() {
 		s.addCopiers(j, &pod.Spec)
 		j.differs("results were copied to this machine, and not uploaded to Prow's bucket")
 	}
@@ -169,7 +168,7 @@ func (s *ownRunner) run(ctx context.Context, j *jobRun, pod *corev1.Pod) (end en
 	if state, _ := stateOf(last, collectorName); state.Running != nil {
 		return end, s.fetchOutput(ctx, j, pod)
 	}
-	if decorated && !slices.ContainsFunc(last.Status.InitContainerStatuses, unfinished) {
+	if j.decorated() && !slices.ContainsFunc(last.Status.InitContainerStatuses, unfinished) {
 		j.differs("the artifacts were not copied: the container that holds them did not start")
 	}
 	return end, nil

@@ -111,6 +111,9 @@ func (j *jobRun) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, o
 	commits := map[string]string{"refs/heads/" + ref.BaseRef: base}
 	if isMain {
 		ref.BaseSHA = base
+	} else if ref.BaseSHA != "" {
+		ref.BaseSHA = j.pinnedCommit(ctx, ref, dir, base)
+		commits["refs/pinned/"+ref.BaseSHA] = ref.BaseSHA
 	}
 	if isMain && j.ProwJob.Spec.Type == prowapi.PresubmitJob {
 		pull, err := j.pullCommit(ctx, dir, base, options.Pull)
@@ -126,6 +129,15 @@ func (j *jobRun) useFolder(ctx context.Context, ref *prowapi.Refs, dir string, o
 	}
 	j.checkouts = append(j.checkouts, checkout{repo: repo, dir: dir, commits: commits})
 	return nil
+}
+
+// pinnedCommit is the ref's base_sha or, in a folder that lacks it, the tip of its branch.
+func (j *jobRun) pinnedCommit(ctx context.Context, ref *prowapi.Refs, dir, tip string) string {
+	if commit, found := git.Commit(ctx, dir, ref.BaseSHA); found {
+		return commit
+	}
+	j.differs("the tip of %s stood in for the pinned commit %s of %s, which its folder lacks", ref.BaseRef, ref.BaseSHA, ref.OrgRepoString())
+	return tip
 }
 
 func (j *jobRun) pullCommit(ctx context.Context, dir, base, pull string) (string, error) {

@@ -113,7 +113,7 @@ func (j *jobRun) differs(format string, args ...any) {
 
 // Run rehearses the jobs in turn. With an error, it gives the results so far.
 func Run(ctx context.Context, jobs []Job, options Options) ([]Result, error) {
-	runs, err := plan(ctx, jobs, options)
+	runs, err := resolve(ctx, jobs, options)
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
@@ -146,8 +146,8 @@ func Run(ctx context.Context, jobs []Job, options Options) ([]Result, error) {
 	return results, nil
 }
 
-// plan finds every job's repositories, and reports all that are wrong at once.
-func plan(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error) {
+// resolve finds every job's repositories, and reports all that are wrong at once.
+func resolve(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error) {
 	var runs []*jobRun
 	var problems []string
 	for _, job := range jobs {
@@ -168,12 +168,18 @@ func plan(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error) {
 	return runs, joinLines(problems)
 }
 
-// outputPlaceholder makes Prow's utilities write to a volume, and not to a bucket. Each runner puts its own volume there.
+// outputPlaceholder makes Prow's utilities write to a volume, and not to a bucket.
 const outputPlaceholder = "/output"
 
 func (j *jobRun) pod() (*corev1.Pod, error) {
-	return decorate.ProwJobToPodLocal(j.ProwJob, outputPlaceholder)
+	pod, err := decorate.ProwJobToPodLocal(j.ProwJob, outputPlaceholder)
+	if err == nil && j.decorated() {
+		setOutput(&pod.Spec, emptyDir())
+	}
+	return pod, err
 }
+
+func (j *jobRun) decorated() bool { return j.ProwJob.Spec.DecorationConfig != nil }
 
 func perform(ctx context.Context, where runner, j *jobRun, out string) error {
 	if err := j.begin(out); err != nil {

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,9 +10,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
+	"github.com/prowgrid/prowgrid/internal/git"
 )
 
 func TestJobsRunOfflineUnderProwsUtilities(t *testing.T) {
@@ -55,6 +58,24 @@ func TestAJobRunsInTheUsersImageWithARealProgram(t *testing.T) {
 	d.check(recipe.Write(filepath.Join(d.dir, "own.tar")))
 	d.rehearse("privileged", "--image=own.tar", "--real=curl").exits(0, "privileged: passed", "localhost/team/own:1 stood in for the image")
 	d.has("_artifacts/logs/privileged/1/build-log.txt", "the real one")
+}
+
+func TestAPinnedCommitIsClonedOrItsStandInIsNamed(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	tip, _ := git.Commit(t.Context(), d.dir, "main")
+	older, _ := git.Commit(t.Context(), d.dir, "main~")
+	for pinned, want := range map[string]string{older: older, strings.Repeat("1", 40): tip} {
+		job := &jobRun{}
+		job.ProwJob.Spec.ExtraRefs = []prowapi.Refs{{Org: "team", Repo: "app", BaseRef: "main", BaseSHA: pinned}}
+		problems := job.resolveRefs(t.Context(), Options{Repos: map[string]string{"team/app": d.dir}})
+		copies := newMirrors(t.TempDir())
+		d.check(errors.Join(append(problems, copies.prepare(t.Context(), job.checkouts))...))
+		got, _ := git.Commit(t.Context(), filepath.Join(copies.dir, "team/app"), job.ProwJob.Spec.ExtraRefs[0].BaseSHA)
+		if named := len(job.Differences) > 0; got != want || named != (pinned != want) {
+			t.Errorf("for %s it clones %q, and says %q", pinned, got, job.Differences)
+		}
+	}
 }
 
 func TestChangedTakesOneOfEachKind(t *testing.T) {

@@ -11,7 +11,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
+
+const prowgrid = "prowgrid"
 
 type behaviour func(argv []string) (response, error)
 
@@ -22,17 +26,17 @@ var behaviours = map[string]behaviour{
 	"runner":     runArguments,
 	"entrypoint": runArguments,
 
-	"kubetest2":       deploy,
-	"kubetest2-vm":    deploy,
-	"kubetest2-local": deploy,
-	"kubetest2-gce":   deploy,
-	"kubetest2-ec2":   deploy,
-	"kubetest2-noop":  deploy,
+	kubetest2.Program:                  deploy,
+	kubetest2.DeployerProgram("vm"):    deploy,
+	kubetest2.DeployerProgram("local"): deploy,
+	kubetest2.DeployerProgram("gce"):   deploy,
+	kubetest2.DeployerProgram("ec2"):   deploy,
+	kubetest2.DeployerProgram("noop"):  deploy,
 
-	"go":       goCommand,
-	"make":     makeCommand,
-	"aws":      awsCommand,
-	"prowgrid": prowgridCommand,
+	"go":     goCommand,
+	"make":   makeCommand,
+	"aws":    awsCommand,
+	prowgrid: runReal,
 
 	"az":            record,
 	"curl":          record,
@@ -62,7 +66,7 @@ func awsCommand(argv []string) (response, error) {
 
 // goCommand supplies prowgrid's own programs, and answers what scripts ask before they build. All else needs modules, and so a network.
 func goCommand(argv []string) (response, error) {
-	verb, operands := splitVerb(argv)
+	verb, operands := goVerb(argv[1:])
 	switch {
 	case verb == "version":
 		return response{effect: Helped, output: fmt.Sprintf("go version %s linux/%s\n", runtime.Version(), runtime.GOARCH)}, nil
@@ -80,9 +84,12 @@ func goCommand(argv []string) (response, error) {
 	return record(argv)
 }
 
-// splitVerb gives the first word that is no flag, and those after it.
-func splitVerb(argv []string) (verb string, operands []string) {
-	words := slices.DeleteFunc(slices.Clone(argv[1:]), func(word string) bool { return strings.HasPrefix(word, "-") })
+// goVerb gives the go command's verb, and the words after it that are no flags.
+func goVerb(args []string) (verb string, operands []string) {
+	if len(args) > 1 && args[0] == "-C" {
+		args = args[2:]
+	}
+	words := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return strings.HasPrefix(word, "-") })
 	if len(words) == 0 {
 		return "", nil
 	}
@@ -92,7 +99,7 @@ func splitVerb(argv []string) (verb string, operands []string) {
 func isNotSupplied(goPackage string) bool {
 	importPath, _, _ := strings.Cut(goPackage, "@")
 	program := path.Base(importPath)
-	return program != "prowgrid" && !strings.HasPrefix(program, "kubetest2")
+	return program != prowgrid && !kubetest2.IsProgram(program)
 }
 
 // makeCommand is the real make, but for a build of Kubernetes.
@@ -103,16 +110,12 @@ func makeCommand(argv []string) (response, error) {
 	return runReal(argv)
 }
 
-// prowgridCommand is the real prowgrid, but for the commands that ask a cloud.
-func prowgridCommand(argv []string) (response, error) {
-	verb, _ := splitVerb(argv)
-	readsBucket := slices.ContainsFunc(argv, func(arg string) bool {
-		return strings.HasPrefix(arg, "gs://") || strings.HasPrefix(arg, "s3://")
-	})
-	if verb == "ab" || verb == "pin" || readsBucket {
-		return record(argv)
-	}
-	return runReal(argv)
+// networkCommands are those of prowgrid that ask a cloud or a registry, or start a cluster.
+var networkCommands = []string{"ab", "sweep", "run", "rehearse", "pin check", "pin update"}
+
+func needsNetwork(command string, argv []string) bool {
+	isAddress := func(arg string) bool { return strings.Contains(arg, "://") && !strings.Contains(arg, "file://") }
+	return slices.Contains(networkCommands, command) || command == "report" && slices.ContainsFunc(argv, isAddress)
 }
 
 // runReal runs the program that the stand-in hides.

@@ -5,57 +5,47 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/spf13/pflag"
-
-	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
 // deploy makes no cluster. If the tester is one of prowgrid's, it runs that against the cluster that the pod is on.
 func deploy(argv []string) (response, error) {
-	deployerArgv := argv
-	var testerArgs []string
-	if dash := slices.Index(argv, "--"); dash >= 0 {
-		deployerArgv = argv[:dash]
-		testerArgs = argv[dash+1:]
-	}
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	tester := flags.String("test", "", "")
+	command, _ := kubetest2.Read(kubetest2.Words(argv...), nil) // What is no command has no tester.
+	tester := command.Tester.Name.Text
 	kubeconfig := os.Getenv(KubeconfigVariable)
-	if flags.Parse(deployerArgv[1:]) != nil || !contract.IsSuite(*tester) || kubeconfig == "" {
+	if !contract.IsSuite(tester) || kubeconfig == "" {
 		return record(argv)
 	}
-
-	program := path.Join(ProgramsDir, contract.TesterProgram(*tester))
-	probed, err := suite.Probe(context.Background(), program, testerArgs)
+	args, err := command.Tester.Args()
 	if err != nil {
 		return response{}, err
 	}
-	answer := response{
-		effect: RanTester,
-		notes:  []string{"the local cluster stood in for: " + shellword.Join(deployerArgv)},
-		env:    []string{"KUBECONFIG=" + kubeconfig},
+	program := path.Join(ProgramsDir, contract.TesterProgram(tester))
+	needs, err := plan.ProbeOf(program)(context.Background(), args)
+	if err != nil {
+		return response{}, err
 	}
-	answer.exec = []string{program}
-	for i := 0; i < len(testerArgs); i++ {
-		name, _, hasValue := strings.Cut(strings.TrimPrefix(testerArgs[i], "--"), "=")
+
+	answer := response{effect: RanTester, exec: []string{program, "--kubeconfig=" + kubeconfig}, env: []string{"KUBECONFIG=" + kubeconfig}}
+	for _, flag := range command.Tester.Flags {
+		switch {
 		// The job's own --artifacts holds here too: it is a folder of the pod's.
-		if name == "artifacts" || !slices.Contains(probed.Needs.PlaceBound, name) {
-			answer.exec = append(answer.exec, testerArgs[i])
-			continue
-		}
-		answer.notes = append(answer.notes, "the tester's --"+name+" was dropped: the local cluster has its own")
-		if !hasValue {
-			i++
+		case flag.Name != "artifacts" && slices.Contains(needs.PlaceBound, flag.Name):
+			answer.notes = append(answer.notes, "the tester's --"+flag.Name+" was dropped: the local cluster has its own")
+		case flag.Name == "as" && flag.Value.Text != "":
+			answer.exec = append(answer.exec, "--as="+LoadUser)
+			answer.notes = append(answer.notes, "the user "+LoadUser+" stood in for the tester's "+flag.String())
+		default:
+			answer.exec = append(answer.exec, flag.String())
 		}
 	}
-	if smaller := probed.Needs.Smaller; len(smaller) > 0 && os.Getenv(FullLoadVariable) == "" {
-		answer.exec = append(answer.exec, smaller...)
-		answer.notes = append(answer.notes, "the load was shrunk, unless you pass --full-load: "+shellword.Join(smaller))
+	if len(needs.Smaller) > 0 && os.Getenv(FullLoadVariable) == "" {
+		answer.exec = append(answer.exec, needs.Smaller...)
+		answer.notes = append(answer.notes, "the load was shrunk, unless you pass --full-load: "+shellword.Join(needs.Smaller))
 	}
 	return answer, nil
 }

@@ -36,6 +36,8 @@ const (
 	KubeconfigVariable = "PROWGRID_REHEARSAL_KUBECONFIG"
 	// FullLoadVariable is set to keep a tester's flags as they are.
 	FullLoadVariable = "PROWGRID_REHEARSAL_FULL_LOAD"
+	// LoadUser takes the place of a tester's --as. It is the only user whom a job may act as.
+	LoadUser = "prowgrid-rehearsal-load"
 )
 
 // Effect is what became of a call's work.
@@ -101,11 +103,12 @@ func Install(dir, own string, real []string) error {
 }
 
 // Serve is the stand-in for argv[0], inside a pod. If it runs another program in its place, it does not return.
-func Serve(argv []string, stdout, stderr io.Writer) error {
+// commandOf names the command that prowgrid would run with some arguments, as in "pin check".
+func Serve(argv []string, commandOf func(args []string) string, stdout, stderr io.Writer) error {
 	if _, err := os.Stat(CallsDir); err != nil || len(argv) == 0 {
 		return errors.New("stand-in is for the pods of `prowgrid rehearse`")
 	}
-	answer, err := respond(argv)
+	answer, err := respond(argv, commandOf)
 	if err != nil {
 		return err
 	}
@@ -123,10 +126,13 @@ func Serve(argv []string, stdout, stderr io.Writer) error {
 	return replaceProcess(answer.exec, answer.env)
 }
 
-func respond(argv []string) (response, error) {
+func respond(argv []string, commandOf func(args []string) string) (response, error) {
 	own := path.Join(OwnDir, argv[0])
 	if _, err := os.Stat(own); err == nil {
 		return response{effect: Recorded, exec: append([]string{own}, argv[1:]...)}, nil
+	}
+	if argv[0] == prowgrid && needsNetwork(commandOf(argv[1:]), argv) {
+		return record(argv)
 	}
 	behave := behaviours[argv[0]]
 	if behave == nil {

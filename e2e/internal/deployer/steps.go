@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // steps is one run through Build, Up, PreTestCmd, Test, PostTestCmd, CollectLogs and Down.
@@ -133,6 +134,6 @@ func (s *steps) step(name string, do func() error) error {
 }
 
 func (s *steps) report() error {
-	suite := result.Suite{Name: "kubetest2", Seconds: time.Since(s.started).Seconds(), Cases: s.cases}
+	suite := result.Suite{Name: kubetest2.Program, Seconds: time.Since(s.started).Seconds(), Cases: s.cases}
 	return result.WriteJUnit(filepath.Join(s.run.Artifacts, "junit_runner.xml"), suite)
 }

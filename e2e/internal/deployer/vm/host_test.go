@@ -65,6 +65,16 @@ func TestAHostThatCannotBeUsedIsNotTouched(t *testing.T) {
 	u.leavesNothing(nil)
 }
 
+func TestAHostSaysAllThatItLacksAtOnce(t *testing.T) {
+	t.Parallel()
+	host := vmtest.StartHost(t, vmtest.Unfit)
+	u := newUser(t).withStubs()
+	u.start(append(host.Flags(), "--up", "--kubernetes-bin-dir=stubs")...).
+		expect(1, "a /var/lib that can be written to", "the cpu cgroup", "the memory cgroup", "the pids cgroup", "iptables: install", "containerd, ")
+	isUntouched(t, host)
+	u.leavesNothing(nil)
+}
+
 func TestAProgramThatCannotRunThereIsNamedAndRemoved(t *testing.T) {
 	t.Parallel()
 	host := vmtest.StartHost(t, vmtest.Plain)

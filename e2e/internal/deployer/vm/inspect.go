@@ -19,13 +19,21 @@ import (
 // leastFreeKiB holds the programs, etcd's data and a few images.
 const leastFreeKiB = 2 << 20
 
+// neededControllers are those of cgroups without which a kubelet does not start.
+const neededControllers = "cpu memory pids"
+
 // inspectScript changes nothing. Its arguments are programs to look for, by name or by path.
 const inspectScript = `
 echo "system=$(uname -s)"
 echo "processor=$(uname -m)"
 df -Pk /var/lib | { read -r _; read -r _ _ _ free _; echo "free=$free"; }
 sed -n 's/^CapEff:[[:space:]]*/capabilities=/p' /proc/self/status || true
-if grep -q cgroup /proc/self/mounts; then echo cgroups=yes; fi
+if [ -w /var/lib ]; then echo writable=yes; fi
+for controller in ` + neededControllers + `; do
+	if grep -qsw $controller /sys/fs/cgroup/cgroup.controllers || grep -q " cgroup .*[ ,]$controller[ ,]" /proc/self/mounts; then
+		echo "cgroup $controller=yes"
+	fi
+done
 if [ -d /run/systemd/system ]; then echo systemd=yes; fi
 for program; do
 	if [ -x "$(command -v "$program")" ]; then echo "has $program=yes"; fi
@@ -106,14 +114,19 @@ func (d *vmDeployer) lacks(found facts) []string {
 	if free, err := strconv.Atoi(found["free"]); err == nil && free < leastFreeKiB {
 		lacks = append(lacks, fmt.Sprintf("%d MiB free in /var/lib: it has %d", leastFreeKiB>>10, free>>10))
 	}
+	if found["writable"] == "" {
+		lacks = append(lacks, "a /var/lib that can be written to")
+	}
 	if d.cluster.ControlPlaneOnly {
 		return lacks
 	}
 	if capabilities, err := strconv.ParseUint(found["capabilities"], 16, 64); err != nil || capabilities&(1<<unix.CAP_SYS_ADMIN) == 0 {
 		lacks = append(lacks, "the right to make namespaces, which root in a container may not have")
 	}
-	if found["cgroups"] == "" {
-		lacks = append(lacks, "cgroups: none are mounted")
+	for controller := range strings.FieldsSeq(neededControllers) {
+		if found["cgroup "+controller] == "" {
+			lacks = append(lacks, "the "+controller+" cgroup controller: mount it, or enable it in the kernel's command line")
+		}
 	}
 	if !found.has("iptables") {
 		lacks = append(lacks, "iptables: install it with the machine's package manager")

@@ -151,7 +151,10 @@ func (u *user) publishContainerd() {
 
 func TestGeneratedJobs(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"ci-node-density-pause-cos-amd64-gce-master", "ci-node-density-heavy-ubuntu2604-amd64-ec2-master"} {
+	for name, machine := range map[string]vmtest.Imitation{
+		"ci-node-density-pause-cos-amd64-gce-master":        vmtest.LockedDown,
+		"ci-node-density-heavy-ubuntu2604-amd64-ec2-master": vmtest.Plain,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			vmtest.RequireNamespaces(t)
@@ -159,7 +162,7 @@ func TestGeneratedJobs(t *testing.T) {
 			u := newUser(t).withOwnPrograms()
 			u.publishContainerd()
 			u.flags = append(u.flags, "--up-timeout=8m", "--boot-timeout=2m")
-			u.runJob(readJob(t, name), vmtest.InNamespaces, "--hold=0")
+			u.runJob(readJob(t, name), machine.Boot, "--hold=0")
 		})
 	}
 }

@@ -89,7 +89,7 @@ type NamespaceMachine struct {
 }
 
 // InNamespaces is a Boot.
-func InNamespaces(guest Guest) (Machine, error) { return startInNamespaces(guest, "") }
+func InNamespaces(guest Guest) (Machine, error) { return Plain.Boot(guest) }
 
 // startInNamespaces starts a machine, and does not wait for its sshd.
 func startInNamespaces(guest Guest, imitation Imitation) (_ *NamespaceMachine, err error) {

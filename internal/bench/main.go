@@ -31,6 +31,7 @@ type part struct {
 var parts = map[string]part{
 	"generate": {measure: (*bench).generate},
 	"tests":    {measure: (*bench).tests},
+	"nodes":    {measure: (*bench).nodes},
 	"density":  {(*bench).density, []string{"--control-plane-only=false"}},
 	"watch":    {(*bench).watch, []string{"--control-plane-only=true"}},
 }
@@ -65,7 +66,7 @@ func run() error {
 	for _, name := range flag.Args() {
 		switch p, known := parts[name]; {
 		case !known:
-			return fmt.Errorf("there is no part %q; the parts are generate, tests, density and watch", name)
+			return fmt.Errorf("there is no part %q; the parts are generate, tests, nodes, density and watch", name)
 		case inCluster:
 			return p.measure(b)
 		case p.deployerFlags == nil:

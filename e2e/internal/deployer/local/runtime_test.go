@@ -4,27 +4,44 @@ package local
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/clustertest"
 )
 
+// runtimeIn gives the flags for the runtime in a folder, and what a node that runs it must report.
+func runtimeIn(t *testing.T, dir string) (flags []string, reports string) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for daemon, scheme := range map[string]string{"containerd": "containerd://", "crio": "cri-o://"} {
+		if said, err := exec.Command(filepath.Join(dir, daemon), "--version").Output(); err == nil {
+			version := regexp.MustCompile(`\d+\.\d+\.\d+`).Find(said)
+			return []string{"--runtime=" + daemon, "--runtime-bin-dir=" + dir}, scheme + string(version)
+		}
+	}
+	t.Fatalf("%s holds neither a containerd nor a crio that runs", dir)
+	return nil, ""
+}
+
 // Each runtime runs every workload that needs a kubelet, and an image that is loaded later under a public name.
 func TestOtherRuntimesRunTheWorkloads(t *testing.T) {
-	for _, other := range []struct{ runtime, variable, reports string }{
-		{"crio", "PROWGRID_CRIO_DIR", "cri-o://"},
-		{"containerd", "PROWGRID_CONTAINERD2_DIR", "containerd://2."},
-	} {
-		t.Run(other.variable, func(t *testing.T) {
-			dir := os.Getenv(other.variable)
-			if dir == "" {
-				t.Skipf("%s names no folder of that runtime's programs", other.variable)
-			}
-			flags := []string{"--runtime=" + other.runtime, "--runtime-bin-dir=" + dir}
+	dirs := append(strings.Fields(os.Getenv("PROWGRID_RUNTIME_DIRS")), os.Getenv("PROWGRID_CRIO_DIR"), os.Getenv("PROWGRID_CONTAINERD2_DIR"))
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+	if len(dirs) == 0 {
+		t.Skip("no folder of a runtime's programs was given: see make test-runtimes")
+	}
+	for _, dir := range dirs {
+		flags, reports := runtimeIn(t, dir)
+		t.Run(strings.Replace(reports, "://", "-", 1), func(t *testing.T) {
 			clustertest.RequireNode(t, append(flags, "--postgres-image")...)
-			d := newDesk(t)
-			d.check(os.Symlink(filepath.Join(clustertest.Bin(t), "kubetest2-tester-node-density"), d.path("kubetest2-tester-node-density")))
+			d := newDesk(t).withSuites()
 			before := hostState(d)
 			d.start(append(flags, "--up")...).exits(0, "and a node")
 			d.takeStock()
@@ -32,7 +49,7 @@ func TestOtherRuntimesRunTheWorkloads(t *testing.T) {
 			for _, workload := range []string{"pause", "heavy", "configmap"} {
 				d.start("--test=node-density", "--", "--workload="+workload, "--pods-per-node=4", "--hold=15s", "--startup-limit=0").
 					exits(0, "node-density passed")
-				d.has("_artifacts/node-density.json", other.reports)
+				d.has("_artifacts/node-density.json", reports)
 			}
 
 			d.start("image", "--tester=echo", "--name=registry.example:5000/echo:1", "-o", "echo.tar").exits(0)

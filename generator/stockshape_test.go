@@ -169,6 +169,18 @@ func TestAddingAScenarioToTheStockGridChangesNoJob(t *testing.T) {
 	assertClean(f)
 }
 
+func TestAStockCanaryRunsAsOftenAsItsJobAndAlertsNobody(t *testing.T) {
+	f := stockCopy(t)
+	before := f.jobs()
+	f.edit("matrix/e2e.yaml", "\n  conformance:\n", "\n  conformance:\n"+gridExample(t, "matrix/e2e.yaml, under grids.conformance"))
+	after := f.jobs()
+	assertOnlyAdded(t, before, after, "-m125")
+	const name = "ci-node-conformance-cos-containerd-amd64-gce-master-m125"
+	assertSame(t, nil, after[name]["annotations"].(map[string]any)["testgrid-alert-email"])
+	assertHolds(t, f.read("matrix/grid.lock"), "start "+name+" 24h ")
+	assertClean(f)
+}
+
 func TestStockBranchesAreFrozen(t *testing.T) {
 	f := stockCopy(t)
 	f.edit("templates/node-e2e.yaml", "timeout: 65m", "timeout: 60m")

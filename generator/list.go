@@ -133,6 +133,10 @@ func (p *Project) axes() []string {
 			}
 		}
 	}
+	hasCanaries := func(grid *spec.Grid) bool { return len(grid.Canaries) > 0 }
+	if slices.ContainsFunc(p.plan.Spec.Grids, hasCanaries) && !slices.Contains(names, spec.CanaryKey) {
+		names = append(names, spec.CanaryKey)
+	}
 	return names
 }
 

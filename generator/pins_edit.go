@@ -204,7 +204,7 @@ func pinMoves(release *pin.Release, states map[string]pinedit.State, plan *build
 func heldReleases(plan *build.Plan, changes *PinChanges) []string {
 	var releases []string
 	for held, image := range plan.Lock.MasterPins {
-		staysBehind := func(move PinMove) bool { return move.Name == held.Name && move.To != image }
+		staysBehind := func(move PinMove) bool { return move.Name == held.Name && move.To != image.Value }
 		if changes.Release == plan.Spec.Trunk() && slices.ContainsFunc(changes.Moved, staysBehind) {
 			releases = append(releases, held.Release)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
+	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 )
@@ -15,9 +16,9 @@ func (p *Plan) heldMasterPins() layer.HeldImage {
 	if !p.Spec.FrozenReleases.On() {
 		return nil
 	}
-	return func(release, name string) string {
+	return func(release, name string) spec.Text {
 		if slices.Contains(p.options.FollowMaster, release) {
-			return ""
+			return spec.Text{}
 		}
 		return p.locked.MasterPins[lock.MasterPin{Release: release, Name: name}]
 	}
@@ -30,7 +31,7 @@ func (p *Plan) lockMasterPins(jobs []*job.Job) {
 	for _, j := range jobs {
 		for _, used := range j.Pins {
 			if used.Release != j.Release() && !j.ReleaseValue().IsTrunk() {
-				p.Lock.MasterPins[lock.MasterPin{Release: j.Release(), Name: used.Name}] = used.Image.Value
+				p.Lock.MasterPins[lock.MasterPin{Release: j.Release(), Name: used.Name}] = used.Image
 			}
 		}
 	}
@@ -40,13 +41,13 @@ func (p *Plan) lockMasterPins(jobs []*job.Job) {
 // It is nil if it lacks none.
 func (p *Plan) LockWithMasterPins() []byte {
 	missing := maps.Clone(p.Lock.MasterPins)
-	maps.DeleteFunc(missing, func(pin lock.MasterPin, _ string) bool { return p.locked.MasterPins[pin] != "" })
+	maps.DeleteFunc(missing, func(pin lock.MasterPin, _ spec.Text) bool { return p.locked.MasterPins[pin].Value != "" })
 	if len(missing) == 0 {
 		return nil
 	}
 	var lines []string
 	for pin, image := range missing {
-		lines = append(lines, pin.Line(image))
+		lines = append(lines, pin.Line(image.Value))
 	}
 	slices.Sort(lines)
 	// Make has reported a lock that cannot be read, and one that is missing starts here.

@@ -231,10 +231,10 @@ func (m *Merger) asHeld(p *pin.Pin) *pin.Pin {
 		return p
 	}
 	image := m.held(release, p.Name)
-	if image == "" || image == p.Image.Value {
+	if image.Value == "" || image.Value == p.Image.Value {
 		return p
 	}
 	held := *p
-	held.Image.Value = image
+	held.Image = image
 	return &held
 }

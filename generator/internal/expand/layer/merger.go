@@ -19,8 +19,8 @@ type Merger struct {
 	scope *scope
 }
 
-// HeldImage is the image at which a release keeps one of master's pins, or "" if it follows master.
-type HeldImage func(release, name string) string
+// HeldImage is the image at which a release keeps one of master's pins, and the line that says so. It is empty if the release follows master.
+type HeldImage func(release, name string) spec.Text
 
 // NewMerger returns a Merger whose templates read these pins. held may be nil.
 func NewMerger(pins pin.Set, held HeldImage) *Merger {

@@ -45,5 +45,8 @@ func (t table) lacks(key string, template diag.Pos) error {
 	if len(known) == 0 {
 		return fails(problem.Hintf("write it as a map, such as {%s: VALUE}", key))
 	}
-	return fails(problem.Hintf("add it; %s", diag.Suggestion(key, known)))
+	if nearest, isNear := diag.Nearest(key, known); isNear {
+		return fails(problem.Hintf("add it, or correct %q if that is meant for it", nearest))
+	}
+	return fails(problem.Hintf("add it"))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
 
 // Frozen is what the lock remembers of a release branch. No line is of several jobs, so that edits to two of them merge.
@@ -49,10 +50,10 @@ func (p MasterPin) Line(image string) string {
 	return fmt.Sprintf("frozen %s masterPin %s %s\n", p.Release, Word(p.Name), Word(image))
 }
 
-func (l *Lock) addFrozen(release string, words []string, disputed bool) bool {
+func (l *Lock) addFrozen(release string, words []string, pos diag.Pos, disputed bool) bool {
 	what, name, value := words[0], words[1], words[2]
 	if what == "masterPin" && len(words) == 3 {
-		return disputed || l.addMasterPin(release, name, value)
+		return disputed || l.addMasterPin(release, name, value, pos)
 	}
 	if l.Frozen[release] == nil {
 		l.Frozen[release] = NewFrozen()
@@ -85,13 +86,13 @@ func eitherHash(earlier, later string) string {
 	return later
 }
 
-func (l *Lock) addMasterPin(release, nameWord, imageWord string) bool {
+func (l *Lock) addMasterPin(release, nameWord, imageWord string, pos diag.Pos) bool {
 	name, nameErr := url.PathUnescape(nameWord)
 	image, imageErr := url.PathUnescape(imageWord)
 	if nameErr != nil || imageErr != nil {
 		return false
 	}
-	l.MasterPins[MasterPin{Release: release, Name: name}] = image
+	l.MasterPins[MasterPin{Release: release, Name: name}] = spec.Text{Value: image, Pos: pos}
 	return true
 }
 

@@ -31,7 +31,7 @@ type Lock struct {
 	// Frozen maps a release branch to its jobs as they must stay.
 	Frozen map[string]*Frozen
 	// MasterPins holds the images that frozen releases keep, though master moves on.
-	MasterPins map[MasterPin]string
+	MasterPins map[MasterPin]spec.Text
 	// GridOf maps a periodic to its grid, under whose heading its start is written. It is not read back.
 	GridOf map[string]string
 }
@@ -45,7 +45,7 @@ func New() *Lock {
 		Cells:      map[string][]map[string]string{},
 		Starts:     map[string]Start{},
 		Frozen:     map[string]*Frozen{},
-		MasterPins: map[MasterPin]string{},
+		MasterPins: map[MasterPin]spec.Text{},
 		GridOf:     map[string]string{},
 	}
 }
@@ -85,7 +85,7 @@ func Parse(content []byte, problems *diag.List) *Lock {
 					Hintf("upgrade prowgrid if the file comes from a newer one"))
 				return l
 			}
-		case !l.add(words, disputed[line]):
+		case !l.add(words, pos, disputed[line]):
 			problems.Add(diag.Error(pos, diag.CheckLock, "cannot read this line").
 				Hintf("a line is `start JOB PERIOD OFFSET` or `cell GRID AXIS=VALUE...`; delete it, and generate chooses again"))
 		}
@@ -93,7 +93,7 @@ func Parse(content []byte, problems *diag.List) *Lock {
 	return l
 }
 
-func (l *Lock) add(words []string, disputed bool) bool {
+func (l *Lock) add(words []string, pos diag.Pos, disputed bool) bool {
 	switch {
 	case words[0] == "start" && len(words) == 4:
 		period, periodErr := time.ParseDuration(words[2])
@@ -124,7 +124,7 @@ func (l *Lock) add(words []string, disputed bool) bool {
 		}
 		return err == nil
 	case words[0] == "frozen" && len(words) >= 5:
-		return l.addFrozen(words[1], words[2:], disputed)
+		return l.addFrozen(words[1], words[2:], pos, disputed)
 	}
 	return false
 }

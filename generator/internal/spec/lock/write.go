@@ -68,7 +68,7 @@ func (l *Lock) lines() []line {
 		lines = append(lines, frozen.lines(release)...)
 	}
 	for pin, image := range l.MasterPins {
-		lines = append(lines, line{about: pin.Release + " " + pin.Name, text: pin.Line(image)})
+		lines = append(lines, line{about: pin.Release + " " + pin.Name, text: pin.Line(image.Value)})
 	}
 	return lines
 }

@@ -46,7 +46,7 @@ grids:
 -- matrix/pins/master.yaml --
 pins:
   tools:
-    commit: COMMIT
+    commit: "COMMIT"
     source: {git: {repository: "file://TOOLS", branch: main}}
 `
 

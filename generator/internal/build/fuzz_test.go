@@ -31,7 +31,9 @@ func FuzzProject(f *testing.F) {
 			return
 		}
 		plan.Files.Overlay[lock.File] = plan.Output()[lock.File]
-		if again := Make(plan.Files, Options{}); again.Problems.Errors() > 0 || string(again.Lock.Bytes()) != string(plan.Lock.Bytes()) {
+		again := Make(plan.Files, Options{})
+		again.CheckFrozen()
+		if again.Problems.Errors() > 0 || string(again.Output()[lock.File]) != string(plan.Files.Overlay[lock.File]) {
 			t.Errorf("the lock does not hold: %v\n%s", again.Problems.Sorted(), again.Lock.Bytes())
 		}
 	})

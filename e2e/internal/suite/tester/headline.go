@@ -12,11 +12,7 @@ const samplesForP99 = 100
 
 // gate is the suite's own figures, and those of --gate.
 func gate(suite Suite, opts options) []string {
-	var names []string
-	if suite.Gate != nil {
-		names = suite.Gate()
-	}
-	return withoutRepeats(append(names, opts.gate...))
+	return withoutRepeats(append(suite.Gate(), opts.gate...))
 }
 
 func withoutRepeats(names []string) []string {

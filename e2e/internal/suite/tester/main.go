@@ -107,9 +107,6 @@ func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
 }
 
 func (s Suite) announceNeeds() error {
-	if s.Needs == nil {
-		return nil
-	}
 	needs := s.Needs()
 	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "context", "artifacts")
 	needs.Flags = map[string]string{}
@@ -201,9 +198,6 @@ func parameters(s Suite) map[string]string {
 			values[f.Name] = f.Value.String()
 		}
 	})
-	if s.Needs == nil {
-		return values
-	}
 	for flag, paths := range s.Needs().Files {
 		sum := sha256.New()
 		for _, path := range paths {

@@ -55,7 +55,7 @@ func (s *Session) Namespace(ctx context.Context, suffix string) (string, error) 
 
 // Borrow notes that the run works in a namespace that is not its own. Objects there that carry Labels are removed when it ends.
 func (s *Session) Borrow(namespace string) {
-	for _, resource := range s.suite.access().Makes {
+	for _, resource := range s.suite.Access().Makes {
 		s.RemoveLater(CoreResource(resource), namespace)
 	}
 }

@@ -45,16 +45,9 @@ func AllowWriting(resource schema.GroupResource) rbacv1.PolicyRule {
 	return rule
 }
 
-func (s Suite) access() Access {
-	if s.Access == nil {
-		return Access{}
-	}
-	return s.Access()
-}
-
 // clusterRole holds every right that the run needs.
 func clusterRole(suite Suite, opts options) *rbacv1.ClusterRole {
-	access := suite.access()
+	access := suite.Access()
 	rules := []rbacv1.PolicyRule{
 		{NonResourceURLs: []string{"/version", "/metrics"}, Verbs: []string{"get"}},
 		Allow("nodes", "list"),

@@ -21,17 +21,27 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
 func demo(run func(context.Context, *Session) error) Suite {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	size := flags.Int("size", 1, "how many")
-	return Suite{Name: "demo", Flags: flags, Timeout: time.Minute, Run: run, Validate: func(time.Duration) error {
-		if *size < 1 {
-			return errors.New("--size is too small")
-		}
-		return nil
-	}}
+	return Suite{
+		Name:    "demo",
+		Flags:   flags,
+		Timeout: time.Minute,
+		Run:     run,
+		Needs:   func() suite.Needs { return suite.Needs{} },
+		Access:  func() Access { return Access{} },
+		Gate:    func() []string { return nil },
+		Validate: func(time.Duration) error {
+			if *size < 1 {
+				return errors.New("--size is too small")
+			}
+			return nil
+		},
+	}
 }
 
 func call(suite Suite, args ...string) (code int, stdout, stderr string) {

@@ -79,6 +79,9 @@ func (r *run) doWithoutNodes() {
 	r.nodesHidden = true
 	r.Nodes = []workload.Node{{Room: math.MaxInt}}
 	r.Total = r.podsOn(1)
+	if !r.needsNodes() {
+		return
+	}
 	r.Session.Warnf("this user may not list nodes. So the scheduler places the pods, --pods-per-node is their number in all, " +
 		"room is not checked, and image pulls on all but one node are timed. " +
 		"These figures are absent: nodes, kubelet_*, runtime_*, pods_cpu_cores, pods_memory_mib, pod_cpu_millicores and cri_*")

@@ -97,8 +97,10 @@ func (m *manifests) ShapeFirst(pod *corev1.Pod) {
 			puller.Name = fmt.Sprint("pull-", len(pod.Spec.Containers))
 			puller.Image = cmp.Or(theirs.Image, ours.Image)
 			puller.Command = []string{"/prowgrid-only-pulls-this-image"}
-			// A quota may insist on requests and limits.
-			puller.Resources = corev1.ResourceRequirements{Requests: theirs.Resources.Requests, Limits: theirs.Resources.Limits}
+			// A quota may insist on their requests and limits. Ours has none on a node with no room.
+			if ours.Resources.Requests != nil {
+				puller.Resources = corev1.ResourceRequirements{Requests: theirs.Resources.Requests, Limits: theirs.Resources.Limits}
+			}
 			if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == puller.Image }) {
 				pod.Spec.Containers = append(pod.Spec.Containers, puller)
 			}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/command/diff"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
-	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // A TriggeredJob is a job as Prow would start it.
@@ -22,9 +21,6 @@ type TriggeredJob struct {
 	Configured bool
 	// HasUtilityImages is false if neither that nor the job names the images of Prow's utilities.
 	HasUtilityImages bool
-
-	// Kubetest2 is the job's call of kubetest2, if it has one.
-	Kubetest2 contract.Job
 }
 
 // Trigger gives the ProwJob that Prow would make of a job.
@@ -49,7 +45,6 @@ func (p *Project) trigger(j *job.Job) (TriggeredJob, error) {
 		RunsOn:           made.RunsOn,
 		Configured:       p.plan.Prow.Configured(),
 		HasUtilityImages: made.HasUtilityImages(),
-		Kubetest2:        p.kubetest2Job(j),
 	}
 	for _, pattern := range j.Body.Get("branches").Strings() {
 		triggered.Branches = append(triggered.Branches, regexMarks.Replace(pattern))

@@ -12,8 +12,8 @@ import (
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-// sweep removes what killed deployers and dead clusters have left, and gives the clusters that remain.
-func (d *localDeployer) sweep(ctx context.Context) (remaining []*record, err error) {
+// clearAbandoned removes what killed deployers and dead clusters have left, and gives the clusters that remain.
+func (d *localDeployer) clearAbandoned(ctx context.Context) (remaining []*record, err error) {
 	records, err := d.store.list(func(err error) { d.say("warning: %v", err) })
 	for _, r := range records {
 		if !r.abandoned() {

@@ -63,7 +63,7 @@ func (d *localDeployer) wantsNode() bool { return !d.shape.ControlPlaneOnly && p
 
 func (d *localDeployer) Up(ctx context.Context) error {
 	started := time.Now()
-	if _, err := d.sweep(ctx); err != nil {
+	if _, err := d.clearAbandoned(ctx); err != nil {
 		d.say("warning: %v", err)
 	}
 	if err := d.up(ctx); err != nil {
@@ -269,13 +269,13 @@ func (d *localDeployer) Down(ctx context.Context) error {
 	if d.run.Up {
 		return d.removeCluster(ctx)
 	}
-	records, sweepErr := d.sweep(ctx)
+	records, clearErr := d.clearAbandoned(ctx)
 	r, err := choose(records, d.run)
 	if r == nil && err == nil {
 		d.say("no cluster is up for this run%s", others(records))
 	}
 	d.cluster = r
-	return errors.Join(sweepErr, err, d.removeCluster(ctx))
+	return errors.Join(clearErr, err, d.removeCluster(ctx))
 }
 
 func (d *localDeployer) removeCluster(ctx context.Context) error {

@@ -223,7 +223,7 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestSweepTouchesOnlyWhatItUnderstands(t *testing.T) {
+func TestClearingTouchesOnlyWhatItUnderstands(t *testing.T) {
 	d := newDesk(t)
 	bystander := exec.CommandContext(t.Context(), "sleep", "600")
 	d.check(bystander.Start())

@@ -20,6 +20,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 // upFolder holds the far artifacts of --up, where the components go on logging.
@@ -168,20 +169,16 @@ func (d *vmDeployer) RunTester(ctx context.Context, stdout, stderr io.Writer) er
 	if err := d.resume(ctx); err != nil {
 		return err
 	}
-	needs := d.run.Needs
 	p := newPayload(d.machine.Arch)
-	call := localCall{stdout: stdout, stderr: stderr, args: []string{"--test=" + d.run.Tester}}
-	if err := d.supplyPostgres(ctx, slices.Contains(needs.Images, suite.PostgresImage), p, &call); err != nil {
+	call := localCall{stdout: stdout, stderr: stderr}
+	if err := d.supplyPostgres(ctx, slices.Contains(d.run.Needs.Images, suite.PostgresImage), p, &call); err != nil {
 		return err
 	}
-	call.args = slices.Concat(call.args, []string{"--"}, d.run.TesterArgs)
-	// An empty value takes back the paths that are on this side.
-	for _, flag := range slices.Sorted(maps.Keys(needs.Files)) {
-		call.args = append(call.args, "--"+flag+"=")
-		for _, file := range needs.Files[flag] {
-			call.args = append(call.args, "--"+flag+"="+d.machine.far(p.addInput(file)))
-		}
+	testerArgs, err := d.farTesterCommand(p).Args()
+	if err != nil {
+		return err
 	}
+	call.args = append(call.args, testerArgs...)
 	if !d.run.Up {
 		if err := d.addOwnPrograms(ctx, p, contract.TesterProgram(d.run.Tester)); err != nil {
 			return err
@@ -191,6 +188,20 @@ func (d *vmDeployer) RunTester(ctx context.Context, stdout, stderr io.Writer) er
 		return err
 	}
 	return d.callLocal(ctx, call)
+}
+
+// farTesterCommand runs the tester with copies of its files, which it adds to the payload.
+func (d *vmDeployer) farTesterCommand(p *payload) kubetest2.Command {
+	args := slices.Clone(d.run.TesterArgs)
+	files := d.run.Needs.Files
+	for _, flag := range slices.Sorted(maps.Keys(files)) {
+		// An empty value takes back the paths that are on this side.
+		args = append(args, kubetest2.NewFlag(flag, "").String())
+		for _, file := range files[flag] {
+			args = append(args, kubetest2.NewFlag(flag, d.machine.far(p.addInput(file))).String())
+		}
+	}
+	return kubetest2.Command{Tester: kubetest2.Call{Name: kubetest2.Word{Text: d.run.Tester}, Rest: kubetest2.Words(args...)}}
 }
 
 // stopCluster ends any tester that a killed deployer left running, and removes the cluster.

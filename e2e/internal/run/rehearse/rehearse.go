@@ -11,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 	"sigs.k8s.io/prow/pkg/pod-utils/decorate"
-
-	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // A Job is one that Prow's loader has read, with its presets and defaults.
@@ -26,9 +24,6 @@ type Job struct {
 	Configured bool
 	// HasUtilityImages is false if neither that nor the job names the images of Prow's utilities.
 	HasUtilityImages bool
-
-	// Kubetest2 is from the job's kubetest2 block, if it has one.
-	Kubetest2 contract.Job
 }
 
 func (j Job) name() string { return j.ProwJob.Spec.Job }

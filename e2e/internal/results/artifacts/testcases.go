@@ -18,7 +18,7 @@ const (
 )
 
 // suiteSetup matches the cases that Ginkgo writes for what runs around the tests.
-var suiteSetup = regexp.MustCompile(`^\[(Synchronized|Report)?(Before|After)Suite\]|^\[DeferCleanup \(Suite\)\]`)
+var suiteSetup = regexp.MustCompile(`^\[((Synchronized|Report)?(Before|After)Suite|DeferCleanup \(Suite\))\]`)
 
 // IsSuiteSetup is true of a case that is no test.
 func IsSuiteSetup(name string) bool { return suiteSetup.MatchString(name) }

@@ -87,7 +87,9 @@ func (d *localDeployer) Up(ctx context.Context) error {
 	}
 	d.say("started %s in %.1f s; logs are in %s", what, time.Since(started).Seconds(), d.spec.LogDir)
 	if !d.run.Down && !agent.InJob() {
-		d.say("use it with:\n  export KUBECONFIG=%s PATH=%s:\"$PATH\"\nand remove it with:\n  kubetest2-local --down --run-id=%s",
+		d.say("use it with:\n  export KUBECONFIG=%s PATH=%s:\"$PATH\"\n"+
+			"(a tester that you start yourself also needs --kubeconfig=\"$KUBECONFIG\")\n"+
+			"and remove it with:\n  kubetest2-local --down --run-id=%s",
 			shellword.Quote(d.cluster.dir.Kubeconfig()), shellword.Quote(d.run.Dir), shellword.Quote(d.run.ID))
 	}
 	return nil

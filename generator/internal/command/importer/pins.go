@@ -143,7 +143,7 @@ func (d *design) makeReleaseVars(all []series) {
 		for release, value := range u.values {
 			u.values[release] = strings.TrimPrefix(value, prefix)
 		}
-		r := d.vars.add(subject, u.values, varName(subject), varName(u.jobs[0].test+" "+subject))
+		r := d.vars.add(subject, u.values, varName(subject), varName(u.jobs[0].test+" "+subject), varName(u.jobs[0].Name+" "+subject))
 		u.replaceWith(prefix + reference(r.name))
 	}
 }

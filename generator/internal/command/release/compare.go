@@ -34,8 +34,11 @@ type Comparison struct {
 // Compare reads the plan that has the new release.
 func Compare(plan *build.Plan, release string) Comparison {
 	var masters, added []*job.Job
+	var differences, masterOnly, withoutMaster, forked tally
 	for _, j := range plan.Jobs {
 		switch on := j.On(spec.ReleaseAxis); {
+		case on == nil && isForMasterAlone(j):
+			masterOnly.add(placeOf(j.Grid.Pos), j)
 		case on == nil:
 		case on.Name.Value == release:
 			added = append(added, j)
@@ -43,7 +46,6 @@ func Compare(plan *build.Plan, release string) Comparison {
 			masters = append(masters, j)
 		}
 	}
-	var differences, masterOnly, withoutMaster, forked tally
 	copied := map[*job.Job]bool{}
 	masterOf := indexMasters(masters, release)
 	for _, j := range added {
@@ -56,7 +58,7 @@ func Compare(plan *build.Plan, release string) Comparison {
 		for _, field := range diff.Fields(comparedPart(master), comparedPart(j)) {
 			differences.add(describe(field), j)
 		}
-		if fork := master.Annotation("fork-per-release"); fork.True() {
+		if fork := master.Annotation(forkAnnotation); fork.True() {
 			forked.add(placeOf(fork.Pos), master)
 		}
 	}
@@ -67,6 +69,17 @@ func Compare(plan *build.Plan, release string) Comparison {
 	}
 	return Comparison{differences.lines(), masterOnly.lines(), withoutMaster.lines(), undeclared(plan, added), forked.lines()}
 }
+
+// isForMasterAlone is true of a job off the release axis that clones master, or runs only on it, or is there to be forked.
+func isForMasterAlone(j *job.Job) bool {
+	branches := j.Body.Get("branches").Strings()
+	if refs := j.ExtraRefs(); j.Kind() == spec.KindPeriodic && len(refs) > 0 {
+		branches = []string{refs[0].BaseRef().String()}
+	}
+	return len(branches) == 1 && spec.IsTrunkName(plainBranch(branches[0])) || j.Annotation(forkAnnotation).True()
+}
+
+const forkAnnotation = "fork-per-release"
 
 // indexMasters finds master's job in the same cell, or else by name, since a spec may give its branches a grid of their own.
 func indexMasters(masters []*job.Job, release string) func(*job.Job) *job.Job {

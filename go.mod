@@ -4,6 +4,7 @@ go 1.27.3
 
 require (
 	cloud.google.com/go/storage v1.70.0
+	github.com/DataDog/datadog-agent/pkg/template v0.87.0
 	github.com/GoogleCloudPlatform/testgrid v0.0.176
 	github.com/HdrHistogram/hdrhistogram-go v1.4.0
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794

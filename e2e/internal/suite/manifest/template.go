@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/template"
 	"text/template/parse"
 
+	// This is text/template without method calls, which would keep the linker from dropping unused code: a quarter of a tester.
+	template "github.com/DataDog/datadog-agent/pkg/template/text"
 	sprig "github.com/go-task/slim-sprig/v3"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/kubeyaml"

@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,8 +10,8 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 )
@@ -93,7 +94,8 @@ func (s *Survey) examine(object *manifest.Object, siblings []*manifest.Object) e
 		return nil
 	}
 	var typed corev1.PodTemplateSpec
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(pod.Object, &typed); err != nil {
+	text, err := json.Marshal(pod.Object)
+	if err = cmp.Or(err, json.Unmarshal(text, &typed)); err != nil {
 		return fmt.Errorf("%s: %w", object.Where(), err)
 	}
 	s.Specs = append(s.Specs, PodSpec{typed.Spec, lastingPods(&object.Unstructured)})

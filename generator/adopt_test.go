@@ -1,9 +1,11 @@
 package generator_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/prowgrid/prowgrid/generator"
@@ -33,7 +35,7 @@ func TestAdoptingTheStockGridInTestInfraLosesNoTest(t *testing.T) {
 	f.generate()
 
 	before := f.overlap(repos, handWritten)
-	assertSame(t, []int{115, 39, 35}, []int{len(before.Covered), len(before.Near), len(before.Uncovered)})
+	assertSame(t, []int{107, 48, 34}, []int{len(before.Covered), len(before.Near), len(before.Uncovered)})
 
 	f.edit("matrix/grid.yaml", blockingRulesGoHere, blockingRulesGoHere+example("matrix/grid.yaml, in templates.tiers"))
 	f.edit("matrix/grid.yaml", "runsPerWeek: 1300", "runsPerWeek: 2700")
@@ -46,6 +48,13 @@ func TestAdoptingTheStockGridInTestInfraLosesNoTest(t *testing.T) {
 	}
 	f.edit("matrix/grid.yaml", "presetsFrom:", "# presetsFrom:")
 	f.generate()
+
+	cost, err := f.openStock().Cost("grid")
+	f.must(err)
+	guide := strings.ReplaceAll(fixture{t, ".."}.read("docs/test-infra.md"), ",", "")
+	if figure := fmt.Sprintf("The result is %.0f runs", cost.Total.RunsPerWeek); !strings.Contains(guide, figure) {
+		t.Errorf("the guide does not say %q", figure)
+	}
 
 	after := f.overlap(repos, handWritten)
 	assertSame(t, 189, len(after.Covered))

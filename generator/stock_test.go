@@ -42,7 +42,7 @@ const standInAMI, standInVersion = "ami-stand-in", "v1.0.0-stand-in"
 
 // newStandIns makes a PATH of programs that record their arguments. aws prints $AWS_REPLY.
 func newStandIns(f fixture) {
-	replies := map[string]string{"aws": `echo "$AWS_REPLY"; exit "$AWS_STATUS"`, "curl": "echo " + standInVersion}
+	replies := map[string]string{"aws": `echo "$AWS_REPLY"; exit "$AWS_STATUS"`, "curl": "echo " + standInVersion, "jq": "echo 1.37; echo master"}
 	for _, silent := range []string{"git", "go", "grep", "kubetest2", "make", "prowgrid", "sed"} {
 		replies[silent] = ""
 	}
@@ -199,6 +199,9 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 	assertSame(t, "/logs/my artifacts/report.html", after("--out"))
 	assertSame(t, "/logs/my artifacts/junit_regressions.xml", after("--junit"))
 	assertSame(t, true, strings.HasPrefix(after("--cache"), "gs://"))
+	// Prow's sidecar writes that bucket with the key which this preset mounts.
+	reportJob := f.parseJobs(f.read("jobs/prow/sig-node-grid-housekeeping.yaml"))["ci-node-grid-report"]
+	assertSame[any](t, "true", reportJob["labels"].(map[string]any)["preset-service-account"])
 	reported := regexp.MustCompile(after("--job"))
 	for _, job := range project.List().Jobs {
 		want := job.Kind == "periodic" && len(job.Axes) > 0

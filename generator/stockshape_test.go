@@ -183,7 +183,7 @@ func TestAStockCanaryRunsAsOftenAsItsJobAndAlertsNobody(t *testing.T) {
 
 func TestStockBranchesAreFrozen(t *testing.T) {
 	f := stockCopy(t)
-	f.edit("templates/node-e2e.yaml", "timeout: 65m", "timeout: 60m")
+	f.edit("templates/node-e2e.yaml", "suiteTimeout: 65m", "suiteTimeout: 60m")
 	f.refuses("release 1.34 is frozen", "--thaw")
 }
 

@@ -33,7 +33,7 @@ grids:
   # A release branch takes only fixes, so each scenario and each OS runs there, but not each scenario on each OS.
   branch-scenarios:
     <<: *node-e2e
-    where: {release: "<master", scenario: [serial, serial-slow, features, managers, swap, cgroupv1, standalone]}
+    where: {release: "<master", scenario: [slow, unlabelled, serial, serial-slow, features, managers, swap, cgroupv1, standalone]}
     exclude: *no-boot-files
     cover: pairwise
 
@@ -46,6 +46,7 @@ grids:
          scenario: [imagefs, imagefs-gc, splitfs, splitfs-gc, evented-pleg, memory-qos, dra, dra-alpha, unlabelled, performance]}
       - {release: master, cri: containerd, os: [cos, ubuntu-gke], arch: amd64, scenario: [pod-level, flaky]}
       - {release: master, cri: containerd, os: ubuntu-gke, arch: amd64, scenario: evented-pleg}
+      - {release: master, cri: containerd, os: cos, scenario: [serial-alpha, managers-alpha, resize-alpha]}
 
   # The grids above use the containerd of the OS image, or else the release's pin. These two try others, which their jobs' names call c8d.
   containerd-main:
@@ -99,6 +100,14 @@ templates:
         skip-regex: '{{with .skip}}\[{{join `\]|\[` .}}\]{{end}}'
     rules:
       - {where: {cri: crio}, use: [crio]}
+      # As in the jobs of SIG Node that these replace.
+      - where:
+          - {cloud: gce, cri: containerd, arch: amd64}
+          - {cri: crio, scenario: [serial, dra, dra-alpha, swap, swap-features, swap-serial]}
+        vars: {prepullImages: true}
+      # So master's presubmits also serve the feature branches.
+      - where: {kind: presubmit, release: master}
+        job: {skip_branches: ['release-\d+\.\d+']}
       - {where: {os: ubuntu2604}, use: [ami-by-path]}
       - {where: {os: al2023}, use: [ami-by-name]}
       - where: {kind: periodic}

@@ -53,12 +53,40 @@ grids:
     periodic:
       every: 24h
       job:
+        # The key with which Prow's own sidecar writes to that bucket.
+        labels: {preset-service-account: "true"}
         annotations: {description: "Publishes the matrix as report.html, and fails if a job's figures have got worse"}
+
+  tests:
+    over: []
+    file: housekeeping
+    use: [housekeeping]
+    vars:
+      # A dry run lists the suite's tests, and needs no node. unrun.yaml names those that need not run.
+      script: |-
+        releases=$(prowgrid list -o json -C {{quote .specDir}} | jq -r '[.jobs[].axes.release | values] | unique[]')
+        failed=
+        for release in $releases; do
+          branch=release-$release
+          [[ $release != master ]] || branch=master
+          list=$ARTIFACTS/tests-$release.json
+          git clone --quiet --depth=1 --branch="$branch" https://github.com/kubernetes/kubernetes "/tmp/$branch" &&
+            go -C "/tmp/$branch" test -vet=off ./test/e2e_node -args --ginkgo.dry-run --ginkgo.json-report="$list" &&
+            prowgrid tests --check --from "$list" --where "release=$release" -C {{quote .specDir}} ||
+            failed+=" $release"
+        done
+        [[ -z $failed ]] || { echo "Not every test is accounted for on:$failed" >&2; exit 1; }
+    periodic:
+      every: 24h
+      job:
+        decoration_config: {timeout: 2h}
+        annotations: {description: "Lists each release's node suite, and fails if no periodic of that release runs one of its tests"}
 
 templates:
   housekeeping:
     use: [prowgrid]
     vars:
+      script: exec prowgrid {{.command}} -C {{quote .specDir}}
       # Where this spec lives, and how its jobs get prowgrid. docs/test-infra.md gives these for kubernetes/test-infra.
       specOrg: prowgrid
       specRepo: prowgrid
@@ -82,7 +110,7 @@ templates:
               - |
                 set -euo pipefail
                 go install {{.install}}
-                exec prowgrid {{.command}} -C {{quote .specDir}}
+                {{.script}}
             resources:
               requests: {cpu: 4, memory: 8Gi}
               limits: {cpu: 4, memory: 8Gi}

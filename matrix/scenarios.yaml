@@ -5,7 +5,7 @@
 #   userData        the boot file, in test-infra's jobs/e2e_node
 #   crioVersion     a tag or a commit of CRI-O, in place of the release's pin. On EC2, containerdVersion does the same
 #   suiteFlags      flags of e2e_node.test
-#   suiteTimeout    for a scenario that uses one-at-a-time; its job gets an hour more
+#   suiteTimeout    when Ginkgo stops. With one-at-a-time the job gets an hour more; otherwise set the job's timeout too
 #   only            where the scenario can run
 apiVersion: prowgrid/v1
 
@@ -22,8 +22,9 @@ axes:
     slow:
       only: {cloud: gce, arch: amd64}
       reason: slow conformance runs once for each OS of GCE, since the script for EC2 takes no label filter
+      vars: {suiteTimeout: 90m}
       job: {decoration_config: {timeout: 150m}}
-      kubetest2: {testerFlags: {label-filter: "NodeConformance && Slow && !Flaky", timeout: 90m}}
+      kubetest2: {testerFlags: {label-filter: "NodeConformance && Slow && !Flaky"}}
 
     features:
       only: {cloud: gce, arch: amd64}
@@ -33,6 +34,8 @@ axes:
         - {where: {cri: crio}, vars: {skip: {$append: [Slow]}}}
 
     unlabelled:
+      only: {cri: crio}
+      reason: SIG Node runs the tests that have no tag only with CRI-O
       use: [one-at-a-time]
       vars: {skip: [Flaky, NodeConformance, Conformance, Serial, "Feature:.+", Feature, "Legacy:.+", Benchmark], suiteTimeout: 5h}
 
@@ -73,11 +76,8 @@ axes:
     managers:
       only: {cloud: gce, arch: amd64}
       reason: the managers need a large machine, which has been chosen only for GCE on amd64
-      use: [one-at-a-time]
-      vars: {focus: ["Feature:CPUManager", "Feature:MemoryManager", "Feature:TopologyManager"]}
-      kubetest2: {testerFlags: {instance-type: n2d-standard-32}}
-      rules:
-        - {where: {cri: crio}, kubetest2: {testerFlags: {instance-type: "{{.largeMachine}}"}}}
+      use: [manager-tests]
+      vars: {skip: ["Feature:OffByDefault"]}
 
     pod-level:
       use: [one-at-a-time]
@@ -145,7 +145,8 @@ axes:
       reason: only CRI-O has a boot file for user namespaces
       use: [one-at-a-time]
       vars:
-        focus: ["Feature:ProcMountType", "Feature:UserNamespacesSupport", "Feature:UserNamespacesHostNetworkSupport"]
+        focus: ["Feature:ProcMountType", "Feature:UserNamespacesSupport", "Feature:UserNamespacesHostNetworkSupport",
+                "Feature:UserNamespacesPodSecurityStandards"]
         skip: [Flaky]
         userData: crio/crio_userns.ign
         suiteFlags: --feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true
@@ -207,8 +208,23 @@ axes:
 
     alpha-slow:
       use: [alpha-tests]
+      vars: {suiteTimeout: 140m}
       job: {decoration_config: {timeout: 200m}}
-      kubetest2: {testerFlags: {label-filter: Slow, timeout: 140m}}
+      kubetest2: {testerFlags: {label-filter: Slow}}
+
+    serial-alpha:
+      use: [serial-tests, without-managers, every-gate]
+      vars: {skip: {$remove: ["Feature:OffByDefault"]}}
+
+    managers-alpha:
+      use: [manager-tests, every-gate]
+      vars: {focus: {$append: ["Feature:PodLevelResources"]}}
+
+    # The other scenarios for features skip this one.
+    resize-alpha:
+      use: [one-at-a-time, every-gate]
+      vars: {focus: ["Feature:InPlacePodVerticalScaling"], skip: [Flaky]}
+      kubetest2: {testerFlags: {label-filter: null}}
 
     standalone-alpha:
       use: [one-at-a-time]
@@ -248,7 +264,7 @@ templates:
   one-at-a-time:
     vars: {suiteTimeout: 3h}
     job: {decoration_config: {timeout: '{{add .suiteTimeout "1h"}}'}}
-    kubetest2: {testerFlags: {parallelism: 1, timeout: "{{.suiteTimeout}}"}}
+    kubetest2: {testerFlags: {parallelism: 1}}
 
   # Every feature that needs no set-up of its own.
   feature-tests:
@@ -261,9 +277,8 @@ templates:
       - {where: {cri: crio}, vars: {skip: {$remove: ["Feature:LockContention", "Feature:SCTPConnectivity"]}}}
 
   with-conformance:
-    vars: {focus: {$prepend: [NodeConformance]}, skip: {$append: [Slow]}}
+    vars: {focus: {$prepend: [NodeConformance]}, skip: {$append: [Slow]}, suiteTimeout: 3h}
     job: {decoration_config: {timeout: 4h}}
-    kubetest2: {testerFlags: {timeout: 3h}}
 
   alpha-tests:
     use: [feature-tests]
@@ -285,6 +300,21 @@ templates:
     rules:
       - {where: [{cloud: ec2}, {cri: crio}], kubetest2: {testerFlags: {instance-type: "{{.largeMachine}}"}}}
       - {where: {cri: crio}, vars: {skip: {$remove: ["Feature:PodLevelResources"]}, suiteTimeout: 5h, memory: 12Gi}}
+
+  manager-tests:
+    use: [one-at-a-time]
+    vars: {focus: ["Feature:CPUManager", "Feature:MemoryManager", "Feature:TopologyManager"]}
+    kubetest2: {testerFlags: {instance-type: n2d-standard-32}}
+    rules:
+      - {where: {cri: crio}, kubetest2: {testerFlags: {instance-type: "{{.largeMachine}}"}}}
+
+  # Keeps a scenario to the tests that need a gate, and turns the gates on.
+  every-gate:
+    vars:
+      suiteFlags: >-
+        --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false
+        --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true
+    kubetest2: {testerFlags: {label-filter: "Feature: containsAny OffByDefault && !Flaky"}}
 
   without-managers:
     vars: {skip: {$append: ["Feature:CPUManager", "Feature:MemoryManager", "Feature:TopologyManager"]}}

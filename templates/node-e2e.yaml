@@ -6,6 +6,9 @@ vars:
   bootDir: /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node
   kubeletFlags: --cgroup-driver=systemd
   suiteFlags: ""                        # more flags for e2e_node.test
+  suiteTimeout: 65m                     # Ginkgo then stops, and writes its results
+  prepullImages: false                  # as the suite's scripts have it
+  ownSuiteFlags: --ginkgo.timeout={{.suiteTimeout}}{{if .prepullImages}} --prepull-images=true{{end}}
 job:
   decoration_config: {timeout: 2h}      # the suite's timeout, and time to build, boot and collect logs
 kubetest2:
@@ -16,7 +19,7 @@ kubetest2:
     # The rules below replace this.
     images: '{{fail (print "the template node-e2e knows the clouds gce and ec2, and not " .cloud)}}'
     instance-type: "{{.machine}}"
-    timeout: 65m
+    timeout: '{{add .suiteTimeout "10m"}}'      # the runner then kills Ginkgo, and its results are lost
 rules:
   - where: {cloud: gce}
     job:
@@ -36,7 +39,7 @@ rules:
         parallelism: 8
         # A shell on the machine reads this again, so the quotes are part of the value.
         test-args: >-
-          {{with .suiteFlags}}{{.}} {{end}}--container-runtime-endpoint={{.runtimeSocket}}
+          {{.ownSuiteFlags}} {{with .suiteFlags}}{{.}} {{end}}--container-runtime-endpoint={{.runtimeSocket}}
           --container-runtime-process-name={{.runtimeProgram}}
           --container-runtime-pid-file=
           --kubelet-flags="{{.kubeletFlags}} --cgroups-per-qos=true --cgroup-root=/ {{.runtimeCgroups}}"
@@ -77,7 +80,7 @@ rules:
         images: {shell: $AMI}
         user-data-file: config/{{.bootFile}}
         parallelism: 4                  # that repository's own default, which the tester's 8 would override
-        test-args: '{{with .suiteFlags}}{{.}} {{end}}--kubelet-flags="{{.kubeletFlags}}"'
+        test-args: '{{.ownSuiteFlags}} {{with .suiteFlags}}{{.}} {{end}}--kubelet-flags="{{.kubeletFlags}}"'
     rules:
       # That repository's module needs master's Go, and its script would force the branch's own on it.
       - where: {release: "<master"}

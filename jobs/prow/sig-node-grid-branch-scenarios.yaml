@@ -2,6 +2,158 @@
 # To change it, edit matrix/e2e.yaml or its templates, then run: make generate
 
 periodics:
+- name: ci-node-slow-fedora-coreos-crio-amd64-gce-1-37
+  cron: 57 3 * * 6
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 150m
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: slow
+    prowgrid/release: "1.37"
+    pin.prowgrid/crio: v1.36.3
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+    testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, slow: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.37
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          '--label-filter=NodeConformance && Slow && !Flaky' \
+          --parallelism=8 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h40m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
+- name: ci-node-slow-fedora-coreos-crio-amd64-gce-1-34
+  cron: 32 18 * * 4
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 150m
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: slow
+    prowgrid/release: "1.34"
+    pin.prowgrid/crio: v1.34.11
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+    testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, slow: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.34
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          '--label-filter=NodeConformance && Slow && !Flaky' \
+          --parallelism=8 \
+          --repo-root=. \
+          --skip-regex= \
+          '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h40m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
 - name: ci-node-features-fedora-coreos-crio-amd64-gce-1-35
   cron: 3 13 * * 2
   cluster: k8s-infra-prow-build
@@ -62,8 +214,308 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
+- name: ci-node-unlabelled-fedora-coreos-crio-amd64-gce-1-37
+  cron: 34 0 * * 4
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 6h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: unlabelled
+    prowgrid/release: "1.37"
+    pin.prowgrid/crio: v1.36.3
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+    testgrid-dashboards: sig-node-grid-1-37, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, unlabelled: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.37
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
+- name: ci-node-unlabelled-fedora-coreos-crio-amd64-gce-1-36
+  cron: 21 18 * * 6
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 6h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: unlabelled
+    prowgrid/release: "1.36"
+    pin.prowgrid/crio: v1.36.3
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+    testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, unlabelled: release-1.36 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.36
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
+- name: ci-node-unlabelled-fedora-coreos-crio-amd64-gce-1-35
+  cron: 27 18 * * 5
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 6h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: unlabelled
+    prowgrid/release: "1.35"
+    pin.prowgrid/crio: v1.35.6
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+    testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, unlabelled: release-1.35 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.35
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+      env:
+      - name: KUBE_SSH_USER
+        value: core
+      - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+        value: "1"
+
+- name: ci-node-unlabelled-fedora-coreos-crio-amd64-gce-1-34
+  cron: 3 13 * * 0
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 6h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: fedora-coreos
+    prowgrid/cri: crio
+    prowgrid/arch: amd64
+    prowgrid/scenario: unlabelled
+    prowgrid/release: "1.34"
+    pin.prowgrid/crio: v1.34.11
+    pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+    testgrid-dashboards: sig-node-grid-1-34, sig-node-grid-fedora-coreos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, unlabelled: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.34
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+        sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+        exec kubetest2 noop --test=node -- \
+          --focus-regex= \
+          --gcp-zone=us-central1-b \
+          --image-project=fedora-coreos-cloud \
+          --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+          '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+          --instance-type=e2-standard-2 \
+          --parallelism=1 \
+          --repo-root=. \
+          '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -137,8 +589,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -212,8 +664,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -286,9 +738,9 @@ periodics:
           --instance-type=e2-standard-4 \
           --parallelism=1 \
           --repo-root=. \
-          --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--skip-regex=\[Feature:OffByDefault\]' \
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -361,9 +813,9 @@ periodics:
           --instance-type=e2-standard-4 \
           --parallelism=1 \
           --repo-root=. \
-          --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--skip-regex=\[Feature:OffByDefault\]' \
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -437,8 +889,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=270m
+          '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=4h40m
       resources:
         requests:
           cpu: 4
@@ -512,8 +964,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=270m
+          '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=4h40m
       resources:
         requests:
           cpu: 4
@@ -526,6 +978,73 @@ periodics:
         value: core
       - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
         value: "1"
+
+- name: ci-node-slow-cos-containerd-amd64-gce-1-36
+  cron: 57 2 * * 0
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 150m
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: cos
+    prowgrid/cri: containerd
+    prowgrid/arch: amd64
+    prowgrid/scenario: slow
+    prowgrid/release: "1.36"
+    pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+    testgrid-dashboards: sig-node-grid-1-36, sig-node-grid-cos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, slow: release-1.36 on cos-125-19216-532-62 with containerd"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.36
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+      command:
+      - runner.sh
+      args:
+      - kubetest2
+      - noop
+      - --test=node
+      - "--"
+      - --focus-regex=
+      - --gcp-zone=us-central1-b
+      - --image-project=cos-cloud
+      - --images=cos-125-19216-532-62
+      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+      - --instance-type=e2-standard-2
+      - --label-filter=NodeConformance && Slow && !Flaky
+      - --parallelism=8
+      - --repo-root=.
+      - --skip-regex=
+      - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h40m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
 
 - name: ci-node-features-cos-containerd-amd64-gce-1-37
   cron: 3 13 * * 1
@@ -583,8 +1102,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -649,8 +1168,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -715,8 +1234,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -780,9 +1299,9 @@ periodics:
       - --instance-type=n2d-standard-32
       - --parallelism=1
       - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - --skip-regex=\[Feature:OffByDefault\]
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -882,8 +1401,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -983,8 +1502,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1084,8 +1603,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1185,8 +1704,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1251,8 +1770,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-      - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1317,8 +1836,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-      - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1383,8 +1902,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-      - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1449,8 +1968,75 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-      - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+
+- name: ci-node-slow-ubuntu-gke-containerd-amd64-gce-1-35
+  cron: 50 19 * * 0
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 150m
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: branch-scenarios
+    prowgrid/cloud: gce
+    prowgrid/os: ubuntu-gke
+    prowgrid/cri: containerd
+    prowgrid/arch: amd64
+    prowgrid/scenario: slow
+    prowgrid/release: "1.35"
+    pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+    testgrid-dashboards: sig-node-grid-1-35, sig-node-grid-ubuntu-gke
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, slow: release-1.35 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: release-1.35
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+      command:
+      - runner.sh
+      args:
+      - kubetest2
+      - noop
+      - --test=node
+      - "--"
+      - --focus-regex=
+      - --gcp-zone=us-central1-b
+      - --image-project=ubuntu-os-gke-cloud
+      - --images=ubuntu-gke-2404-1-34-amd64-v20260130
+      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+      - --instance-type=e2-standard-2
+      - --label-filter=NodeConformance && Slow && !Flaky
+      - --parallelism=8
+      - --repo-root=.
+      - --skip-regex=
+      - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h40m
       resources:
         requests:
           cpu: 4
@@ -1515,8 +2101,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1581,8 +2167,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1647,8 +2233,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1713,8 +2299,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1778,9 +2364,9 @@ periodics:
       - --instance-type=n2d-standard-32
       - --parallelism=1
       - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - --skip-regex=\[Feature:OffByDefault\]
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1845,8 +2431,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1911,8 +2497,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1981,8 +2567,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=4h10m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -2087,8 +2673,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -2192,8 +2778,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -2299,8 +2885,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2409,8 +2995,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2517,8 +3103,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2622,8 +3208,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2729,8 +3315,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -2839,8 +3425,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -2856,6 +3442,148 @@ periodics:
 
 presubmits:
   kubernetes/kubernetes:
+  - name: pull-node-slow-fedora-coreos-crio-amd64-gce-1-37
+    branches:
+    - ^release-1\.37$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 150m
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: slow
+      prowgrid/release: "1.37"
+      pin.prowgrid/crio: v1.36.3
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, slow: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            '--label-filter=NodeConformance && Slow && !Flaky' \
+            --parallelism=8 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h40m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
+  - name: pull-node-slow-fedora-coreos-crio-amd64-gce-1-34
+    branches:
+    - ^release-1\.34$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 150m
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: slow
+      prowgrid/release: "1.34"
+      pin.prowgrid/crio: v1.34.11
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, slow: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            '--label-filter=NodeConformance && Slow && !Flaky' \
+            --parallelism=8 \
+            --repo-root=. \
+            --skip-regex= \
+            '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h40m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
   - name: pull-node-features-fedora-coreos-crio-amd64-gce-1-35
     branches:
     - ^release-1\.35$
@@ -2911,8 +3639,288 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
+  - name: pull-node-unlabelled-fedora-coreos-crio-amd64-gce-1-37
+    branches:
+    - ^release-1\.37$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 6h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: unlabelled
+      prowgrid/release: "1.37"
+      pin.prowgrid/crio: v1.36.3
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, unlabelled: release-1.37 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.37
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
+  - name: pull-node-unlabelled-fedora-coreos-crio-amd64-gce-1-36
+    branches:
+    - ^release-1\.36$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 6h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: unlabelled
+      prowgrid/release: "1.36"
+      pin.prowgrid/crio: v1.36.3
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, unlabelled: release-1.36 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
+  - name: pull-node-unlabelled-fedora-coreos-crio-amd64-gce-1-35
+    branches:
+    - ^release-1\.35$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 6h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: unlabelled
+      prowgrid/release: "1.35"
+      pin.prowgrid/crio: v1.35.6
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, unlabelled: release-1.35 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.35.6/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+        env:
+        - name: KUBE_SSH_USER
+          value: core
+        - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
+          value: "1"
+
+  - name: pull-node-unlabelled-fedora-coreos-crio-amd64-gce-1-34
+    branches:
+    - ^release-1\.34$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 6h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: fedora-coreos
+      prowgrid/cri: crio
+      prowgrid/arch: amd64
+      prowgrid/scenario: unlabelled
+      prowgrid/release: "1.34"
+      pin.prowgrid/crio: v1.34.11
+      pin.prowgrid/gce.fedora-coreos.amd64: fedora-coreos-44-20260707-3-1-gcp-x86-64
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, unlabelled: release-1.34 on fedora-coreos-44-20260707-3-1-gcp-x86-64 with crio"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.34
+        command:
+        - runner.sh
+        args:
+        - bash
+        - "-c"
+        - |
+          set -euo pipefail
+          grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
+          sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.34.11/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign
+          exec kubetest2 noop --test=node -- \
+            --focus-regex= \
+            --gcp-zone=us-central1-b \
+            --image-project=fedora-coreos-cloud \
+            --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
+            '--instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio.ign' \
+            --instance-type=e2-standard-2 \
+            --parallelism=1 \
+            --repo-root=. \
+            '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -2981,8 +3989,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -3051,8 +4059,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -3120,9 +4128,9 @@ presubmits:
             --instance-type=e2-standard-4 \
             --parallelism=1 \
             --repo-root=. \
-            --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--skip-regex=\[Feature:OffByDefault\]' \
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3190,9 +4198,9 @@ presubmits:
             --instance-type=e2-standard-4 \
             --parallelism=1 \
             --repo-root=. \
-            --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--skip-regex=\[Feature:OffByDefault\]' \
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3261,8 +4269,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=270m
+            '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=4h40m
         resources:
           requests:
             cpu: 4
@@ -3331,8 +4339,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=270m
+            '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=4h40m
         resources:
           requests:
             cpu: 4
@@ -3345,6 +4353,68 @@ presubmits:
           value: core
         - name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE
           value: "1"
+
+  - name: pull-node-slow-cos-containerd-amd64-gce-1-36
+    branches:
+    - ^release-1\.36$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 150m
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: cos
+      prowgrid/cri: containerd
+      prowgrid/arch: amd64
+      prowgrid/scenario: slow
+      prowgrid/release: "1.36"
+      pin.prowgrid/gce.cos.amd64: cos-125-19216-532-62
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, slow: release-1.36 on cos-125-19216-532-62 with containerd"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.36
+        command:
+        - runner.sh
+        args:
+        - kubetest2
+        - noop
+        - --test=node
+        - "--"
+        - --focus-regex=
+        - --gcp-zone=us-central1-b
+        - --image-project=cos-cloud
+        - --images=cos-125-19216-532-62
+        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+        - --instance-type=e2-standard-2
+        - --label-filter=NodeConformance && Slow && !Flaky
+        - --parallelism=8
+        - --repo-root=.
+        - --skip-regex=
+        - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h40m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
 
   - name: pull-node-features-cos-containerd-amd64-gce-1-37
     branches:
@@ -3397,8 +4467,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3458,8 +4528,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -3519,8 +4589,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -3579,9 +4649,9 @@ presubmits:
         - --instance-type=n2d-standard-32
         - --parallelism=1
         - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - --skip-regex=\[Feature:OffByDefault\]
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3676,8 +4746,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3772,8 +4842,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3868,8 +4938,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3964,8 +5034,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4025,8 +5095,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-        - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4086,8 +5156,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-        - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4147,8 +5217,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-        - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4208,8 +5278,70 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-        - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+
+  - name: pull-node-slow-ubuntu-gke-containerd-amd64-gce-1-35
+    branches:
+    - ^release-1\.35$
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 150m
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: branch-scenarios
+      prowgrid/cloud: gce
+      prowgrid/os: ubuntu-gke
+      prowgrid/cri: containerd
+      prowgrid/arch: amd64
+      prowgrid/scenario: slow
+      prowgrid/release: "1.35"
+      pin.prowgrid/gce.ubuntu-gke.amd64: ubuntu-gke-2404-1-34-amd64-v20260130
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, slow: release-1.35 on ubuntu-gke-2404-1-34-amd64-v20260130 with containerd"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-1.35
+        command:
+        - runner.sh
+        args:
+        - kubetest2
+        - noop
+        - --test=node
+        - "--"
+        - --focus-regex=
+        - --gcp-zone=us-central1-b
+        - --image-project=ubuntu-os-gke-cloud
+        - --images=ubuntu-gke-2404-1-34-amd64-v20260130
+        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+        - --instance-type=e2-standard-2
+        - --label-filter=NodeConformance && Slow && !Flaky
+        - --parallelism=8
+        - --repo-root=.
+        - --skip-regex=
+        - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h40m
         resources:
           requests:
             cpu: 4
@@ -4269,8 +5401,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4330,8 +5462,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4391,8 +5523,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -4452,8 +5584,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -4512,9 +5644,9 @@ presubmits:
         - --instance-type=n2d-standard-32
         - --parallelism=1
         - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - --skip-regex=\[Feature:OffByDefault\]
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4574,8 +5706,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4635,8 +5767,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4700,8 +5832,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=4h10m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4801,8 +5933,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -4901,8 +6033,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5003,8 +6135,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5108,8 +6240,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5211,8 +6343,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -5311,8 +6443,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -5413,8 +6545,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:
@@ -5518,8 +6650,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:

@@ -62,8 +62,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -137,8 +137,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -212,8 +212,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -287,8 +287,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -362,8 +362,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -433,8 +433,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -499,8 +499,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -565,8 +565,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -631,8 +631,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -697,8 +697,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -763,8 +763,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -829,8 +829,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -895,8 +895,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -961,8 +961,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1027,8 +1027,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1097,8 +1097,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -1170,8 +1170,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -1243,8 +1243,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -1316,8 +1316,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -1389,8 +1389,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -1494,8 +1494,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -1599,8 +1599,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -1704,8 +1704,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -1809,8 +1809,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -1914,8 +1914,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -2020,8 +2020,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2130,8 +2130,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2240,8 +2240,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2350,8 +2350,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2460,8 +2460,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2567,8 +2567,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2672,8 +2672,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2777,8 +2777,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2882,8 +2882,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2987,8 +2987,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -3093,8 +3093,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -3203,8 +3203,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -3313,8 +3313,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -3423,8 +3423,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -3533,8 +3533,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=65m \
+          '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=1h15m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -3551,8 +3551,8 @@ periodics:
 presubmits:
   kubernetes/kubernetes:
   - name: pull-node-conformance-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3605,8 +3605,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3675,8 +3675,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3745,8 +3745,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3815,8 +3815,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3885,8 +3885,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3901,8 +3901,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-conformance-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3951,8 +3951,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4012,8 +4012,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4073,8 +4073,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4134,8 +4134,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4195,8 +4195,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4206,8 +4206,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-conformance-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4256,8 +4256,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4317,8 +4317,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4378,8 +4378,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4439,8 +4439,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4500,8 +4500,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4511,8 +4511,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-conformance-ubuntu-gke-containerd-arm64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4565,8 +4565,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4633,8 +4633,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4701,8 +4701,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4769,8 +4769,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4837,8 +4837,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4851,8 +4851,8 @@ presubmits:
           privileged: true
 
   - name: pull-node-conformance-ubuntu2604-containerd-amd64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -4937,8 +4937,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5037,8 +5037,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5137,8 +5137,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5237,8 +5237,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5337,8 +5337,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5350,8 +5350,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-conformance-ubuntu2604-containerd-arm64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -5438,8 +5438,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5543,8 +5543,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5648,8 +5648,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5753,8 +5753,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5858,8 +5858,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5874,8 +5874,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-conformance-al2023-containerd-amd64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -5960,8 +5960,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -6060,8 +6060,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -6160,8 +6160,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -6260,8 +6260,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -6360,8 +6360,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -6373,8 +6373,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-conformance-al2023-containerd-arm64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -6461,8 +6461,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:
@@ -6566,8 +6566,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:
@@ -6671,8 +6671,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:
@@ -6776,8 +6776,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:
@@ -6881,8 +6881,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=65m \
+            '--test-args=--ginkgo.timeout=65m --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=1h15m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:

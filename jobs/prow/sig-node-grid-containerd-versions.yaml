@@ -64,8 +64,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -131,8 +131,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -199,8 +199,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=90m
+      - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h40m
       resources:
         requests:
           cpu: 4
@@ -271,8 +271,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Feature:SupplementalGroupsPolicy\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -338,8 +338,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -405,8 +405,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -472,8 +472,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -545,8 +545,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=1h
+      - '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -618,8 +618,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=1h
+      - '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -691,8 +691,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=1h
+      - '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -764,8 +764,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=1h
+      - '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -777,8 +777,8 @@ periodics:
 presubmits:
   kubernetes/kubernetes:
   - name: pull-node-conformance-cos-c8d-1-7-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -833,8 +833,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -844,8 +844,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-conformance-cos-c8d-1-7-builtin-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -895,8 +895,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -906,8 +906,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-slow-cos-c8d-1-7-builtin-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -958,8 +958,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=90m
+        - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h40m
         resources:
           requests:
             cpu: 4
@@ -969,8 +969,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-features-cos-c8d-1-7-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1025,8 +1025,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Feature:SupplementalGroupsPolicy\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -1036,8 +1036,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-features-cos-c8d-1-7-builtin-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1087,8 +1087,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -1098,8 +1098,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-credentials-cos-c8d-1-7-builtin-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1149,8 +1149,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1160,8 +1160,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-lock-cos-c8d-1-7-builtin-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1211,8 +1211,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1222,8 +1222,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-dra-cos-c8d-2-1-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1279,8 +1279,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=1h
+        - '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1290,8 +1290,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-dra-alpha-cos-c8d-2-1-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1347,8 +1347,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=1h
+        - '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1358,8 +1358,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-dra-ubuntu-gke-c8d-2-1-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1415,8 +1415,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=1h
+        - '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1426,8 +1426,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-dra-alpha-ubuntu-gke-c8d-2-1-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1483,8 +1483,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=1h
+        - '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h10m
         resources:
           requests:
             cpu: 4

@@ -62,8 +62,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -137,8 +137,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=1h
+          '--test-args=--ginkgo.timeout=1h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -212,8 +212,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -287,8 +287,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -362,8 +362,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -437,8 +437,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -513,8 +513,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=1h
+          '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -589,8 +589,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=1h
+          '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h10m
       resources:
         requests:
           cpu: 4
@@ -664,8 +664,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -739,8 +739,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -810,8 +810,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Benchmark\]|\[Feature:Eviction\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -876,8 +876,208 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+
+- name: ci-node-serial-alpha-cos-containerd-amd64-gce-master
+  cron: 5 19 * * 3
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 5h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: extras
+    prowgrid/cloud: gce
+    prowgrid/os: cos
+    prowgrid/cri: containerd
+    prowgrid/arch: amd64
+    prowgrid/scenario: serial-alpha
+    prowgrid/release: master
+    pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+    testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, serial-alpha: master on cos-129-19506-299-116 with containerd"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: master
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      command:
+      - runner.sh
+      args:
+      - kubetest2
+      - noop
+      - --test=node
+      - "--"
+      - --focus-regex=\[Serial\]
+      - --gcp-zone=us-central1-b
+      - --image-project=cos-cloud
+      - --images=cos-129-19506-299-116
+      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+      - --instance-type=e2-standard-2
+      - "--label-filter=Feature: containsAny OffByDefault && !Flaky"
+      - --parallelism=1
+      - --repo-root=.
+      - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+
+- name: ci-node-managers-alpha-cos-containerd-amd64-gce-master
+  cron: 57 1 * * 1
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 4h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: extras
+    prowgrid/cloud: gce
+    prowgrid/os: cos
+    prowgrid/cri: containerd
+    prowgrid/arch: amd64
+    prowgrid/scenario: managers-alpha
+    prowgrid/release: master
+    pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+    testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, managers-alpha: master on cos-129-19506-299-116 with containerd"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: master
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      command:
+      - runner.sh
+      args:
+      - kubetest2
+      - noop
+      - --test=node
+      - "--"
+      - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Feature:PodLevelResources\]
+      - --gcp-zone=us-central1-b
+      - --image-project=cos-cloud
+      - --images=cos-129-19506-299-116
+      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+      - --instance-type=n2d-standard-32
+      - "--label-filter=Feature: containsAny OffByDefault && !Flaky"
+      - --parallelism=1
+      - --repo-root=.
+      - --skip-regex=
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
+      resources:
+        requests:
+          cpu: 4
+          memory: 6Gi
+        limits:
+          cpu: 4
+          memory: 6Gi
+
+- name: ci-node-resize-alpha-cos-containerd-amd64-gce-master
+  cron: 57 1 * * 5
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 4h
+  labels:
+    preset-service-account: "true"
+    preset-k8s-ssh: "true"
+  annotations:
+    prowgrid/grid: extras
+    prowgrid/cloud: gce
+    prowgrid/os: cos
+    prowgrid/cri: containerd
+    prowgrid/arch: amd64
+    prowgrid/scenario: resize-alpha
+    prowgrid/release: master
+    pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+    pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+    testgrid-dashboards: sig-node-grid-master, sig-node-grid-cos
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "192"
+    testgrid-days-of-results: "60"
+    description: "Node e2e, resize-alpha: master on cos-129-19506-299-116 with containerd"
+  extra_refs:
+  - org: kubernetes
+    repo: kubernetes
+    base_ref: master
+    path_alias: k8s.io/kubernetes
+  - org: kubernetes
+    repo: test-infra
+    base_ref: master
+    base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+    path_alias: k8s.io/test-infra
+    auxiliary: true
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      command:
+      - runner.sh
+      args:
+      - kubetest2
+      - noop
+      - --test=node
+      - "--"
+      - --focus-regex=\[Feature:InPlacePodVerticalScaling\]
+      - --gcp-zone=us-central1-b
+      - --image-project=cos-cloud
+      - --images=cos-129-19506-299-116
+      - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+      - --instance-type=e2-standard-2
+      - --parallelism=1
+      - --repo-root=.
+      - --skip-regex=\[Flaky\]
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -942,8 +1142,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Benchmark\]|\[Feature:Eviction\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1008,8 +1208,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1074,8 +1274,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1087,8 +1287,8 @@ periodics:
 presubmits:
   kubernetes/kubernetes:
   - name: pull-node-unlabelled-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1141,8 +1341,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[NodeConformance\]|\[Conformance\]|\[Serial\]|\[Feature:.+\]|\[Feature\]|\[Legacy:.+\]|\[Benchmark\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -1157,8 +1357,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-performance-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1211,8 +1411,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=1h
+            '--test-args=--ginkgo.timeout=1h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1227,8 +1427,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-imagefs-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1281,8 +1481,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1297,8 +1497,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-imagefs-gc-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1351,8 +1551,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -1367,8 +1567,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-splitfs-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1421,8 +1621,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1437,8 +1637,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-splitfs-gc-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1491,8 +1691,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -1507,8 +1707,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-dra-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1562,8 +1762,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=1h
+            '--test-args=--ginkgo.timeout=1h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1578,8 +1778,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-dra-alpha-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1633,8 +1833,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=1h
+            '--test-args=--ginkgo.timeout=1h --prepull-images=true --runtime-config=api/alpha=true,api/beta=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h10m
         resources:
           requests:
             cpu: 4
@@ -1649,8 +1849,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-evented-pleg-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1703,8 +1903,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1719,8 +1919,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-memory-qos-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1773,8 +1973,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --feature-gates=MemoryQoS=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -1789,8 +1989,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-flaky-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1839,8 +2039,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Benchmark\]|\[Feature:Eviction\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -1850,8 +2050,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-pod-level-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1900,8 +2100,193 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+
+  - name: pull-node-serial-alpha-cos-containerd-amd64-gce-master
+    skip_branches:
+    - release-\d+\.\d+
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 5h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: extras
+      prowgrid/cloud: gce
+      prowgrid/os: cos
+      prowgrid/cri: containerd
+      prowgrid/arch: amd64
+      prowgrid/scenario: serial-alpha
+      prowgrid/release: master
+      pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, serial-alpha: master on cos-129-19506-299-116 with containerd"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+        command:
+        - runner.sh
+        args:
+        - kubetest2
+        - noop
+        - --test=node
+        - "--"
+        - --focus-regex=\[Serial\]
+        - --gcp-zone=us-central1-b
+        - --image-project=cos-cloud
+        - --images=cos-129-19506-299-116
+        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+        - --instance-type=e2-standard-2
+        - "--label-filter=Feature: containsAny OffByDefault && !Flaky"
+        - --parallelism=1
+        - --repo-root=.
+        - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+
+  - name: pull-node-managers-alpha-cos-containerd-amd64-gce-master
+    skip_branches:
+    - release-\d+\.\d+
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 4h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: extras
+      prowgrid/cloud: gce
+      prowgrid/os: cos
+      prowgrid/cri: containerd
+      prowgrid/arch: amd64
+      prowgrid/scenario: managers-alpha
+      prowgrid/release: master
+      pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, managers-alpha: master on cos-129-19506-299-116 with containerd"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+        command:
+        - runner.sh
+        args:
+        - kubetest2
+        - noop
+        - --test=node
+        - "--"
+        - --focus-regex=\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Feature:PodLevelResources\]
+        - --gcp-zone=us-central1-b
+        - --image-project=cos-cloud
+        - --images=cos-129-19506-299-116
+        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+        - --instance-type=n2d-standard-32
+        - "--label-filter=Feature: containsAny OffByDefault && !Flaky"
+        - --parallelism=1
+        - --repo-root=.
+        - --skip-regex=
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
+        resources:
+          requests:
+            cpu: 4
+            memory: 6Gi
+          limits:
+            cpu: 4
+            memory: 6Gi
+
+  - name: pull-node-resize-alpha-cos-containerd-amd64-gce-master
+    skip_branches:
+    - release-\d+\.\d+
+    optional: true
+    cluster: k8s-infra-prow-build
+    decorate: true
+    decoration_config:
+      timeout: 4h
+    path_alias: k8s.io/kubernetes
+    labels:
+      preset-service-account: "true"
+      preset-k8s-ssh: "true"
+    annotations:
+      prowgrid/grid: extras
+      prowgrid/cloud: gce
+      prowgrid/os: cos
+      prowgrid/cri: containerd
+      prowgrid/arch: amd64
+      prowgrid/scenario: resize-alpha
+      prowgrid/release: master
+      pin.prowgrid/gce.cos.amd64: cos-129-19506-299-116
+      pin.prowgrid/git.test-infra: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      testgrid-dashboards: sig-node-grid-presubmits
+      description: "Node e2e, resize-alpha: master on cos-129-19506-299-116 with containerd"
+    extra_refs:
+    - org: kubernetes
+      repo: test-infra
+      base_ref: master
+      base_sha: "9cd5798cbb4f26d5665c6a8d0ebe9e23f95a99a6"
+      path_alias: k8s.io/test-infra
+      auxiliary: true
+    spec:
+      containers:
+      - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+        command:
+        - runner.sh
+        args:
+        - kubetest2
+        - noop
+        - --test=node
+        - "--"
+        - --focus-regex=\[Feature:InPlacePodVerticalScaling\]
+        - --gcp-zone=us-central1-b
+        - --image-project=cos-cloud
+        - --images=cos-129-19506-299-116
+        - --instance-metadata=user-data</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/init.yaml,cni-template</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/cni.template,containerd-config</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/config.toml,registry-config-docker</home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/containerd/hosts-docker.toml
+        - --instance-type=e2-standard-2
+        - --parallelism=1
+        - --repo-root=.
+        - --skip-regex=\[Flaky\]
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=AllAlpha=true,AllBeta=true,EventedPLEG=false --service-feature-gates=AllAlpha=true,AllBeta=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -1911,8 +2296,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-flaky-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -1961,8 +2346,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Benchmark\]|\[Feature:Eviction\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -1972,8 +2357,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-pod-level-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -2022,8 +2407,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --runtime-config=api/all=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -2033,8 +2418,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-evented-pleg-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -2083,8 +2468,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --feature-gates=EventedPLEG=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4

@@ -50,6 +50,8 @@ periodics:
   decorate: true
   decoration_config:
     timeout: 45m
+  labels:
+    preset-service-account: "true"
   annotations:
     prowgrid/grid: report
     pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
@@ -74,6 +76,55 @@ periodics:
         set -euo pipefail
         go install ./cmd/prowgrid
         exec prowgrid report gs://kubernetes-ci-logs --job '^ci-node-.+-(amd64|arm64)-(gce|ec2)-' --runs 30 --cache gs://kubernetes-ci-logs/logs/ci-node-grid-report-cache --check --junit "$ARTIFACTS/junit_regressions.xml" --out "$ARTIFACTS/report.html" -C .
+      resources:
+        requests:
+          cpu: 4
+          memory: 8Gi
+        limits:
+          cpu: 4
+          memory: 8Gi
+
+- name: ci-node-grid-tests
+  cron: 5 9 * * *
+  cluster: k8s-infra-prow-build
+  decorate: true
+  decoration_config:
+    timeout: 2h
+  annotations:
+    prowgrid/grid: tests
+    pin.prowgrid/kubekins: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+    testgrid-dashboards: sig-node-grid-housekeeping
+    testgrid-alert-email: sig-node-ci+testgrid@kubernetes.io
+    testgrid-num-failures-to-alert: "1"
+    testgrid-alert-stale-results-hours: "54"
+    description: Lists each release's node suite, and fails if no periodic of that release runs one of its tests
+  extra_refs:
+  - org: prowgrid
+    repo: prowgrid
+    base_ref: main
+  spec:
+    containers:
+    - image: gcr.io/k8s-staging-test-infra/kubekins-e2e:v20260810-7619858115-master
+      command:
+      - runner.sh
+      args:
+      - bash
+      - "-c"
+      - |
+        set -euo pipefail
+        go install ./cmd/prowgrid
+        releases=$(prowgrid list -o json -C . | jq -r '[.jobs[].axes.release | values] | unique[]')
+        failed=
+        for release in $releases; do
+          branch=release-$release
+          [[ $release != master ]] || branch=master
+          list=$ARTIFACTS/tests-$release.json
+          git clone --quiet --depth=1 --branch="$branch" https://github.com/kubernetes/kubernetes "/tmp/$branch" &&
+            go -C "/tmp/$branch" test -vet=off ./test/e2e_node -args --ginkgo.dry-run --ginkgo.json-report="$list" &&
+            prowgrid tests --check --from "$list" --where "release=$release" -C . ||
+            failed+=" $release"
+        done
+        [[ -z $failed ]] || { echo "Not every test is accounted for on:$failed" >&2; exit 1; }
       resources:
         requests:
           cpu: 4

@@ -63,8 +63,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=90m
+          '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h40m
       resources:
         requests:
           cpu: 4
@@ -138,8 +138,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -213,8 +213,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -288,8 +288,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -363,8 +363,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=5h
+          '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -437,9 +437,9 @@ periodics:
           --instance-type=e2-standard-4 \
           --parallelism=1 \
           --repo-root=. \
-          --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--skip-regex=\[Feature:OffByDefault\]' \
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -513,8 +513,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           --skip-regex= \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -588,8 +588,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=270m
+          '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=4h40m
       resources:
         requests:
           cpu: 4
@@ -663,8 +663,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -738,8 +738,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=270m
+          '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=4h40m
       resources:
         requests:
           cpu: 4
@@ -804,7 +804,7 @@ periodics:
         grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
         sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
         exec kubetest2 noop --test=node -- \
-          '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]' \
+          '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]' \
           --gcp-zone=us-central1-b \
           --image-project=fedora-coreos-cloud \
           --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
@@ -813,8 +813,8 @@ periodics:
           --parallelism=1 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]' \
-          '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-          --timeout=3h
+          '--test-args=--ginkgo.timeout=3h --feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+          --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -885,8 +885,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=90m
+      - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h40m
       resources:
         requests:
           cpu: 4
@@ -951,8 +951,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1017,8 +1017,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1083,8 +1083,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1149,8 +1149,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=5h
+      - '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=5h10m
       resources:
         requests:
           cpu: 4
@@ -1214,9 +1214,9 @@ periodics:
       - --instance-type=n2d-standard-32
       - --parallelism=1
       - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - --skip-regex=\[Feature:OffByDefault\]
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1316,8 +1316,8 @@ periodics:
           --parallelism=8 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=65m
+          '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1382,8 +1382,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-      - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1448,8 +1448,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1514,8 +1514,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1581,8 +1581,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=90m
+      - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h40m
       resources:
         requests:
           cpu: 4
@@ -1647,8 +1647,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=65m
+      - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=1h15m
       resources:
         requests:
           cpu: 4
@@ -1713,8 +1713,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1779,8 +1779,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=4h
+      - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h10m
       resources:
         requests:
           cpu: 4
@@ -1844,9 +1844,9 @@ periodics:
       - --instance-type=n2d-standard-32
       - --parallelism=1
       - --repo-root=.
-      - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - --skip-regex=\[Feature:OffByDefault\]
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1911,8 +1911,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -1977,8 +1977,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Benchmark\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -2043,8 +2043,8 @@ periodics:
       - --parallelism=8
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Slow\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -2109,8 +2109,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=270m
+      - '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=4h40m
       resources:
         requests:
           cpu: 4
@@ -2175,8 +2175,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -2241,8 +2241,8 @@ periodics:
       - --parallelism=1
       - --repo-root=.
       - --skip-regex=\[Flaky\]|\[Serial\]
-      - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-      - --timeout=3h
+      - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+      - --timeout=3h10m
       resources:
         requests:
           cpu: 4
@@ -2311,8 +2311,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+          --timeout=4h10m \
           --use-dockerized-build=true
       resources:
         requests:
@@ -2416,8 +2416,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/ubuntu2604.yaml
       resources:
         requests:
@@ -2522,8 +2522,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/ubuntu2604.yaml
       resources:
@@ -2629,8 +2629,8 @@ periodics:
           --provider=ec2 \
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --user-data-file=config/al2023-6.1.yaml
       resources:
         requests:
@@ -2735,8 +2735,8 @@ periodics:
           --repo-root=. \
           '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
           --target-build-arch=linux/arm64 \
-          '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-          --timeout=4h \
+          '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+          --timeout=4h10m \
           --use-dockerized-build=true \
           --user-data-file=config/al2023-6.1.yaml
       resources:
@@ -2753,8 +2753,8 @@ periodics:
 presubmits:
   kubernetes/kubernetes:
   - name: pull-node-slow-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -2808,8 +2808,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=90m
+            '--test-args=--ginkgo.timeout=90m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h40m
         resources:
           requests:
             cpu: 4
@@ -2824,8 +2824,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-features-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -2878,8 +2878,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -2894,8 +2894,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-serial-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -2948,8 +2948,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]|\[Disruptive\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -2964,8 +2964,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-serial-slow-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3018,8 +3018,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -3034,8 +3034,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-eviction-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3088,8 +3088,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=5h
+            '--test-args=--ginkgo.timeout=5h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -3104,8 +3104,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-managers-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3157,9 +3157,9 @@ presubmits:
             --instance-type=e2-standard-4 \
             --parallelism=1 \
             --repo-root=. \
-            --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--skip-regex=\[Feature:OffByDefault\]' \
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3174,8 +3174,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-hugepages-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3228,8 +3228,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             --skip-regex= \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3244,8 +3244,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-swap-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3298,8 +3298,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=270m
+            '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=4h40m
         resources:
           requests:
             cpu: 4
@@ -3314,8 +3314,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-swap-features-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3368,8 +3368,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Alpha\]|\[Slow\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3384,8 +3384,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-swap-serial-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3438,8 +3438,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=270m
+            '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=4h40m
         resources:
           requests:
             cpu: 4
@@ -3454,8 +3454,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-userns-fedora-coreos-crio-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3499,7 +3499,7 @@ presubmits:
           grep -q CRIO_COMMIT%3D /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign || { echo "The boot file does not set CRIO_COMMIT" >&2; exit 1; }
           sed -i 's/CRIO_COMMIT%3D[^%]*/CRIO_COMMIT%3Dv1.36.3/' /home/prow/go/src/k8s.io/test-infra/jobs/e2e_node/crio/crio_userns.ign
           exec kubetest2 noop --test=node -- \
-            '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]' \
+            '--focus-regex=\[Feature:ProcMountType\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesHostNetworkSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]' \
             --gcp-zone=us-central1-b \
             --image-project=fedora-coreos-cloud \
             --images=fedora-coreos-44-20260707-3-1-gcp-x86-64 \
@@ -3508,8 +3508,8 @@ presubmits:
             --parallelism=1 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]' \
-            '--test-args=--feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
-            --timeout=3h
+            '--test-args=--ginkgo.timeout=3h --feature-gates=UserNamespacesHostNetworkSupport=true --service-feature-gates=UserNamespacesHostNetworkSupport=true --container-runtime-endpoint=unix:///var/run/crio/crio.sock --container-runtime-process-name=/usr/local/bin/crio --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/crio.service --kubelet-cgroups=/system.slice/kubelet.service" --extra-log="{\"name\": \"crio.log\", \"journalctl\": [\"-u\", \"crio\"]}"' \
+            --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3524,8 +3524,8 @@ presubmits:
           value: "1"
 
   - name: pull-node-slow-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3575,8 +3575,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=90m
+        - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h40m
         resources:
           requests:
             cpu: 4
@@ -3586,8 +3586,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-features-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3636,8 +3636,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3647,8 +3647,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-serial-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3697,8 +3697,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -3708,8 +3708,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-serial-slow-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3758,8 +3758,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -3769,8 +3769,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-eviction-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3819,8 +3819,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=5h
+        - '--test-args=--ginkgo.timeout=5h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=5h10m
         resources:
           requests:
             cpu: 4
@@ -3830,8 +3830,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-managers-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3879,9 +3879,9 @@ presubmits:
         - --instance-type=n2d-standard-32
         - --parallelism=1
         - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - --skip-regex=\[Feature:OffByDefault\]
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -3891,8 +3891,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-cgroupv1-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -3976,8 +3976,8 @@ presubmits:
             --parallelism=8 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Slow\]|\[Serial\]' \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=65m
+            '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/home/containerd/usr/local/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-cgroupv1=false --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -3987,8 +3987,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-standalone-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4037,8 +4037,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:OffByDefault\]
-        - '--test-args=--standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --standalone-mode=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4048,8 +4048,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-credentials-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4098,8 +4098,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4109,8 +4109,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-lock-cos-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4159,8 +4159,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4170,8 +4170,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-slow-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4221,8 +4221,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=90m
+        - '--test-args=--ginkgo.timeout=90m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h40m
         resources:
           requests:
             cpu: 4
@@ -4232,8 +4232,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-features-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4282,8 +4282,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=65m
+        - '--test-args=--ginkgo.timeout=65m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=1h15m
         resources:
           requests:
             cpu: 4
@@ -4293,8 +4293,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-serial-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4343,8 +4343,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -4354,8 +4354,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-serial-slow-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4404,8 +4404,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]|\[Feature:CPUManager\]|\[Feature:MemoryManager\]|\[Feature:TopologyManager\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=4h
+        - '--test-args=--ginkgo.timeout=4h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h10m
         resources:
           requests:
             cpu: 4
@@ -4415,8 +4415,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-managers-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4464,9 +4464,9 @@ presubmits:
         - --instance-type=n2d-standard-32
         - --parallelism=1
         - --repo-root=.
-        - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - --skip-regex=\[Feature:OffByDefault\]
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4476,8 +4476,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-hugepages-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4526,8 +4526,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4537,8 +4537,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-swap-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4587,8 +4587,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Benchmark\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4598,8 +4598,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-swap-features-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4648,8 +4648,8 @@ presubmits:
         - --parallelism=8
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]|\[Feature:InPlacePodVerticalScaling\]|\[Feature:UserNamespacesSupport\]|\[Feature:UserNamespacesPodSecurityStandards\]|\[Feature:KubeletCredentialProviders\]|\[Feature:LockContention\]|\[Feature:SCTPConnectivity\]|\[Alpha\]|\[Slow\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4659,8 +4659,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-swap-serial-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4709,8 +4709,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Slow\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=270m
+        - '--test-args=--ginkgo.timeout=270m --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--fail-swap-on=false --cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=4h40m
         resources:
           requests:
             cpu: 4
@@ -4720,8 +4720,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-credentials-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4770,8 +4770,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4781,8 +4781,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-lock-ubuntu-gke-containerd-amd64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4831,8 +4831,8 @@ presubmits:
         - --parallelism=1
         - --repo-root=.
         - --skip-regex=\[Flaky\]|\[Serial\]
-        - '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
-        - --timeout=3h
+        - '--test-args=--ginkgo.timeout=3h --prepull-images=true --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --lock-file=/var/run/kubelet.lock --exit-on-lock-contention=true --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"'
+        - --timeout=3h10m
         resources:
           requests:
             cpu: 4
@@ -4842,8 +4842,8 @@ presubmits:
             memory: 6Gi
 
   - name: pull-node-serial-ubuntu-gke-containerd-arm64-gce-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: k8s-infra-prow-build
     decorate: true
@@ -4896,8 +4896,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:NodeSwap\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --container-runtime-endpoint=unix:///run/containerd/containerd.sock --container-runtime-process-name=/usr/bin/containerd --container-runtime-pid-file= --kubelet-flags="--cgroup-driver=systemd --cgroups-per-qos=true --cgroup-root=/ --runtime-cgroups=/system.slice/containerd.service" --extra-log="{\"name\": \"containerd.log\", \"journalctl\": [\"-u\", \"containerd*\"]}"' \
+            --timeout=4h10m \
             --use-dockerized-build=true
         resources:
           requests:
@@ -4910,8 +4910,8 @@ presubmits:
           privileged: true
 
   - name: pull-node-serial-ubuntu2604-containerd-amd64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -4996,8 +4996,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/ubuntu2604.yaml
         resources:
           requests:
@@ -5009,8 +5009,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-serial-ubuntu2604-containerd-arm64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -5097,8 +5097,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/ubuntu2604.yaml
         resources:
@@ -5113,8 +5113,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-serial-al2023-containerd-amd64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -5199,8 +5199,8 @@ presubmits:
             --provider=ec2 \
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --user-data-file=config/al2023-6.1.yaml
         resources:
           requests:
@@ -5212,8 +5212,8 @@ presubmits:
       serviceAccountName: node-e2e-tests
 
   - name: pull-node-serial-al2023-containerd-arm64-ec2-master
-    branches:
-    - ^master$
+    skip_branches:
+    - release-\d+\.\d+
     optional: true
     cluster: eks-prow-build-cluster
     decorate: true
@@ -5300,8 +5300,8 @@ presubmits:
             --repo-root=. \
             '--skip-regex=\[Flaky\]|\[Benchmark\]|\[Feature:Eviction\]|\[Feature:DynamicResourceAllocation\]|\[Feature:HugePages\]|\[Feature:PodLevelResources\]|\[Feature:OffByDefault\]' \
             --target-build-arch=linux/arm64 \
-            '--test-args=--kubelet-flags="--cgroup-driver=systemd"' \
-            --timeout=4h \
+            '--test-args=--ginkgo.timeout=4h --kubelet-flags="--cgroup-driver=systemd"' \
+            --timeout=4h10m \
             --use-dockerized-build=true \
             --user-data-file=config/al2023-6.1.yaml
         resources:

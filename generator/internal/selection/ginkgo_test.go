@@ -163,7 +163,7 @@ func TestAFormatSaysWhatItLacks(t *testing.T) {
 	for format, file := range eachFormat(t) {
 		list := readList(t, file)
 		hasLabels := format == "JSON" || format == "JUnit"
-		_, err := list.Select(Filter{LabelFilter: "!BetaOffByDefault"})
+		_, err := list.Select(Filter{Suite: NodeSuite, LabelFilter: "!BetaOffByDefault"})
 		if hasLabels != (list.Lacks == "") || hasLabels != (err == nil) {
 			t.Errorf("%s lacks %q, and says of a label that is no tag: %v", format, list.Lacks, err)
 		}

@@ -168,7 +168,12 @@ func (l *List) canTell(filter Filter) error {
 	if !l.labelsAreTags {
 		return nil
 	}
-	if unknown := l.UnknownLabels(filter.LabelFilter); len(unknown) > 0 {
+	unknown := l.UnknownLabels(filter.LabelFilter)
+	// Kubernetes' framework writes each of its other labels into the name, so no tag means no label.
+	if isOfKubernetes(filter.Suite) && (len(l.Suites) == 0 || isOfKubernetes(l.Suites[0])) {
+		unknown = slices.DeleteFunc(unknown, func(label string) bool { return !strings.EqualFold(label, "BetaOffByDefault") })
+	}
+	if len(unknown) > 0 {
 		return fmt.Errorf("%s holds no labels, and no tag in a test's name stands for %q; use Ginkgo's JSON report", l.File, unknown[0])
 	}
 	return nil

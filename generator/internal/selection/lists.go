@@ -86,7 +86,7 @@ func (s Selection) Names() []string {
 
 // Select applies a job's filters to its list. value gives the job's value for an axis, kind or grid.
 func (l *Lists) Select(value func(key string) string, reading Reading) Selection {
-	if l.Empty() || len(reading.Runs) == 0 && (reading.OtherTester || l.forGinkgoOnly) {
+	if l.Empty() || len(reading.Runs) == 0 && (reading.OtherWork || l.forGinkgoOnly) {
 		return Selection{}
 	}
 	s := l.find(value, reading.Runs)

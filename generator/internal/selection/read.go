@@ -32,8 +32,8 @@ type Container struct {
 // A Reading is what a job shows of its tests.
 type Reading struct {
 	Runs []Run
-	// OtherTester is set if the job runs a tester that has no Ginkgo suite, such as node-density.
-	OtherTester bool
+	// OtherWork is set if the job does what is known to run no Ginkgo test: a dry run, or a tester such as node-density.
+	OtherWork bool
 }
 
 // Read finds each start of a Ginkgo suite in a job's containers.
@@ -47,6 +47,9 @@ func Read(containers ...Container) Reading {
 		if len(c.Command.Unread) > 0 {
 			runs = append(runs, Run{Unknown: "it hands its command to " + c.Command.Unread[0].Text, Hidden: true})
 		}
+		isDry := func(run Run) bool { return run.isDry }
+		reading.OtherWork = reading.OtherWork || slices.ContainsFunc(runs, isDry)
+		runs = slices.DeleteFunc(runs, isDry)
 		for i := range runs {
 			runs[i].applyFrameworkDefault()
 			if len(runs) > 1 && slices.ContainsFunc(c.Command.Steps, func(step cmdline.Step) bool { return step.Nested }) {
@@ -92,7 +95,7 @@ func (c Container) readTesters(reading *Reading) []Run {
 	for i := range c.Command.Runs {
 		tester := &c.Command.Runs[i].Tester
 		if name := tester.Name.Text; contract.IsSuite(name) || name == "clusterloader2" {
-			reading.OtherTester = true
+			reading.OtherWork = true
 		} else if run, found := c.readTester(tester); found {
 			runs = append(runs, run)
 		}

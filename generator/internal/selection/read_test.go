@@ -79,6 +79,7 @@ func TestEachRunnerGivesGinkgoWhatItReallyWould(t *testing.T) {
 		"another script":             {env("e2e.sh", "FOCUS=A"), "", "?its script may do anything"},
 		"ginkgo itself":              {args("ginkgo", "--skip", "A", "./test"), "", " ; A ; "},
 		"go test":                    {args("go", "test", "-skip=A", "-ginkgo.focus=B"), "", "B ;  ; "},
+		"a dry run":                  {args("e2e.test", "--ginkgo.dry-run", "--ginkgo.focus=A"), "", ""},
 		"no Ginkgo":                  {args("go", "test", "-skip=A"), "", ""},
 		"only installed":             {args("go", "install", "github.com/onsi/ginkgo/v2/ginkgo@latest"), "", ""},
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -22,6 +23,8 @@ type Run struct {
 	Unknown string
 	// Hidden is set if a part of the filter itself is unknown. Otherwise something may only add to the words above.
 	Hidden bool
+
+	isDry bool
 }
 
 // Filter joins the patterns as Ginkgo does. An empty one among others is an empty choice, which matches every test.
@@ -88,6 +91,10 @@ func (r *Run) giveArguments(arguments []cmdline.Word, forGinkgo bool) (found boo
 		}
 		found = true
 		value.Text = value.Text[len(match[0]):]
+		if match[2] == "dry-run" && !value.Dynamic {
+			r.isDry, _ = strconv.ParseBool(cmp.Or(value.Text, "true"))
+			continue
+		}
 		if match[3] == "" && i+1 < len(arguments) {
 			i++
 			value = arguments[i]

@@ -81,7 +81,8 @@ func readKubetest2(w *work, container selection.Container) {
 	for _, flag := range run.Deployer.Flags {
 		w.add("deployer's --"+flag.Name, flag.Value.Text)
 	}
-	byMeaning := run.Tester.Name.Text == "ginkgo" && selection.Read(container).Runs[0].Unknown == ""
+	suites := selection.Read(container).Runs
+	byMeaning := run.Tester.Name.Text == "ginkgo" && len(suites) == 1 && suites[0].Unknown == ""
 	if byMeaning {
 		w.readTests(container)
 	}

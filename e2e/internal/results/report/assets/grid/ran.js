@@ -31,7 +31,7 @@ function neverOn(ran, skipped) {
     const runsOn = valuesOf(ran, axis);
     return [...valuesOf(skipped, axis)].filter(value => value && !runsOn.has(value)).map(value => `${axis.name} ${value}`);
   });
-  return ran.length > 0 && values.length > 0 && `It never ran on ${values.join(', ')}.`;
+  return ran.length > 0 && values.length > 0 && `It did not run on ${values.join(', ')}.`;
 }
 
 function ranRow({place, ran, skipped}) {
@@ -42,8 +42,8 @@ function ranRow({place, ran, skipped}) {
     skipped.length > 0 && `Skipped itself in ${plural(skipped.length, 'job')}.`,
     neverOn(ran, skipped),
   ];
-  let mark = badge('passing', 'runs');
-  if (skipped.length > 0) mark = ran.length > 0 ? badge('flaky', 'runs in some') : badge('unknown', 'runs nowhere');
+  let mark = badge('running', 'runs');
+  if (skipped.length > 0) mark = ran.length > 0 ? badge('flaky', 'in some') : badge('unknown', 'nowhere');
   const reason = skipped.length > 0 && el('p.message', reasonIn(skipped[0]));
   const jobItem = (row, text) => el('li', el('a', {href: jobLink(report.jobs[row.job], row.run)}, report.jobs[row.job].name), el('span.dim', text));
   const jobs = () => el('ul.cells.ran', skipped.map(row => jobItem(row, `skipped: ${reasonIn(row)}`)), ran.map(row => jobItem(row, 'ran')));

@@ -66,8 +66,8 @@ func (b *bench) density() error {
 	image := os.Getenv("PROWGRID_PAUSE_IMAGE")
 	for _, c := range []contest{
 		{
-			work: "node-density, 30 Deployments", template: deploymentTemplate, iterations: 30, rounds: 5, target: 0.4,
-			flags: []string{"--manifest=object.yml", "--iterations=30", "--set=image=" + image, "--hold=0"},
+			work: "node-density, 60 Deployments", template: deploymentTemplate, iterations: 60, rounds: 5, target: 0.4,
+			flags: []string{"--manifest=object.yml", "--iterations=60", "--set=image=" + image, "--hold=0"},
 		},
 		{
 			work: "node-density, 110 pods", template: podTemplate, iterations: 110, rounds: 1, target: 0.5,

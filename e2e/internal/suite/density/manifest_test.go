@@ -134,6 +134,8 @@ func TestRealObjectsAndThePodsThatTheyOwn(t *testing.T) {
 			t.Error(plain.output)
 		}
 
+		misspelt := runManifest(t, cluster, strings.Replace(application, "  replicas:", "  replica:", 1), append(asAdmin, "--set=replicas=1")...)
+		misspelt.fails(result.EndCase, "before any load", "config.yaml:5:3: ", `unknown field "spec.replica"`)
 		clash := runManifest(t, cluster, "{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}}", asAdmin...)
 		clash.fails(result.EndCase, `"theirs" already exists`)
 		if left := kubectl(t, cluster, "", "-n team get all,configmaps -o name"); left != "configmap/kube-root-ca.crt\nconfigmap/theirs" {

@@ -88,7 +88,7 @@ func TestAMistakeIsRefusedWithItsLineOfTheTemplate(t *testing.T) {
 		templates, err := load(t, c.text, strings.Fields(c.set)...)
 		if err == nil {
 			objects, _ := templates.Render(Instance{})
-			err = objects[1].Check()
+			_, err = objects[1].Check()
 		}
 		if err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %.300v, want %q", name, err, c.says)

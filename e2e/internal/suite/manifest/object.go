@@ -3,8 +3,6 @@ package manifest
 import (
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -84,38 +82,37 @@ func (o *Object) Where() string {
 // Kind is its apiVersion and kind, as in "apps/v1 Deployment".
 func (o *Object) Kind() string { return o.GetAPIVersion() + " " + o.GetKind() }
 
-// A builtIn is a kind that can be checked before there is a cluster.
-type builtIn struct {
-	check func(*Object) error
-	// pod leads to the part that has a pod's metadata and spec. It is nil for a kind that makes no pods.
-	pod []string
+// podPaths lead to the part of a kind that has a pod's metadata and spec.
+var podPaths = map[string][]string{
+	"v1 Pod":                   {},
+	"v1 ReplicationController": {"spec", "template"},
+	"apps/v1 Deployment":       {"spec", "template"},
+	"apps/v1 ReplicaSet":       {"spec", "template"},
+	"apps/v1 StatefulSet":      {"spec", "template"},
+	"apps/v1 DaemonSet":        {"spec", "template"},
+	"batch/v1 Job":             {"spec", "template"},
+	"batch/v1 CronJob":         {"spec", "jobTemplate", "spec", "template"},
 }
 
-var builtIns = map[string]builtIn{
-	"v1 Pod":                   {strictly[corev1.Pod], []string{}},
-	"v1 ReplicationController": {strictly[corev1.ReplicationController], []string{"spec", "template"}},
-	"apps/v1 Deployment":       {strictly[appsv1.Deployment], []string{"spec", "template"}},
-	"apps/v1 ReplicaSet":       {strictly[appsv1.ReplicaSet], []string{"spec", "template"}},
-	"apps/v1 StatefulSet":      {strictly[appsv1.StatefulSet], []string{"spec", "template"}},
-	"apps/v1 DaemonSet":        {strictly[appsv1.DaemonSet], []string{"spec", "template"}},
-	"batch/v1 Job":             {strictly[batchv1.Job], []string{"spec", "template"}},
-	"batch/v1 CronJob":         {strictly[batchv1.CronJob], []string{"spec", "jobTemplate", "spec", "template"}},
-	"v1 Service":               {check: strictly[corev1.Service]},
-	"v1 ConfigMap":             {check: strictly[corev1.ConfigMap]},
-	"v1 Secret":                {check: strictly[corev1.Secret]},
-}
-
-func strictly[T any](o *Object) error {
-	_, err := kubeyaml.Decode[T](o.file, o.document)
-	return err
-}
-
-// Check refuses a misspelt or mistyped field of the commonest kinds. The server judges the others: see Resource.Try.
-func (o *Object) Check() error {
-	if kind, known := builtIns[o.Kind()]; known {
-		return kind.check(o)
+// Check refuses a misspelt or mistyped field of the commonest kinds, before there is a cluster. Resource.Try has the server judge the rest.
+// It gives the spec of the object's pods, if it has any.
+func (o *Object) Check() (pods *corev1.PodSpec, err error) {
+	switch o.Kind() {
+	case "v1 Service":
+		_, err = kubeyaml.Decode[corev1.Service](o.file, o.document)
+	case "v1 ConfigMap":
+		_, err = kubeyaml.Decode[corev1.ConfigMap](o.file, o.document)
+	case "v1 Secret":
+		_, err = kubeyaml.Decode[corev1.Secret](o.file, o.document)
 	}
-	return nil
+	if o.Pod() == nil {
+		return nil, err
+	}
+	pod, err := kubeyaml.Decode[corev1.Pod](o.file, o.document.Get(podPaths[o.Kind()]...))
+	if err != nil {
+		return nil, err
+	}
+	return &pod.Spec, nil
 }
 
 // Label adds labels to the object, and to the pods and claims that it will make.
@@ -137,7 +134,7 @@ func (o *Object) Label(more map[string]string) {
 
 // Pod is the object, if it is a pod, or else the template of the pods that it makes, or nil. A change to it changes the object.
 func (o *Object) Pod() *unstructured.Unstructured {
-	path := builtIns[o.Kind()].pod
+	path := podPaths[o.Kind()]
 	if path == nil {
 		return nil
 	}

@@ -40,6 +40,8 @@ func (s *Session) cleanUp(ctx context.Context) {
 	steps := s.cleanups
 	leftovers := slices.Clone(s.leftovers)
 	s.cleanupMu.Unlock()
+	// Owners go before their pods, which they would make again, and objects before their definitions.
+	slices.Reverse(leftovers)
 	if len(steps)+len(leftovers) == 0 && s.revoke == nil {
 		return
 	}
@@ -83,11 +85,11 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 			if err == nil {
 				heldBy, err = s.whyLeft(ctx, item)
 			}
-			if apierrors.IsNotFound(err) || err == nil && heldBy == nil {
-				return true
-			}
 			if !utilnet.IsConnectionRefused(err) && !apierrors.IsForbidden(err) {
 				lastHope = time.Now()
+			}
+			if apierrors.IsNotFound(err) || err == nil && heldBy == nil {
+				return true
 			}
 			if err != nil {
 				s.requests.Retried.Add(1)

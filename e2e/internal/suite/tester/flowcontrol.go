@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -26,7 +25,7 @@ func (c *Client) isExempt(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(retry.Within(ctx, 0), firstContactPatience)
 	defer cancel()
 	for _, version := range []string{"v1", "v1beta3", "v1beta2"} {
-		address := c.Core.Get().AbsPath("/apis", flowcontrolv1.GroupName, version, "prioritylevelconfigurations", "exempt").URL()
+		address := c.Core.Get().AbsPath("/apis", "flowcontrol.apiserver.k8s.io", version, "prioritylevelconfigurations", "exempt").URL()
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 		if err != nil {
 			return false
@@ -40,7 +39,7 @@ func (c *Client) isExempt(ctx context.Context) bool {
 		_ = json.NewDecoder(reply.Body).Decode(&exempt)
 		_ = reply.Body.Close()
 		if reply.StatusCode != http.StatusNotFound {
-			given := reply.Header.Get(flowcontrolv1.ResponseHeaderMatchedPriorityLevelConfigurationUID)
+			given := reply.Header.Get("X-Kubernetes-PF-PriorityLevel-UID")
 			return given != "" && given == string(exempt.UID)
 		}
 	}

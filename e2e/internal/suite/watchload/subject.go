@@ -58,7 +58,7 @@ func (o *options) readManifests() (err error) {
 		if _, defines := object.Defines(); defines == (i == len(objects)-1) {
 			return object.Refuse("kind", "--manifest must hold one object to write", "only CustomResourceDefinitions may come before it")
 		}
-		if err := object.Check(); err != nil {
+		if _, err := object.Check(); err != nil {
 			return err
 		}
 		o.written = append(o.written, object.GuessResource(objects))

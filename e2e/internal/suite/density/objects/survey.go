@@ -2,7 +2,6 @@
 package objects
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 )
@@ -83,23 +81,14 @@ func (s *Survey) add(object *manifest.Object, siblings []*manifest.Object, itera
 }
 
 func (s *Survey) examine(object *manifest.Object, siblings []*manifest.Object) error {
-	if err := object.Check(); err != nil {
-		return err
+	spec, err := object.Check()
+	if spec != nil {
+		s.Specs = append(s.Specs, PodSpec{*spec, lastingPods(&object.Unstructured)})
 	}
 	if resource := object.GuessResource(siblings); !slices.Contains(s.Resources, resource) {
 		s.Resources = append(s.Resources, resource)
 	}
-	pod := object.Pod()
-	if pod == nil {
-		return nil
-	}
-	var typed corev1.PodTemplateSpec
-	text, err := json.Marshal(pod.Object)
-	if err = cmp.Or(err, json.Unmarshal(text, &typed)); err != nil {
-		return fmt.Errorf("%s: %w", object.Where(), err)
-	}
-	s.Specs = append(s.Specs, PodSpec{typed.Spec, lastingPods(&object.Unstructured)})
-	return nil
+	return err
 }
 
 // HasCustomKinds tells whether an operator may make pods that the tester cannot label.

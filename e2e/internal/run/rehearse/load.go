@@ -90,7 +90,11 @@ func fitToRehearsal(ctx context.Context, command kubetest2.Command, probe plan.P
 		// Its own machine is a Prow pod, which this one is no more like than a VM.
 		deployer.Name.Text = plan.VM
 	}
-	tester := kubetest2.Call{Name: command.Tester.Name, Flags: slices.DeleteFunc(slices.Clone(command.Tester.Flags), isDynamic)}
+	// The tester is probed outside the pod, with --help. The job must not take that back, in a long or a short form.
+	skipInProbe := func(flag kubetest2.Flag) bool {
+		return isDynamic(flag) || flag.Name == "help" || strings.HasPrefix(flag.Name, "-")
+	}
+	tester := kubetest2.Call{Name: command.Tester.Name, Flags: slices.DeleteFunc(slices.Clone(command.Tester.Flags), skipInProbe)}
 	lenient := func(ctx context.Context, args []string) (suite.Needs, error) {
 		needs, err := probe(ctx, args)
 		if errors.Is(err, suite.ErrRefused) {

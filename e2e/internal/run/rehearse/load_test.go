@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
+	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
 func TestAJobsClusterGetsOnlyTheFlagsThatTuneIt(t *testing.T) {
@@ -36,5 +37,18 @@ func TestAJobsClusterGetsOnlyTheFlagsThatTuneIt(t *testing.T) {
 		if got := (loadPlan{Plan: planned}).clusterFlags(); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q (%v), want %q", script, got, err, want)
 		}
+	}
+}
+
+func TestAJobCannotTurnTheProbeIntoARun(t *testing.T) {
+	argv := []string{"kubetest2", "local", "--test=watch-load", "--", "--help=false", "-h=false", "-hh=false", "--watchers=1"}
+	command, _ := kubetest2.Read(kubetest2.Words(argv...), nil)
+	var probed []string
+	_, err := fitToRehearsal(t.Context(), command, func(_ context.Context, args []string) (suite.Needs, error) {
+		probed = append(probed, args...)
+		return suite.Needs{}, nil
+	})
+	if err != nil || !slices.Equal(probed, []string{"--watchers=1"}) {
+		t.Errorf("the tester was given %q (%v)", probed, err)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -59,11 +60,14 @@ Exits 1 if B is worse, and then names the functions and phases that grew.`,
 }
 
 func (a *app) printAB(record *e2e.Record, format string) error {
-	if format != "text" {
-		return a.printComparison(record.Comparison, format)
+	if format == "text" {
+		_, err := io.WriteString(a.stdout, record.Text())
+		return err
 	}
-	_, err := io.WriteString(a.stdout, record.Text())
-	return err
+	if record.Resume != "" {
+		fmt.Fprintln(a.stderr, "To add runs:", record.Resume)
+	}
+	return a.printComparison(record.Comparison, format)
 }
 
 func bisectOutcome(record *e2e.Record, err error) error {

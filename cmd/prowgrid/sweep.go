@@ -81,7 +81,8 @@ func (a *app) printSweep(record *e2e.Record, format string) (err error) {
 			Summary    string          `json:"summary"`
 			Comparison *e2e.Comparison `json:"comparison,omitempty"`
 			Dir        string          `json:"dir"`
-		}{record.Sweep, record.Summary, record.Comparison, record.Dir})
+			Resume     string          `json:"resume,omitempty"`
+		}{record.Sweep, record.Summary, record.Comparison, record.Dir, record.Resume})
 	case "csv":
 		_, err = io.WriteString(a.stdout, record.CSV())
 	default:

@@ -1,7 +1,7 @@
-.PHONY: test-ab ab-false-alarms
+.PHONY: test-ab test-sweep
 
 test-ab: build cluster-setup ## run both comparing presubmits to a verdict, against a loopback cloud
 	PROWGRID_BIN='$(abspath $(BIN))' PROWGRID_AB_PAIRS=4 $(GO) test -count=1 -timeout=30m -v -run PresubmitsOwnCommand ./e2e/internal/run
 
-ab-false-alarms: build cluster-setup ## compare like with like 20 times, beside a CPU load that comes and goes
-	BIN=$(BIN) hack/measure/like-with-like.sh
+test-sweep: build cluster-setup ## find a planted bad build, and this machine's pod capacity; needs a quiet machine
+	PROWGRID_BIN='$(abspath $(BIN))' $(GO) test -count=1 -timeout=40m -v -tags=quiet -run ForReal ./e2e/internal/run

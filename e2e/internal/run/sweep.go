@@ -167,12 +167,13 @@ func (l *loop) answerChange(change search.Change, values search.Values) {
 	}
 	var symptoms []string
 	for _, figure := range outcome.Headlines(compare.Worse) {
-		symptoms = append(symptoms, figure.Change())
+		from, to := result.FormatValue(*figure.A), result.FormatValue(*figure.B)
+		symptoms = append(symptoms, fmt.Sprintf("%s %s → %s", figure.Name, from, to))
 	}
 	for _, check := range outcome.BrokenChecks {
 		symptoms = append(symptoms, fmt.Sprintf("%q fails in %d of %d runs", check.Name, check.Failed, check.Runs))
 	}
-	summary := fmt.Sprintf("--%s turns worse %s: %s.", l.record.Sweep.Flag, where, strings.Join(symptoms, "; "))
+	summary := fmt.Sprintf("--%s turns worse %s: %s.", l.record.Sweep.Flag, where, strings.Join(symptoms, ", "))
 	if cause := outcome.ChiefCause(); cause != "" {
 		summary += " What grew most is " + cause + "."
 	}

@@ -6,7 +6,7 @@ import "github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 type Sweep struct {
 	// Flag has no dashes. For one that takes KEY=VALUE it may end in the key, as in kubelet-setting=maxPods.
 	Flag string `json:"flag"`
-	// Headlines name the figures that the job gates.
+	// Headlines name the figures that the job gates, and those that passed a limit.
 	Headlines []string `json:"headlines"`
 	// Steps are the values that were tried, in the order of Record.Sides.
 	Steps []Step `json:"steps"`

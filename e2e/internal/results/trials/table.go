@@ -50,14 +50,19 @@ func (r *Record) Tabulate() {
 		steps[side].Value = r.Sides[side].Value
 		steps[side].Figures = medians(runs)
 		for _, run := range runs {
-			for _, name := range compare.HeadlinesOf(run.Gate) {
-				if _, measured := run.Value(name); measured && !slices.Contains(r.Sweep.Headlines, name) {
-					r.Sweep.Headlines = append(r.Sweep.Headlines, name)
-				}
-			}
+			r.Sweep.addHeadlines(run)
 		}
 	}
 	r.Sweep.Steps = slices.DeleteFunc(steps, func(step Step) bool { return step.Runs+len(step.LeftOut) == 0 })
+}
+
+func (s *Sweep) addHeadlines(run compare.Run) {
+	for _, figure := range run.Figures {
+		matters := figure.Breach() != nil || slices.Contains(compare.HeadlinesOf(run.Gate), figure.Name)
+		if matters && figure.Value != nil && !slices.Contains(s.Headlines, figure.Name) {
+			s.Headlines = append(s.Headlines, figure.Name)
+		}
+	}
 }
 
 func (s *Step) count(status Status) {

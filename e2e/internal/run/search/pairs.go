@@ -62,7 +62,9 @@ func Compare(loop Loop, a, b int, schedule compare.Schedule) (Pairs, error) {
 		var stop bool
 		p.Comparison, stop = schedule.Judge(p.Runs[0], p.Runs[1])
 		if busy != "" {
-			p.Busy = busy
+			if !p.Conclusive {
+				p.Busy = busy
+			}
 			return p, nil
 		}
 		pairs := nth + 1

@@ -68,6 +68,16 @@ grids:
     use: [sig-node-density]
     periodic: {}
 
+  # How many pods does a node take, on each runtime? `report --check` follows the answer, pods_per_node_limit.
+  capacity:
+    over: [cloud, os, cri, arch, release]
+    where: {release: master, os: ubuntu2604, arch: amd64}
+    axes:
+      workload: [capacity]
+    use: [vm-pod-capacity, sig-node-load, weekly]
+    vars: {suite: density}
+    periodic: {}
+
   watch:
     over: [cloud, os, cri, arch, release]
     axes:

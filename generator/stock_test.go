@@ -163,6 +163,14 @@ func TestStockScriptsGiveTheIntendedArguments(t *testing.T) {
 		if job.Kind == "presubmit" && tester != "node" {
 			argv = assertComparesWithBase(t, made)
 		}
+		if job.Grid == "capacity" {
+			sweep := []string{
+				"prowgrid", "sweep", "--vary=pods-per-node=50..500", "--find=limit",
+				"--out=/logs/my artifacts", "--result-dir=/logs/my artifacts", "--",
+			}
+			assertSame(t, sweep, argv[:len(sweep)])
+			argv = argv[len(sweep):]
+		}
 		want := []string{"kubetest2", command.Deployer.Name.Text, "--test=" + tester, "--"}
 		looksUpAMI := tester == "node" && job.Axes["cloud"] == "ec2"
 		if looksUpAMI {

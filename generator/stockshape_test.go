@@ -22,7 +22,7 @@ func stockPeriod(job generator.ListedJob) time.Duration {
 		return 4 * time.Hour
 	case isBaseline:
 		return 8 * time.Hour
-	case onMaster && job.Grid != "extras" && job.Grid != "containerd-versions":
+	case onMaster && !slices.Contains([]string{"extras", "containerd-versions", "capacity"}, job.Grid):
 		return 24 * time.Hour
 	}
 	return 7 * 24 * time.Hour

@@ -38,11 +38,12 @@ for arg; do
   case $arg in
     --cost=*) cost=${arg#*=} ;;
     --cost-limit=*) limit=${arg#*=} ;;
+    --gate=*) gate=${arg#*=} ;;
   esac
 done
 case $cost in [5-9][0-9][1-9] | [6-9][0-9]0) echo "--cost must be at most 500" >&2; exit 2 ;; esac
 case $cost in ?) : "${limit:=$(cat published-limit)}" ;; esac
-echo '{"flags": {"cost": "'$cost'", "cost-limit": "'${limit:-0}'", "token": ""}}' >"$PROWGRID_NEEDS_FILE"
+echo '{"judged": ["'$gate'"], "flags": {"gate": "[]", "cost": "'$cost'", "cost-limit": "'${limit:-0}'", "token": ""}}' >"$PROWGRID_NEEDS_FILE"
 `
 
 // fakeDeployer lists its steps in ./calls. Its runs cost what --cost or --node-ttl says, and a little more each time.
@@ -81,7 +82,8 @@ fi
 : >"$dir/junit_watch-load.xml"
 echo '{"version": 1, "tester": "watch-load", "finished": '${finished:-true}', "passed": '${passed:-true}', "refused": "'$refused'",
   "cases": [{"name": "Cost", "failure": "'$failure'"}], "profiles": ['$profiles'], "figures": [
-  {"name": "apiserver_cpu_seconds", "value": '$((cost * 1000 + calls))'}, {"name": "foreign_cpu_cores", "value": '${foreign:-0}'}
+  {"name": "apiserver_cpu_seconds", "value": '$((cost * 1000 + calls))'}, {"name": "foreign_cpu_cores", "value": '${foreign:-0}'},
+  {"name": "apiserver_memory_mib", "value": 300, "worse": "higher"}
 ]}' >"$dir/watch-load.json"
 `
 
@@ -162,6 +164,21 @@ func TestWhatTheSidesShareIsKept(t *testing.T) {
 				t.Errorf("got %s, and %s", got, outcome.Verdict)
 			}
 		})
+	}
+}
+
+func TestMemoryIsJudgedOnlyOnNewClusters(t *testing.T) {
+	for gate, want := range map[string]string{
+		"apiserver_memory_mib": "up down test 1,up down test 7", "delivery_p90_ms": "up,test 1,test 7,down",
+	} {
+		useFakePrograms(t)
+		call := sides("", "--cost=7")
+		call.TesterFlags = []string{"--gate=" + gate}
+		call.Pairs = 1
+		table := conduct(t, call, toOut).Comparison.Markdown()
+		if got := strings.Join(calls(), ","); got != want || strings.Contains(table, "memory") != strings.Contains(gate, "memory") {
+			t.Errorf("with %s gated, the calls were %s:\n%s", gate, got, table)
+		}
 	}
 }
 

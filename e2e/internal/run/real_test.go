@@ -106,7 +106,9 @@ func hog(ctx context.Context) {
 func TestThePodLimitIsFoundAgainAndAgainForReal(t *testing.T) {
 	clustertest.RequireNode(t)
 	useRealPrograms(t)
-	agree := func(answers []float64) bool { return slices.Min(answers) > 0 && slices.Max(answers) <= 1.15*slices.Min(answers) }
+	agree := func(answers []float64) bool {
+		return slices.Min(answers) > 0 && slices.Max(answers) <= 1.15*slices.Min(answers)
+	}
 	answers := []float64{capacity(t), capacity(t), capacity(t)}
 	if !agree(answers) {
 		t.Errorf("%v are not within 15%% of each other", answers)

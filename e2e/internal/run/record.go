@@ -19,8 +19,12 @@ import (
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-// goneMachine is that of a call whose deployer makes a VM, and deletes it.
-const goneMachine = "a VM that was made for the call"
+const (
+	// goneMachine is that of a call whose deployer makes a VM, and deletes it.
+	goneMachine = "a VM that was made for the call"
+	// A noisy figure may need hundreds more pairs by the estimate, which is rough. The next call estimates again.
+	mostPairsOffered = 48
+)
 
 func newRecord(call trials.Call, first plan.Plan, e experiment) *trials.Record {
 	jobs := first.Job.Command
@@ -161,7 +165,7 @@ func resumeCommand(record *trials.Record) string {
 	case record.Sweep != nil && record.Sweep.Conclusive, record.Sweep == nil && record.Comparison.Conclusive:
 		return ""
 	case record.Comparison != nil && record.Comparison.Busy == "":
-		more := record.Comparison.MorePairs()
+		more := min(record.Comparison.MorePairs(), mostPairsOffered)
 		if more == 0 {
 			return ""
 		}

@@ -117,8 +117,9 @@ func (r *runner) share(plans []plan.Plan, dir string) {
 	allHave := func(key func(plan.Plan) string) bool {
 		return !slices.ContainsFunc(plans, func(p plan.Plan) bool { return key(p) != key(r.shared) })
 	}
+	judgesMemory := func(p plan.Plan) bool { return slices.ContainsFunc(p.Needs.Judged, trials.OutlastsARun) }
 	switch {
-	case allHave(plan.Plan.ClusterKey):
+	case allHave(plan.Plan.ClusterKey) && !slices.ContainsFunc(plans, judgesMemory):
 		r.sharing = sharesCluster
 	case r.shared.Deployer == plan.VM && allHave(plan.Plan.MachineKey):
 		r.sharing = sharesMachine

@@ -47,7 +47,7 @@ From --cost=1 to 7: apiserver_cpu_seconds 1004 → 7004. Checks fail at 7.
 	}
 	stored, err := trials.Read(record.Dir)
 	must(t, err)
-	if stored.Text() != record.Text() || strings.Count(stored.CSV(), "\n") != 1+6*2 || len(calls()) != 1+6+1 {
+	if stored.Text() != record.Text() || strings.Count(stored.CSV(), "\n") != 1+6*3 || len(calls()) != 1+6+1 {
 		t.Errorf("after %q:\n%s%s", calls(), stored.Text(), stored.CSV())
 	}
 	if again := conduct(t, call, Folders{Resume: record.Dir}); again.Sweep.Steps[0].Runs != 4 || len(again.Runs) != 12 {

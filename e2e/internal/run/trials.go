@@ -67,6 +67,7 @@ func Trials(ctx context.Context, job contract.Job, call trials.Call, to Folders,
 	}
 	defer unlock()
 	r.share(plans, record.Dir)
+	record.OneCluster = r.sharing == sharesCluster
 	r.hidesJUnit = to.JUnit != "" || to.Result != ""
 	introduce(progress, r, plans, record)
 

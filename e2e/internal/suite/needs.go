@@ -36,6 +36,8 @@ type Needs struct {
 	PlaceBound []string `json:"placeBound,omitempty"`
 	// Smaller are flags that, put after the others, shrink the run to seconds on a small machine and still pass. A rehearsal adds them.
 	Smaller []string `json:"smaller,omitempty"`
+	// Judged names the figures that the run gates, or holds to a --limit.
+	Judged []string `json:"judged,omitempty"`
 	// Flags has every flag of the tester, with the value that it came to. It tells two sides that are really alike.
 	Flags map[string]string `json:"flags,omitempty"`
 }

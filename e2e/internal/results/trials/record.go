@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -42,6 +43,8 @@ type Record struct {
 	Tester   string   `json:"tester"`
 	JobFlags []string `json:"jobFlags"`
 	Machine  string   `json:"machine"`
+	// OneCluster is true if the runs took turns on one cluster.
+	OneCluster bool `json:"oneCluster"`
 
 	// Sides are A and B, or every value that a sweep may take, in order. A search runs only some of them.
 	Sides []Side `json:"sides"`
@@ -129,10 +132,24 @@ type Run struct {
 // Artifacts is the folder of a run's result and profiles.
 func (r *Record) Artifacts(run Run) string { return filepath.Join(r.Dir, run.Dir, "artifacts") }
 
-// Result reads what a run's tester wrote.
+// Result reads what a run's tester wrote, less the figures that the runs before it may have raised.
 func (r *Record) Result(run Run) (*result.Run, error) {
-	return artifacts.ReadResult(filepath.Join(r.Artifacts(run), contract.ResultFile(r.Tester)))
+	measured, err := artifacts.ReadResult(filepath.Join(r.Artifacts(run), contract.ResultFile(r.Tester)))
+	if err != nil || !r.OneCluster {
+		return measured, err
+	}
+	for i, figure := range measured.Figures {
+		if OutlastsARun(figure.Name) {
+			measured.Figures[i] = result.Unmeasured(figure.Name, figure.Unit, figure.Worse, "the runs shared a cluster, where it only grows")
+		}
+	}
+	return measured, nil
 }
+
+var componentSize = regexp.MustCompile(`^(apiserver|etcd|kubelet|runtime)_.*_mib$`)
+
+// OutlastsARun is true of a component's memory and of etcd's size. On a cluster that is kept, one side's would be charged to the other.
+func OutlastsARun(figure string) bool { return componentSize.MatchString(figure) }
 
 // Write replaces the record in its folder.
 func (r *Record) Write() error {

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +81,7 @@ func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "Run %s --help for the flags.\n", program)
 		return 2
 	case opts.help:
-		if err := suite.announceNeeds(); err != nil {
+		if err := suite.announceNeeds(opts); err != nil {
 			fmt.Fprintf(stderr, "%s: %v\n", program, err)
 			return 1
 		}
@@ -106,9 +108,10 @@ func Main(suite Suite, args []string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-func (s Suite) announceNeeds() error {
+func (s Suite) announceNeeds(opts options) error {
 	needs := s.Needs()
 	needs.PlaceBound = append(needs.PlaceBound, "kubeconfig", "context", "artifacts")
+	needs.Judged = slices.AppendSeq(gate(s, opts), maps.Keys(opts.limits))
 	needs.Flags = map[string]string{}
 	s.Flags.VisitAll(func(f *pflag.Flag) { needs.Flags[f.Name] = f.Value.String() })
 	return needs.Announce()

@@ -73,10 +73,11 @@ func TestTheFirstBadBuildIsFoundForReal(t *testing.T) {
 	}
 }
 
-// capacity is how many pods start within four seconds, when all are made at once. It is 0 if the runs cannot tell.
+// capacity is how many pods start within eight seconds, when all are made at once. It is 0 if the runs cannot tell.
+// With a tighter limit, one pod is too large a share of the answer.
 func capacity(t *testing.T) float64 {
-	record := searchForReal(t, sweep("pods-per-node=8..110", trials.FindLimit),
-		"kubetest2 local --test=node-density -- --rate=50 --startup-limit=4s --hold=0s --namespace=default")
+	record := searchForReal(t, sweep("pods-per-node=12..110", trials.FindLimit),
+		"kubetest2 local --test=node-density -- --rate=50 --startup-limit=8s --hold=0s --namespace=default")
 	if record.Sweep.Answer == nil {
 		return 0
 	}
@@ -85,20 +86,19 @@ func capacity(t *testing.T) float64 {
 	return pods
 }
 
-// hog keeps every core busy for 20 seconds in each 45, until ctx ends.
+// hog keeps every core busy for 20 seconds in each minute, until ctx ends.
 func hog(ctx context.Context) {
 	for ctx.Err() == nil {
 		busy, rest := context.WithTimeout(ctx, 20*time.Second)
 		var hogs sync.WaitGroup
 		for range runtime.NumCPU() {
-			// The tester counts the test's own children as foreign: they are not the deployer's.
 			hogs.Go(func() { _ = exec.CommandContext(busy, "sh", "-c", "while kill -0 $PPID; do :; done").Run() })
 		}
 		hogs.Wait()
 		rest()
 		select {
 		case <-ctx.Done():
-		case <-time.After(25 * time.Second):
+		case <-time.After(40 * time.Second):
 		}
 	}
 }

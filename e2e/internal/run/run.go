@@ -1,4 +1,5 @@
-// Package run tries a Prow job on another cluster than its own, and records the runs as Prow would: as it is, as two sides, or over a flag's values.
+// Package run tries a Prow job on another cluster than its own, and records the runs as Prow would.
+// It runs the job as it is, as two sides, or over a flag's values.
 //
 // Package plan makes each run's command, and package search chooses the runs. This one takes them, through the deployer's command line.
 package run

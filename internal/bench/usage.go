@@ -36,6 +36,7 @@ func medians(rounds int, works ...func() (usage, error)) ([]usage, error) {
 			if err != nil {
 				return nil, err
 			}
+			fmt.Fprintf(os.Stderr, "bench: took %s, %s and %s\n", u.wall, u.cpu, u.memory)
 			taken[i] = append(taken[i], u)
 		}
 	}

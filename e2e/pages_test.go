@@ -11,11 +11,12 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func saveResult(t *testing.T, dir string, minute int, finished bool) {
 	t.Helper()
-	run := result.New(result.WatchLoad, nil)
+	run := result.New(contract.WatchLoad, nil)
 	run.Started = time.Date(2026, 1, 1, 0, minute, 0, 0, time.UTC)
 	run.SetFigures(result.Measured("delivery_p50_ms", "ms", result.Higher, 5))
 	if finished {

@@ -100,7 +100,7 @@ func verifyExample(t *testing.T, files, repos map[string]string) string {
 		f.write(name, content)
 	}
 	var said strings.Builder
-	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{Repos: repos})
+	update, err := generator.Verify(t.Context(), f.dir, repos)
 	if problems, ok := errors.AsType[*generator.Problems](err); ok {
 		problems.Print(&said)
 	} else {

@@ -118,7 +118,7 @@ func TestVerifyShowsADiffAndChangesNothing(t *testing.T) {
 		f.generate()
 		f.edit(edit[0], edit[1], edit[2])
 		before := f.snapshot(".")
-		update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
+		update, err := generator.Verify(t.Context(), f.dir, nil)
 		f.must(err)
 		var diff strings.Builder
 		update.WriteDiff(&diff)
@@ -181,7 +181,7 @@ func TestStoredFormatsOfV1StillOpen(t *testing.T) {
 	if len(want) < 10 {
 		t.Fatalf("the fixture holds %d jobs", len(want))
 	}
-	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
+	update, err := generator.Verify(t.Context(), f.dir, nil)
 	f.must(err)
 	if written, removed := update.Files(); len(written)+len(removed) > 0 {
 		t.Errorf("verify would write %q and remove %q", written, removed)

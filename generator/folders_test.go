@@ -88,7 +88,7 @@ func TestVerifyPassesOnACRLFCheckout(t *testing.T) {
 	assertClean(f)
 
 	f.edit("templates/base.yaml", "runner:v1", "runner:v2")
-	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
+	update, err := generator.Verify(t.Context(), f.dir, nil)
 	f.must(err)
 	var diff strings.Builder
 	update.WriteDiff(&diff)

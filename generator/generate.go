@@ -18,7 +18,7 @@ type Update struct {
 	// Summary counts the jobs and says what they cost.
 	Summary  string
 	Warnings *Problems
-	// RepoNotes says what was looked for in each repository of VerifyOptions.
+	// RepoNotes says what was looked for in each repository that Verify was given.
 	RepoNotes []string
 
 	changes []output.Change
@@ -69,7 +69,8 @@ func Generate(ctx context.Context, dir string, options GenerateOptions) (*Update
 }
 
 // Verify checks the project's jobs and returns what Generate would change.
-func Verify(ctx context.Context, dir string, options VerifyOptions) (*Update, error) {
+// Repos maps ORG/NAME to a clone, in which the files that jobs name must exist on the jobs' branches.
+func Verify(ctx context.Context, dir string, repos map[string]string) (*Update, error) {
 	unlock, err := output.Lock(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func Verify(ctx context.Context, dir string, options VerifyOptions) (*Update, er
 	defer unlock()
 	plan := build.Make(source.Files{Dir: dir}, build.Options{})
 	plan.WarnOfOverduePauses(time.Now())
-	plan.Repos, err = openRepos(ctx, plan, options.Repos)
+	plan.Repos, err = openRepos(ctx, plan, repos)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func emptyFixture(t *testing.T) fixture {
 // assertClean holds that verify finds nothing to change and nothing to warn of.
 func assertClean(f fixture) {
 	f.t.Helper()
-	update, err := generator.Verify(f.t.Context(), f.dir, generator.VerifyOptions{})
+	update, err := generator.Verify(f.t.Context(), f.dir, nil)
 	f.must(err)
 	var said strings.Builder
 	update.Warnings.Print(&said)

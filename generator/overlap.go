@@ -14,24 +14,9 @@ import (
 
 // Overlap sorts hand-written jobs by whether the spec's jobs replace them.
 type Overlap struct {
-	Covered   []OverlapJob `json:"covered"`
-	Near      []OverlapJob `json:"near"`
-	Uncovered []string     `json:"uncovered"`
-}
-
-// OverlapJob is a hand-written job that is covered, or nearly.
-type OverlapJob struct {
-	Name string `json:"name"`
-	File string `json:"file"`
-	// By names the spec's jobs that cover it together, or that come nearest.
-	By []string `json:"by"`
-	// Differs says what keeps a near job from being covered.
-	Differs []string `json:"differs,omitempty"`
-	// Warnings say what else would change if a covered job were deleted.
-	Warnings []string `json:"warnings,omitempty"`
-	// Lost and Gained name the tests that would stop and start running. They are known only from a test list.
-	Lost   []string `json:"lost,omitempty"`
-	Gained []string `json:"gained,omitempty"`
+	Covered   []overlap.Verdict `json:"covered"`
+	Near      []overlap.Verdict `json:"near"`
+	Uncovered []string          `json:"uncovered"`
 }
 
 // Overlap compares the jobs in files and folders with the spec's. Repos maps ORG/NAME to a checkout that holds image-config files.
@@ -44,16 +29,15 @@ func (p *Project) Overlap(paths []string, repos map[string]string) (*Overlap, er
 	if _, err := outcome(source.Files{}, &problems); err != nil {
 		return nil, err
 	}
-	found := &Overlap{Covered: []OverlapJob{}, Near: []OverlapJob{}, Uncovered: []string{}}
-	for i, verdict := range overlap.Find(overlap.Input{Plan: p.plan, Written: written, Presets: presets, Repos: repos}) {
-		j := OverlapJob{verdict.Name, written[i].Pos.File, verdict.By, verdict.Differs, verdict.Warnings, verdict.Lost, verdict.Gained}
+	found := &Overlap{Covered: []overlap.Verdict{}, Near: []overlap.Verdict{}, Uncovered: []string{}}
+	for _, verdict := range overlap.Find(overlap.Input{Plan: p.plan, Written: written, Presets: presets, Repos: repos}) {
 		switch verdict.Status {
 		case overlap.Covered:
-			found.Covered = append(found.Covered, j)
+			found.Covered = append(found.Covered, verdict)
 		case overlap.Near:
-			found.Near = append(found.Near, j)
+			found.Near = append(found.Near, verdict)
 		case overlap.Uncovered:
-			found.Uncovered = append(found.Uncovered, j.Name)
+			found.Uncovered = append(found.Uncovered, verdict.Name)
 		}
 	}
 	return found, nil

@@ -72,7 +72,7 @@ func TestAReleaseKeepsTheCommitThatItWasCutWith(t *testing.T) {
 	}
 
 	// A job's files are looked for at its own commit.
-	_, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{Repos: map[string]string{"o/tools": tools.dir}})
+	_, err := generator.Verify(t.Context(), f.dir, map[string]string{"o/tools": tools.dir})
 	if err == nil {
 		t.Fatal("verify finds boot.sh, which master's commit lacks")
 	}

@@ -102,7 +102,7 @@ func TestVerifyPassesAfterTheAutobumper(t *testing.T) {
 		}
 	}
 	f.holds("matrix/pins/master.yaml", ":v29990101-0123456789-master")
-	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
+	update, err := generator.Verify(t.Context(), f.dir, nil)
 	f.must(err)
 	if written, removed := update.Files(); len(written)+len(removed) > 0 {
 		t.Errorf("generate would change %v and %v", written, removed)

@@ -242,7 +242,7 @@ grids:
 	assertSame(t, 2, len(listing.Paused))
 	assertSame(t, "the image is broken", listing.Paused[0].Reason)
 
-	update, err := generator.Verify(t.Context(), f.dir, generator.VerifyOptions{})
+	update, err := generator.Verify(t.Context(), f.dir, nil)
 	f.must(err)
 	var said strings.Builder
 	update.Warnings.Print(&said)

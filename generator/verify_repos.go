@@ -12,12 +12,6 @@ import (
 	"github.com/prowgrid/prowgrid/internal/english"
 )
 
-// VerifyOptions add to what Verify checks.
-type VerifyOptions struct {
-	// Repos maps ORG/NAME to a clone, in which the files that jobs name must exist on the jobs' branches.
-	Repos map[string]string
-}
-
 // openRepos refuses a repository that no job clones, since a misspelt one would be checked for nothing.
 func openRepos(ctx context.Context, plan *build.Plan, folders map[string]string) (map[string]*repo.Checkout, error) {
 	if len(folders) == 0 {

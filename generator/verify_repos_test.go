@@ -65,7 +65,7 @@ func TestVerifyLooksForFilesOnEachJobsBranch(t *testing.T) {
 	infra, gitInInfra := newClone(t, "images.yaml", "boot/init.yaml")
 	repos := map[string]string{"o/main": main.dir, "o/infra": infra.dir}
 	verify := func() (*generator.Update, error) {
-		return generator.Verify(t.Context(), f.dir, generator.VerifyOptions{Repos: repos})
+		return generator.Verify(t.Context(), f.dir, repos)
 	}
 	passesWith := func(want string) {
 		t.Helper()

@@ -51,7 +51,7 @@ func newVerifyCommand(a *app) *cobra.Command {
 	}
 	repos := repoFlag(cmd, "also check that the files which jobs name exist in this clone, on each job's branch; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		update, err := generator.Verify(cmd.Context(), a.dir, generator.VerifyOptions{Repos: repos})
+		update, err := generator.Verify(cmd.Context(), a.dir, repos)
 		if err != nil {
 			return err
 		}

@@ -1,3 +1,4 @@
+// Package local is the kubetest2 deployer that runs a real cluster on this machine.
 package local
 
 import (
@@ -6,4 +7,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/local"
 )
 
-func run(args []string, stdout, stderr io.Writer) int { return local.Main(args, stdout, stderr) }
+// Main runs kubetest2-local with these arguments, and gives its exit status.
+// It must be all that the program does: the cluster's own processes are this program, run again.
+func Main(args []string, stdout, stderr io.Writer) int { return local.Main(args, stdout, stderr) }

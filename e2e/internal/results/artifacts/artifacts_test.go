@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // A tree maps paths to contents.
@@ -226,7 +227,7 @@ func TestAFailedUpIsToldFromAFailedTest(t *testing.T) {
 }
 
 func TestFiguresComeFromTheResultAndFromAnyJUnit(t *testing.T) {
-	ours := result.New(result.NodeDensity, map[string]string{"rate": "5"})
+	ours := result.New(contract.NodeDensity, map[string]string{"rate": "5"})
 	ours.SetFigures(result.Measured("startup_p99_ms", "ms", result.Higher, 1500).WithLimit(5000))
 	ours.Pods = []result.Pod{{Name: "pod"}}
 	encoded, err := json.Marshal(ours)

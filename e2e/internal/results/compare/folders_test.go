@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func must(t *testing.T, err error) {
@@ -39,14 +40,14 @@ func writeFile(t *testing.T, name, content string) {
 func twoSides(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for i := range 6 {
-		writeRun(t, fmt.Sprintf("a/%d", i), result.WatchLoad, "by-name", 10+float64(i)/10, nil)
-		writeRun(t, fmt.Sprintf("b/logs/job/%d/artifacts", i), result.WatchLoad, "by|<label>", 16+float64(i)/10, nil)
+		writeRun(t, fmt.Sprintf("a/%d", i), contract.WatchLoad, "by-name", 10+float64(i)/10, nil)
+		writeRun(t, fmt.Sprintf("b/logs/job/%d/artifacts", i), contract.WatchLoad, "by|<label>", 16+float64(i)/10, nil)
 	}
 }
 
 func TestOutput(t *testing.T) {
 	twoSides(t)
-	writeRun(t, "a/killed", result.WatchLoad, "by-name", 99, errors.New("interrupted"))
+	writeRun(t, "a/killed", contract.WatchLoad, "by-name", 99, errors.New("interrupted"))
 	must(t, os.Symlink("5", "a/latest"))
 	must(t, os.Symlink("..", "a/5/loop"))
 	outcome, err := Folders("a", "b", DefaultLeastChange)
@@ -110,8 +111,8 @@ func TestBadRunsAreLeftOutByName(t *testing.T) {
 
 func TestFoldersThatCannotBeCompared(t *testing.T) {
 	twoSides(t)
-	writeRun(t, "density", result.NodeDensity, "", 1, nil)
-	writeRun(t, "unfinished", result.WatchLoad, "", 1, errors.New("timed out"))
+	writeRun(t, "density", contract.NodeDensity, "", 1, nil)
+	writeRun(t, "unfinished", contract.WatchLoad, "", 1, errors.New("timed out"))
 	must(t, os.Mkdir("empty", 0o755))
 	for dir, want := range map[string]string{
 		"missing":             "missing: no such file",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // compareWith writes six runs a side, of which B's start pods more slowly. change adds to each run.
@@ -19,7 +20,7 @@ func compareWith(t *testing.T, change func(run *result.Run, dir string, isB bool
 		for i := range 6 {
 			dir := fmt.Sprintf("%s/%d", side, i)
 			must(t, os.MkdirAll(dir, 0o755))
-			run := result.New(result.NodeDensity, map[string]string{})
+			run := result.New(contract.NodeDensity, map[string]string{})
 			run.SetFigures(result.Measured("startup_p50_ms", "ms", result.Higher, startup+float64(i)))
 			change(run, dir, side == "b")
 			run.End(nil)

@@ -103,7 +103,7 @@ func (p plantedRun) write(tb testing.TB, dir string, job Planned, started time.T
 
 // densityRun is a result of 30 pods that start in about so many milliseconds, against a limit of 5,000.
 func densityRun(random *rand.Rand, ms float64) *result.Run {
-	run := result.New(result.NodeDensity, map[string]string{"pods-per-node": "30"})
+	run := result.New(contract.NodeDensity, map[string]string{"pods-per-node": "30"})
 	ms *= 1 + 0.005*random.NormFloat64()
 	for n := range 30 {
 		started := ms * (0.5 + float64(n)/29)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 const (
@@ -43,7 +43,7 @@ func addRun(t *testing.T, record *trials.Record, side, against int, measured *re
 // madeUpAB has six pairs, in which B starts pods half as slowly again. stacksOf, if set, gives each run a profile.
 func madeUpAB(t *testing.T, stacksOf func(side int) map[string]int64) *trials.Record {
 	random := rand.New(rand.NewPCG(4, 4))
-	record := &trials.Record{Call: trials.Call{Command: trials.ABCommand}, Job: "job", Tester: result.NodeDensity, Dir: t.TempDir(), Finished: true}
+	record := &trials.Record{Call: trials.Call{Command: trials.ABCommand}, Job: "job", Tester: contract.NodeDensity, Dir: t.TempDir(), Finished: true}
 	record.Sides = []trials.Side{{Value: "A", Dir: "a"}, {Value: "B", Dir: "b", Flags: []string{"--workload=" + markup}}}
 	sides := []compare.Side{compare.NewSide("a"), compare.NewSide("b")}
 	for range 6 {
@@ -74,7 +74,7 @@ func fewStacks(side int) map[string]int64 {
 
 func madeUpSweep(t *testing.T) *trials.Record {
 	random := rand.New(rand.NewPCG(5, 5))
-	record := &trials.Record{Job: "job", Tester: result.NodeDensity, Dir: t.TempDir(), Finished: true}
+	record := &trials.Record{Job: "job", Tester: contract.NodeDensity, Dir: t.TempDir(), Finished: true}
 	record.Call = trials.Call{Command: trials.SweepCommand, Find: trials.FindLimit}
 	for side, pods := range []int{20, 40, 80, 120, 140, 150, 160} {
 		record.Sides = append(record.Sides, trials.Side{Value: fmt.Sprint(pods), Dir: fmt.Sprint("value-", side+1)})
@@ -213,7 +213,7 @@ func showsOneRun(t *testing.T, b *browser) {
 	b.expectFit("run", map[string]string{"density": ""})
 	b.expectPlainWords()
 
-	watch := result.New(result.WatchLoad, nil)
+	watch := result.New(contract.WatchLoad, nil)
 	watch.SetHistogram(result.Histogram{Name: "delivery", Unit: "ms", Buckets: []result.Bucket{{To: 1, Count: 2}, {From: 10, To: 11.2, Count: 5}}})
 	b.load(pageOfRun(t, watch))
 	b.expect("h1", "The run did not finish")

@@ -34,12 +34,6 @@ func (e *NewerError) Error() string {
 		e.Version, e.WrittenBy, Version, version.String())
 }
 
-// FileName is the name of a tester's result in the artifacts.
-func FileName(tester string) string { return contract.ResultFile(tester) }
-
-// JUnitName is the name of a tester's JUnit file in the artifacts.
-func JUnitName(tester string) string { return contract.JUnitFile(tester) }
-
 // New starts a run, in which EndCase fails.
 func New(tester string, parameters map[string]string) *Run {
 	return &Run{
@@ -65,12 +59,12 @@ func (r *Run) Write(dir string) error {
 	r.conceal()
 	data, err := json.MarshalIndent(r, "", " ")
 	if err != nil {
-		return fmt.Errorf("encoding %s: %w", FileName(r.Tester), err)
+		return fmt.Errorf("encoding %s: %w", contract.ResultFile(r.Tester), err)
 	}
 	suite := Suite{Name: r.Tester, Seconds: r.Seconds, Cases: r.Cases, Figures: r.Figures}
 	return errors.Join(
-		WriteJUnit(filepath.Join(dir, JUnitName(r.Tester)), suite),
-		WriteFile(filepath.Join(dir, FileName(r.Tester)), append(data, '\n')),
+		WriteJUnit(filepath.Join(dir, contract.JUnitFile(r.Tester)), suite),
+		WriteFile(filepath.Join(dir, contract.ResultFile(r.Tester)), append(data, '\n')),
 	)
 }
 

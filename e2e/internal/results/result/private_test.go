@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 func TestSecretsAreHiddenAndTheRestIsKept(t *testing.T) {
@@ -30,7 +32,7 @@ func TestSecretsAreHiddenAndTheRestIsKept(t *testing.T) {
 }
 
 func leaky() *Run {
-	run := New(NodeDensity, map[string]string{"client-command": "op --token=S3CRET"})
+	run := New(contract.NodeDensity, map[string]string{"client-command": "op --token=S3CRET"})
 	run.Cluster.Settings = map[string]map[string]string{"kubelet": {
 		"staticPodURLHeader": `{"Authorization":["Bearer S3CRET"]}`,
 		"staticPodURL":       "https://host/S3CRET",
@@ -47,7 +49,7 @@ func TestNoSecretIsWritten(t *testing.T) {
 	if err := leaky().Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	written, err := os.ReadFile(filepath.Join(dir, FileName(NodeDensity)))
+	written, err := os.ReadFile(filepath.Join(dir, contract.ResultFile(contract.NodeDensity)))
 	if err != nil || strings.Contains(string(written), "S3CRET") {
 		t.Errorf("%v:\n%s", err, written)
 	}

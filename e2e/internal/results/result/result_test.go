@@ -12,6 +12,8 @@ import (
 
 	"github.com/GoogleCloudPlatform/testgrid/metadata/junit"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 // Every later release must open this file, so it is never edited. A new format gets a new one.
@@ -102,7 +104,7 @@ func TestTestGridReadsTheJUnit(t *testing.T) {
 }
 
 func TestARunFailsUntilItHasEnded(t *testing.T) {
-	run := New(NodeDensity, nil)
+	run := New(contract.NodeDensity, nil)
 	if len(run.Failures()) != 1 || run.Finished || run.Passed {
 		t.Errorf("new: %+v", run)
 	}

@@ -5,14 +5,6 @@ package result
 import (
 	"slices"
 	"time"
-
-	"github.com/prowgrid/prowgrid/internal/contract"
-)
-
-// The testers whose results prowgrid reads.
-const (
-	NodeDensity = contract.NodeDensity
-	WatchLoad   = contract.WatchLoad
 )
 
 // Run is the content of <tester>.json.

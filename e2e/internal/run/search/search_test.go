@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
+	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
 const (
@@ -155,7 +156,7 @@ func TestAChangeInACountOrACheckIsFound(t *testing.T) {
 		"a check": func(run *result.Run, _ int) { run.Check("Events came in order", errors.New("they did not")) },
 	} {
 		loop := &simulation{run: func(side, nth int) Sample {
-			run := result.New(result.WatchLoad, nil)
+			run := result.New(contract.WatchLoad, nil)
 			run.SetFigures(result.Measured("events_missed", "", result.Higher, 0))
 			if side >= 6 {
 				spoil(run, nth)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
 )
 
@@ -98,7 +99,7 @@ func printTable(out io.Writer, run *result.Run, figures []result.Figure, artifac
 		_ = table.Flush()
 	}
 	if more := len(run.Figures) - len(figures); more > 0 {
-		fmt.Fprintf(out, "%s in %s; --all-figures prints them\n", english.Count(more, "more figure"), result.FileName(run.Tester))
+		fmt.Fprintf(out, "%s in %s; --all-figures prints them\n", english.Count(more, "more figure"), contract.ResultFile(run.Tester))
 	} else {
 		printCalls(out, run.APICalls)
 	}

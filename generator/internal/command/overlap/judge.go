@@ -17,7 +17,7 @@ type match struct {
 
 // judge gives the verdict for one reading of a job: covered if every piece is, and uncovered if every piece is.
 func (g *grid) judge(old *Written, reading []*work) Verdict {
-	verdict := Verdict{Name: old.Name, Status: Covered}
+	verdict := Verdict{Name: old.Name, File: old.Pos.File, Status: Covered}
 	var warnings []string
 	var by []*Written
 	for _, wanted := range reading {

@@ -51,16 +51,18 @@ const (
 
 // Verdict is what was found for one hand-written job.
 type Verdict struct {
-	Name   string
-	Status Status
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	Status Status `json:"-"`
 	// By names the spec's jobs that cover it together, or that come nearest.
-	By []string
+	By []string `json:"by"`
 	// Differs says what keeps a near job from being covered.
-	Differs []string
+	Differs []string `json:"differs,omitempty"`
 	// Warnings say what else would change if a covered job were deleted.
-	Warnings []string
+	Warnings []string `json:"warnings,omitempty"`
 	// Lost and Gained name the tests that would stop and start running. They are known only from a test list.
-	Lost, Gained []string
+	Lost   []string `json:"lost,omitempty"`
+	Gained []string `json:"gained,omitempty"`
 }
 
 // Find gives a verdict for each written job, in order.

@@ -41,7 +41,7 @@ func (p pattern) String() string {
 	for _, t := range p {
 		words = append(words, t.String())
 	}
-	return listed(words, "and")
+	return listed(words)
 }
 
 // A description is the pattern that best parts some broken jobs from the healthy ones.

@@ -135,7 +135,7 @@ func readResults(record *trials.Record) *trialResults {
 		}
 	}
 	if len(unread) > 0 {
-		t.notices = append(t.notices, clip("A result that cannot be read is missing from the charts: "+listed(unread, "and")+"."))
+		t.notices = append(t.notices, clip("A result that cannot be read is missing from the charts: "+listed(unread)+"."))
 	}
 	t.figures = slices.Concat(filter(t.figures, t.isHeadline), slices.DeleteFunc(slices.Clone(t.figures), t.isHeadline))
 	t.distinct = len(t.figures)

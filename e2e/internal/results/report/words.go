@@ -141,12 +141,12 @@ func sentences(texts ...string) string {
 }
 
 // listed reads "a", "a and b" or "a, b and c".
-func listed(words []string, conjunction string) string {
+func listed(words []string) string {
 	if len(words) < 2 {
 		return strings.Join(words, "")
 	}
 	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 func clip(text string) string { return clipTo(text, maxWhy) }

@@ -104,8 +104,8 @@ func RatioInterval(a, b []float64, confidence float64) (interval [2]float64, ok 
 	if len(a) == 0 || len(b) == 0 || slices.Min(a) < 0 || slices.Min(b) < 0 {
 		return interval, false
 	}
-	a = thin(a, mostRatios)
-	b = thin(b, mostRatios)
+	a = thin(a)
+	b = thin(b)
 	cut := ratiosToCut(len(a), len(b), (1-confidence)/2)
 	if cut < 0 {
 		return interval, false
@@ -147,13 +147,13 @@ func ratiosToCut(m, n int, tail float64) int {
 	return -1
 }
 
-func thin(values []float64, most int) []float64 {
-	if len(values) <= most {
+func thin(values []float64) []float64 {
+	if len(values) <= mostRatios {
 		return values
 	}
-	picked := make([]float64, most)
+	picked := make([]float64, mostRatios)
 	for i := range picked {
-		picked[i] = values[i*len(values)/most]
+		picked[i] = values[i*len(values)/mostRatios]
 	}
 	return picked
 }

@@ -54,8 +54,6 @@ type Vary struct {
 	// Flag has no dashes, and may end in a key, as in kubelet-setting=maxPods.
 	Flag   string
 	Values Values
-	// IsRange is true if the values are ours, from LOW..HIGH.
-	IsRange bool
 }
 
 // Arg is the flag with one of its values.
@@ -88,7 +86,6 @@ func ParseVary(text string, forSearch bool) (Vary, error) {
 	}
 	vary := Vary{Flag: flag}
 	if ends := anyRange.FindStringSubmatch(texts[0]); ends != nil && len(texts) == 1 {
-		vary.IsRange = true
 		texts, err = expand(ends[1], ends[2], forSearch)
 		if err != nil {
 			return vary, err

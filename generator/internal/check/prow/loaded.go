@@ -31,8 +31,6 @@ type LoadedJob struct {
 	Loaded
 	Kind       spec.Kind
 	Repo, Name string
-	// Index is the job's place in its list.
-	Index int
 	// Grid is the grid that generated the job, if one did.
 	Grid string
 	// OwnAnnotations are those that were taken out.
@@ -45,26 +43,26 @@ func ReadJobFile(content []byte) (jobs []LoadedJob, presets []Loaded, err error)
 	if err := yaml.Unmarshal(content, &file); err != nil {
 		return nil, nil, err
 	}
-	add := func(kind spec.Kind, repo string, index int, base *config.JobBase, whole reflect.Value) {
+	add := func(kind spec.Kind, repo string, base *config.JobBase, whole reflect.Value) {
 		own := maps.Clone(base.Annotations)
 		maps.DeleteFunc(own, func(key, _ string) bool { return !job.IsOwnAnnotation(key) })
 		maps.DeleteFunc(base.Annotations, func(key, _ string) bool { return job.IsOwnAnnotation(key) })
-		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, index, own[job.AnnotationPrefix+spec.GridKey], own})
+		jobs = append(jobs, LoadedJob{Loaded{whole.Elem()}, kind, repo, base.Name, own[job.AnnotationPrefix+spec.GridKey], own})
 		if len(base.Annotations) == 0 {
 			base.Annotations = nil
 		}
 	}
 	for i := range file.Periodics {
-		add(spec.KindPeriodic, "", i, &file.Periodics[i].JobBase, reflect.ValueOf(&file.Periodics[i]))
+		add(spec.KindPeriodic, "", &file.Periodics[i].JobBase, reflect.ValueOf(&file.Periodics[i]))
 	}
 	for _, repo := range slices.Sorted(maps.Keys(file.PresubmitsStatic)) {
 		for i, list := 0, file.PresubmitsStatic[repo]; i < len(list); i++ {
-			add(spec.KindPresubmit, repo, i, &list[i].JobBase, reflect.ValueOf(&list[i]))
+			add(spec.KindPresubmit, repo, &list[i].JobBase, reflect.ValueOf(&list[i]))
 		}
 	}
 	for _, repo := range slices.Sorted(maps.Keys(file.PostsubmitsStatic)) {
 		for i, list := 0, file.PostsubmitsStatic[repo]; i < len(list); i++ {
-			add(spec.KindPostsubmit, repo, i, &list[i].JobBase, reflect.ValueOf(&list[i]))
+			add(spec.KindPostsubmit, repo, &list[i].JobBase, reflect.ValueOf(&list[i]))
 		}
 	}
 	for i := range file.Presets {

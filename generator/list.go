@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // Listing is a project's jobs, and the cells left out.
@@ -100,7 +101,7 @@ func (p *Project) List() Listing {
 func listed(j *job.Job) ListedJob {
 	schedule := cmp.Or(j.Body.Get("cron"), j.Body.Get("interval"), j.Body.Get("minimum_interval")).String()
 	if j.Every > 0 {
-		schedule = job.FormatPeriod(j.Every)
+		schedule = english.Duration(j.Every)
 	}
 	return ListedJob{Name: j.Name, Grid: j.Grid.Name, Kind: string(j.Kind()), Axes: j.Axes(), Repo: j.Repo.String(), Schedule: schedule}
 }

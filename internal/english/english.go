@@ -1,7 +1,11 @@
-// Package english makes the words of a message agree with its numbers.
+// Package english writes numbers and durations as people do.
 package english
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Count gives "1 job" or "2 jobs".
 func Count(n int, noun string) string {
@@ -14,4 +18,16 @@ func Agree(n int, one, many string) string {
 		return one
 	}
 	return many
+}
+
+// Duration gives "2h" and "1h30m" where Go would add zeros. Go can read it back.
+func Duration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
 }

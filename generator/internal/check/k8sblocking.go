@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const k8sBlocking = "k8s-blocking"
@@ -69,8 +70,8 @@ func checkReleaseBlocking(s *subject, dashboard *tree.Node) {
 	}
 	if own := s.WrittenTimeout(); s.Timeout > longestBlockingTimeout {
 		s.report(own, diag.Error(own.PosOr(dashboard.Pos), k8sBlocking,
-			"a job that blocks a release cannot have a timeout of %s", job.FormatPeriod(s.Timeout)).
-			Notef(dashboard.Pos, "it is on %s", dashboard.Text).Hintf("write %s or less", job.FormatPeriod(longestBlockingTimeout)))
+			"a job that blocks a release cannot have a timeout of %s", english.Duration(s.Timeout)).
+			Notef(dashboard.Pos, "it is on %s", dashboard.Text).Hintf("write %s or less", english.Duration(longestBlockingTimeout)))
 	}
 	if kubernetesRef(s.Job).BaseRef().String() == spec.Master {
 		checkBlockingPeriod(s, dashboard)
@@ -87,8 +88,8 @@ func checkBlockingPeriod(s *subject, dashboard *tree.Node) {
 	if period <= longestBlockingInterval {
 		return
 	}
-	problem := diag.Error(written.Pos, k8sBlocking, "a job that blocks master cannot run only every %s", job.FormatPeriod(period)).
-		Notef(dashboard.Pos, "it is on %s", dashboard.Text).Hintf("write %s or less", job.FormatPeriod(longestBlockingInterval))
+	problem := diag.Error(written.Pos, k8sBlocking, "a job that blocks master cannot run only every %s", english.Duration(period)).
+		Notef(dashboard.Pos, "it is on %s", dashboard.Text).Hintf("write %s or less", english.Duration(longestBlockingInterval))
 	problem.Warning = s.Interval() == nil
 	s.report(written, problem)
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
-	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const timeout = "timeout"
@@ -51,7 +51,7 @@ func checkGivenTimeout(s *subject, value cmdline.Word) {
 		checkDefaultTimeout(s, value.Pos, value.Text, "give it one")
 	case suite >= s.Timeout:
 		problem := diag.Error(value.Pos, timeout,
-			"the suite may run for %s, but Prow ends the job after %s", value.Text, job.FormatPeriod(s.Timeout)).
+			"the suite may run for %s, but Prow ends the job after %s", value.Text, english.Duration(s.Timeout)).
 			Hintf("set job.decoration_config.timeout above %s, with time to build and to collect logs", value.Text)
 		s.report(value.Node, citeTimeout(s, problem).As("given"))
 	}
@@ -67,7 +67,7 @@ func checkDefaultTimeout(s *subject, pos diag.Pos, text, howToSet string) {
 		what = "the suite's timeout is " + text + " by default"
 	}
 	s.report(nil, citeTimeout(s, diag.Warning(pos, timeout, "%s, so a run that hangs is ended by Prow, without results", what).
-		Hintf("%s, below the job's %s", howToSet, job.FormatPeriod(s.Timeout))))
+		Hintf("%s, below the job's %s", howToSet, english.Duration(s.Timeout))))
 }
 
 func citeTimeout(s *subject, problem diag.Problem) diag.Problem {

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // A Source is a folder or a bucket, with its jobs listed.
@@ -81,7 +83,7 @@ func openStore(ctx context.Context, source string) (s store, root string, err er
 	}
 	info, err := os.Stat(source)
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; %s", withoutPath(err), ExpectedLayout)
+		return nil, "", fmt.Errorf("%w; %s", source.Cause(err), ExpectedLayout)
 	}
 	if !info.IsDir() {
 		return nil, "", fmt.Errorf("not a folder; %s", ExpectedLayout)

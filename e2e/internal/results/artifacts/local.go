@@ -2,15 +2,14 @@ package artifacts
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // SuiteOfResult names the suite whose result file has this name, such as "artifacts/watch-load.json".
@@ -27,7 +26,7 @@ func SuiteOfResult(name string) (suite string, ok bool) {
 func ReadResult(file string) (*result.Run, error) {
 	info, err := os.Stat(file)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, source.Cause(err)
 	}
 	if info.Size() > maxResultSize {
 		return nil, tooLarge(maxResultSize)
@@ -37,7 +36,7 @@ func ReadResult(file string) (*result.Run, error) {
 		run, err = parseResult(content)
 		return err
 	})
-	return run, withoutPath(err)
+	return run, source.Cause(err)
 }
 
 func parseResult(content io.Reader) (*result.Run, error) {
@@ -46,11 +45,4 @@ func parseResult(content io.Reader) (*result.Run, error) {
 		return nil, err
 	}
 	return result.Parse(data)
-}
-
-func withoutPath(err error) error {
-	if named, ok := errors.AsType[*fs.PathError](err); ok {
-		return named.Err
-	}
-	return err
 }

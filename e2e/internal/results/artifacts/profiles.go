@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
+	"github.com/prowgrid/prowgrid/internal/document/source"
 )
 
 // CPUProfile reads a run's profile of one of the components in its CPUProfiles. Profiles are large, so Fetch leaves them.
@@ -20,7 +21,7 @@ func (s *Source) CPUProfile(ctx context.Context, run *ProwRun, component string)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.store.address(key), withoutPath(err))
+		return nil, fmt.Errorf("%s: %w", s.store.address(key), source.Cause(err))
 	}
 	return summary, nil
 }

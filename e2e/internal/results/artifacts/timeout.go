@@ -8,7 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 var (
@@ -32,7 +33,7 @@ func (r *runReader) explainTimeout() bool {
 	if ended.Sub(run.Started) < run.Timeout || (run.FailedStep != "" && !inTests) {
 		return false
 	}
-	run.Cause = fmt.Sprintf("Timed out: it ran past its limit of %s.", FormatLimit(run.Timeout))
+	run.Cause = fmt.Sprintf("Timed out: it ran past its limit of %s.", english.Duration(run.Timeout))
 	if run.Outcome == Aborted {
 		run.Cause = strings.TrimSpace(run.Cause + " " + r.job.Status.Description)
 	}
@@ -57,7 +58,7 @@ func (r *runReader) explainLostTests() bool {
 	began, killed := r.searchLog()
 	switch {
 	case run.TestTimeout > 0 && took >= run.TestTimeout:
-		run.Cause = fmt.Sprintf("Timed out in its tests: they ran past their limit of %s, and left no JUnit.", FormatLimit(run.TestTimeout))
+		run.Cause = fmt.Sprintf("Timed out in its tests: they ran past their limit of %s, and left no JUnit.", english.Duration(run.TestTimeout))
 	case killed || killedSuite.MatchString(r.failedStep.message):
 		run.Cause = "Timed out in its tests: the suite was killed at its limit, and left no JUnit."
 	case began:
@@ -81,16 +82,4 @@ func (r *runReader) searchLog() (began, killed bool) {
 		return nil
 	})
 	return began, killed
-}
-
-// FormatLimit gives "2h" and "1h30m" where Go would add zeros.
-func FormatLimit(limit time.Duration) string {
-	text := limit.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }

@@ -28,12 +28,11 @@ type LocalRun struct {
 
 // Begin claims the job's next build number under root, and records the start.
 func Begin(root, job, grid, kind string, axes map[string]string, argv []string) (*LocalRun, error) {
-	jobDir := filepath.Join(root, periodicsDir, job)
-	id, err := claimBuild(jobDir)
+	dir, err := ClaimBuild(root, job)
 	if err != nil {
 		return nil, err
 	}
-	run := &LocalRun{Dir: filepath.Join(jobDir, id)}
+	run := &LocalRun{Dir: dir}
 	run.job.Annotations = map[string]string{contract.AxisPrefix + GridAxis: grid}
 	for axis, value := range axes {
 		run.job.Annotations[contract.AxisPrefix+axis] = value
@@ -47,14 +46,15 @@ func Begin(root, job, grid, kind string, axes map[string]string, argv []string) 
 	run.job.Status = prowapi.ProwJobStatus{StartTime: metav1.Now(), State: prowapi.PendingState}
 	return run, errors.Join(
 		os.Mkdir(run.Artifacts(), 0o755),
-		writeRecord(run.Dir, startedFile, metadata.Started{Timestamp: run.job.Status.StartTime.Unix()}),
-		writeRecord(run.Dir, prowJobFile, run.job),
-		result.WriteFile(filepath.Join(jobDir, "latest-build.txt"), []byte(id)),
+		result.WriteJSON(filepath.Join(run.Dir, startedFile), metadata.Started{Timestamp: run.job.Status.StartTime.Unix()}),
+		result.WriteJSON(filepath.Join(run.Dir, prowJobFile), run.job),
+		result.WriteFile(filepath.Join(filepath.Dir(dir), "latest-build.txt"), []byte(filepath.Base(dir))),
 	)
 }
 
-// claimBuild relies on Mkdir, so that two commands at once get different numbers.
-func claimBuild(jobDir string) (string, error) {
+// ClaimBuild makes the folder of a job's next run under root. It relies on Mkdir, so that two commands at once get different numbers.
+func ClaimBuild(root, job string) (string, error) {
+	jobDir := filepath.Join(root, periodicsDir, job)
 	if err := os.MkdirAll(jobDir, 0o755); err != nil {
 		return "", err
 	}
@@ -70,9 +70,9 @@ func claimBuild(jobDir string) (string, error) {
 	}
 	for {
 		last++
-		id := strconv.FormatUint(last, 10)
-		if err := os.Mkdir(filepath.Join(jobDir, id), 0o755); !errors.Is(err, fs.ErrExist) {
-			return id, err
+		dir := filepath.Join(jobDir, strconv.FormatUint(last, 10))
+		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
+			return dir, err
 		}
 	}
 }
@@ -98,13 +98,5 @@ func (r *LocalRun) End(outcome Outcome) error {
 	if data, err := os.ReadFile(filepath.Join(r.Artifacts(), result.MetadataName)); err == nil {
 		_ = json.Unmarshal(data, &end.Metadata)
 	}
-	return errors.Join(writeRecord(r.Dir, finishedFile, end), writeRecord(r.Dir, prowJobFile, r.job))
-}
-
-func writeRecord[T any](dir, name string, record T) error {
-	data, err := json.MarshalIndent(record, "", " ")
-	if err != nil {
-		return err
-	}
-	return result.WriteFile(filepath.Join(dir, name), append(data, '\n'))
+	return errors.Join(result.WriteJSON(filepath.Join(r.Dir, finishedFile), end), result.WriteJSON(filepath.Join(r.Dir, prowJobFile), r.job))
 }

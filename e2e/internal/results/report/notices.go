@@ -170,5 +170,5 @@ func nearness(subject string, seconds []float64, name string, limit time.Duratio
 		rounded = rounded.Round(time.Minute)
 	}
 	return fmt.Sprintf("%s took %s %s, which is %.0f%% of %s of %s.",
-		subject, artifacts.FormatLimit(rounded), when, 100*took/limit.Seconds(), name, artifacts.FormatLimit(limit))
+		subject, english.Duration(rounded), when, 100*took/limit.Seconds(), name, english.Duration(limit))
 }

@@ -57,14 +57,10 @@ func (r *Run) End(err error) {
 // Write replaces the run's JUnit and JSON in dir.
 func (r *Run) Write(dir string) error {
 	r.conceal()
-	data, err := json.MarshalIndent(r, "", " ")
-	if err != nil {
-		return fmt.Errorf("encoding %s: %w", contract.ResultFile(r.Tester), err)
-	}
 	suite := Suite{Name: r.Tester, Seconds: r.Seconds, Cases: r.Cases, Figures: r.Figures}
 	return errors.Join(
 		WriteJUnit(filepath.Join(dir, contract.JUnitFile(r.Tester)), suite),
-		WriteFile(filepath.Join(dir, contract.ResultFile(r.Tester)), append(data, '\n')),
+		WriteJSON(filepath.Join(dir, contract.ResultFile(r.Tester)), r),
 	)
 }
 

@@ -15,7 +15,7 @@ const MetadataName = "metadata.json"
 
 // WriteMetadata replaces dir's metadata.json, as a deployer must.
 func WriteMetadata(dir string, keys map[string]string) error {
-	return writeJSON(filepath.Join(dir, MetadataName), keys)
+	return WriteJSON(filepath.Join(dir, MetadataName), keys)
 }
 
 // MergeMetadata adds keys to dir's metadata.json and keeps the others, as a tester must.
@@ -40,10 +40,11 @@ func MergeMetadata(dir string, keys map[string]string) error {
 			return err
 		}
 	}
-	return writeJSON(path, merged)
+	return WriteJSON(path, merged)
 }
 
-func writeJSON[T any](path string, content T) error {
+// WriteJSON replaces the file at path, as WriteFile does.
+func WriteJSON[T any](path string, content T) error {
 	data, err := json.MarshalIndent(content, "", " ")
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", path, err)

@@ -42,5 +42,5 @@ func (r *Run) WritePerfDash(dir, name string, rename map[string]string) error {
 		}
 		out.Items[i].Data["Perc"+parts[2]] = *f.Value
 	}
-	return writeJSON(filepath.Join(dir, name), out)
+	return WriteJSON(filepath.Join(dir, name), out)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
 )
 
@@ -26,7 +27,7 @@ func everyOf(body *tree.Node) string {
 	case period == week:
 		return "7d"
 	}
-	return job.FormatPeriod(period)
+	return english.Duration(period)
 }
 
 func periodOfCron(line string) time.Duration {

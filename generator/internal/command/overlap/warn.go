@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // warnOfJob says how a job runs more often than those that cover it, and which of its roles they lack.
@@ -57,7 +58,7 @@ func warnOfWork(old *work, by []*work) []string {
 	var warnings []string
 	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if len(by) == 1 && timeLimit(by[0]) < timeLimit(old) {
-		add("its tests have %s, and those of the spec's job %s", job.FormatPeriod(timeLimit(old)), job.FormatPeriod(timeLimit(by[0])))
+		add("its tests have %s, and those of the spec's job %s", english.Duration(timeLimit(old)), english.Duration(timeLimit(by[0])))
 	}
 	for _, w := range by {
 		if w.misfit != "" {

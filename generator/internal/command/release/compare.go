@@ -102,7 +102,7 @@ func indexMasters(masters []*job.Job, release string) func(*job.Job) *job.Job {
 func comparedPart(j *job.Job) *tree.Node {
 	body := j.Body
 	if j.Every > 0 {
-		body = body.Without("cron").With("every", tree.NewText(job.FormatPeriod(j.Every), j.EveryPos))
+		body = body.Without("cron").With("every", tree.NewText(english.Duration(j.Every), j.EveryPos))
 	}
 	isOwn := func(e tree.Entry) bool { return job.IsOwnAnnotation(e.Key) }
 	annotations := slices.DeleteFunc(slices.Clone(body.Get("annotations").Map()), isOwn)

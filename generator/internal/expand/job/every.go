@@ -7,13 +7,8 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
-
-// ParsePeriod reads a value of every.
-func ParsePeriod(text string) (time.Duration, error) { return schedule.ParsePeriod(text) }
-
-// FormatPeriod writes a value of every.
-func FormatPeriod(d time.Duration) string { return schedule.FormatPeriod(d) }
 
 // checkSchedule refuses what Prow's loader lets through: with an interval of no length, a job starts again as soon as it ends.
 func (d *draft) checkSchedule() {
@@ -41,7 +36,7 @@ func (d *draft) fillSchedule() {
 		d.fail(diag.Error(d.Pos(), diag.CheckSchedule, "the periodic has no schedule").Hintf("add every: 24h"))
 		return
 	}
-	period, err := ParsePeriod(every.Text)
+	period, err := schedule.ParsePeriod(every.Text)
 	switch {
 	case err != nil || period < time.Minute || period%time.Minute != 0:
 		d.fail(every.Cite(diag.Error(every.Pos, diag.CheckSchedule, "every cannot be %q", every.Text).
@@ -50,7 +45,7 @@ func (d *draft) fillSchedule() {
 		d.Every = period
 		d.EveryPos = every.Pos
 	case !d.written("interval"):
-		d.Body = d.Body.With("interval", tree.NewText(FormatPeriod(period), every.Pos))
+		d.Body = d.Body.With("interval", tree.NewText(english.Duration(period), every.Pos))
 	default:
 		d.fail(diag.Error(every.Pos, diag.CheckSchedule, "every: %s needs an interval here, and the job sets that to null", every.Text).
 			Hintf("remove the null, or use a period that divides a day"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 // amount is a number, or a duration in seconds.
@@ -42,7 +43,7 @@ func (a amount) format() (string, error) {
 	if err != nil {
 		return "", fails(templateError("the duration is too long"))
 	}
-	return schedule.FormatPeriod(duration), nil
+	return english.Duration(duration), nil
 }
 
 // fold works through values from the left.

@@ -3,7 +3,6 @@ package schedule
 import (
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -20,16 +19,4 @@ func ParsePeriod(text string) (time.Duration, error) {
 		n *= 7
 	}
 	return time.Duration(n) * 24 * time.Hour, err
-}
-
-// FormatPeriod writes a duration as people do: 8h, not 8h0m0s.
-func FormatPeriod(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/english"
 )
 
 const header = `# Written by prowgrid generate; commit it. These choices stay put when the spec grows.
@@ -55,7 +55,7 @@ func (l *Lock) lines() []line {
 		}
 	}
 	for name, start := range l.Starts {
-		text := fmt.Sprintf("start %s %s %s\n", name, schedule.FormatPeriod(start.Period), schedule.FormatPeriod(start.Offset))
+		text := fmt.Sprintf("start %s %s %s\n", name, english.Duration(start.Period), english.Duration(start.Offset))
 		lines = append(lines, line{grid: l.GridOf[name], about: name, text: text})
 	}
 	for _, name := range l.Files {

@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Listing is a project's jobs, and the cells left out.
@@ -129,9 +130,7 @@ func (p *Project) axes() []string {
 	var names []string
 	for _, grid := range p.plan.Grids {
 		for _, axis := range grid.Grid.Axes {
-			if !slices.Contains(names, axis.Name.Value) {
-				names = append(names, axis.Name.Value)
-			}
+			names = lists.AppendNew(names, axis.Name.Value)
 		}
 	}
 	hasCanaries := func(grid *spec.Grid) bool { return len(grid.Canaries) > 0 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/internal/kubetest2/kubelet"
 	"github.com/prowgrid/prowgrid/internal/kubetest2/script"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Find gives each call of kubetest2 in a container's command and args, in written order. A comment holds none.
@@ -23,10 +24,7 @@ func Find(container []string, kinds Kinds) []Command {
 // Steps gives the simple commands that a container's command and args run: those of the script in bash -c, or else the one.
 // A script that bash would refuse has none.
 func Steps(container []string) [][]Word {
-	argv := make([]Word, len(container))
-	for i, arg := range container {
-		argv[i] = PastKubelet(arg)
-	}
+	argv := lists.Map(container, PastKubelet)
 	at := ScriptIn(argv)
 	if at < 0 {
 		return [][]Word{argv}

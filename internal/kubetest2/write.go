@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -57,11 +58,7 @@ func (c Command) arguments() []argument {
 func (c Command) Words() []Word { return wordsOf(c.arguments()) }
 
 func wordsOf(arguments []argument) []Word {
-	words := make([]Word, len(arguments))
-	for i, argument := range arguments {
-		words[i] = argument.word()
-	}
-	return words
+	return lists.Map(arguments, argument.word)
 }
 
 // IsDynamic is true if the command needs a shell to work out one of its words.

@@ -1,7 +1,11 @@
 // Package shellword is the one rule for writing text into a shell command.
 package shellword
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
+)
 
 // Quote makes text one word of a shell command.
 func Quote(text string) string {
@@ -18,10 +22,7 @@ func special(r rune) bool {
 
 // Join makes argv a command line that a shell splits into the same words.
 func Join(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = Quote(arg)
-	}
+	words := lists.Map(argv, Quote)
 	// An unquoted first word with = would be an assignment.
 	if len(words) > 0 && words[0] == argv[0] && strings.Contains(argv[0], "=") {
 		words[0] = "'" + argv[0] + "'"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 var decimal = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
@@ -27,11 +28,7 @@ func Value(node *tree.Node) any {
 		}
 		return fields
 	case tree.List:
-		items := make([]any, len(node.Items))
-		for i, item := range node.Items {
-			items[i] = Value(item)
-		}
-		return items
+		return lists.Map(node.Items, Value)
 	case tree.Scalar:
 		return scalar(node)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // The checks that keep a job on its own release.
@@ -100,9 +101,7 @@ func startReleaseMissed(p *project) func(*subject) {
 	known := p.Spec.Axis(spec.ReleaseAxis).Names()
 	for _, j := range p.Jobs {
 		release, _ := kubernetesRelease(j)
-		if !slices.Contains(known, release) {
-			known = append(known, release)
-		}
+		known = lists.AppendNew(known, release)
 		stem, numbered := strings.CutSuffix(j.Name, "-"+strings.ReplaceAll(release, ".", "-"))
 		if !numbered || release == "" || release == spec.Master || j.On(spec.ReleaseAxis) != nil {
 			continue

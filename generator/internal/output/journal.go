@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A write of several files leaves a journal in the project's folder while it lasts, so that the next command can mend a kill.
@@ -61,11 +62,7 @@ func (j *journal) end() {
 		_ = os.Remove(j.full(file.Staged))
 		_ = os.Remove(j.full(file.Backup))
 	}
-	var folders []string
-	for _, folder := range j.Folders {
-		folders = append(folders, j.full(folder))
-	}
-	removeEmpty(folders)
+	removeEmpty(lists.Map(j.Folders, j.full))
 	_ = os.Remove(j.full(stagingJournal))
 	_ = os.Remove(j.full(movingJournal))
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A staged file has no YAML extension, so that neither Prow nor prowgrid reads one that a kill left behind.
@@ -94,9 +95,7 @@ func newJournal(dir string, changes []Change) (*journal, error) {
 	for _, change := range changes {
 		path := target(source.Files{Dir: dir}.Path(change.Name), change)
 		for _, folder := range missingFolders(filepath.Dir(path)) {
-			if !slices.Contains(j.Folders, relative(folder)) {
-				j.Folders = append(j.Folders, relative(folder))
-			}
+			j.Folders = lists.AppendNew(j.Folders, relative(folder))
 		}
 		file := stagedFile{Path: relative(path)}
 		if change.New != nil {

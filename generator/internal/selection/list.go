@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A Test is one It of a suite.
@@ -223,10 +225,7 @@ func (l *List) withLabels(filter string) (Picked, error) {
 		// Ginkgo's own message is a coloured page.
 		return nil, errors.New("invalid label filter: Ginkgo refuses it")
 	}
-	accepted := make([]bool, len(l.labelSets))
-	for i, labels := range l.labelSets {
-		accepted[i] = accepts(labels)
-	}
+	accepted := lists.Map(l.labelSets, accepts)
 	l.labelled[filter] = l.pick(func(i int) bool { return accepted[l.labelSetOf[i]] })
 	return l.labelled[filter], nil
 }

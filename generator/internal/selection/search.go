@@ -3,6 +3,8 @@ package selection
 import (
 	"slices"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 type outcome int
@@ -81,10 +83,7 @@ func (s *search) resolve(c condition) condition {
 		}
 		return not(anyOf(others...))
 	}
-	parts := make([]condition, len(c.parts))
-	for i, part := range c.parts {
-		parts[i] = s.resolve(part)
-	}
+	parts := lists.Map(c.parts, s.resolve)
 	return condition{op: c.op, parts: parts}
 }
 

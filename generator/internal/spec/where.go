@@ -7,6 +7,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Where is a selector, or a list of which any may match. Left out, it picks every job.
@@ -50,11 +51,7 @@ func (w Where) Matches(value func(key string) string) bool {
 }
 
 func (w Where) String() string {
-	texts := make([]string, len(w.Selectors))
-	for i, selector := range w.Selectors {
-		texts[i] = selector.String()
-	}
-	return strings.Join(texts, "; or ")
+	return strings.Join(lists.Map(w.Selectors, Selector.String), "; or ")
 }
 
 // bind checks each selector against the keys and values in words, and returns false if any has a problem.

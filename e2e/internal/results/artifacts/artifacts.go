@@ -72,23 +72,23 @@ func ParseBucket(address string) (*url.URL, error) {
 	return u, nil
 }
 
-func openStore(ctx context.Context, source string) (s store, root string, err error) {
-	if strings.Contains(source, "://") {
-		u, err := ParseBucket(source)
+func openStore(ctx context.Context, address string) (s store, root string, err error) {
+	if strings.Contains(address, "://") {
+		u, err := ParseBucket(address)
 		if err != nil {
 			return nil, "", err
 		}
 		s, err = openBucket(ctx, u)
 		return s, strings.Trim(u.Path, "/"), err
 	}
-	info, err := os.Stat(source)
+	info, err := os.Stat(address)
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; %s", source.Cause(err), ExpectedLayout)
 	}
 	if !info.IsDir() {
 		return nil, "", fmt.Errorf("not a folder; %s", ExpectedLayout)
 	}
-	root, err = filepath.Abs(source)
+	root, err = filepath.Abs(address)
 	return disk{}, root, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -102,9 +103,7 @@ func (t *tally) add(file string, c testCase) {
 	case c.failed:
 		a.failed = true
 		a.message = cmp.Or(a.message, c.message)
-		if !slices.Contains(a.failingIn, file) {
-			a.failingIn = append(a.failingIn, file)
-		}
+		a.failingIn = lists.AppendNew(a.failingIn, file)
 	case c.skipped:
 		a.skipReason = c.skipReason
 	default:

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -24,7 +25,7 @@ func CSV(names []string, sides [][]Run) string {
 					value = strconv.FormatFloat(*figure.Value, 'f', -1, 64)
 				}
 				row := []string{names[i], run.dir, strconv.FormatBool(!run.failed), figure.Name, value, figure.Unit}
-				rows = append(rows, escapeAll(row, spreadsheetText))
+				rows = append(rows, lists.Map(row, spreadsheetText))
 			}
 		}
 	}

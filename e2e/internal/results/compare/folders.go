@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -110,10 +111,7 @@ func load(dir string) (Side, error) {
 	if side.Runs > 0 {
 		return side.withoutBusyRuns(), nil
 	}
-	var expected []string
-	for _, suite := range contract.Suites {
-		expected = append(expected, contract.ResultFile(suite))
-	}
+	expected := lists.Map(contract.Suites, contract.ResultFile)
 	var reasons strings.Builder
 	for _, left := range side.LeftOut {
 		fmt.Fprintf(&reasons, "\n  left out %s: %s", plaintext.Blanked(left.Path), plaintext.Blanked(left.Reason))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
@@ -68,15 +69,15 @@ func isDetail(m Metric) bool {
 
 // shouted has its heading in capitals.
 func (t Table) shouted() Table {
-	return append(Table{escapeAll(t[0], strings.ToUpper)}, t[1:]...)
+	return append(Table{lists.Map(t[0], strings.ToUpper)}, t[1:]...)
 }
 
 // WriteText writes an empty line, and then the table in columns.
 func (t Table) WriteText(out *strings.Builder) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "\n"+strings.Join(escapeAll(t[0], plaintext.Blanked), "\t"))
+	fmt.Fprintln(columns, "\n"+strings.Join(lists.Map(t[0], plaintext.Blanked), "\t"))
 	for _, row := range t[1:] {
-		fmt.Fprintln(columns, strings.Join(escapeAll(row, plaintext.Blanked), "\t"))
+		fmt.Fprintln(columns, strings.Join(lists.Map(row, plaintext.Blanked), "\t"))
 	}
 	_ = columns.Flush() // A Builder does not fail.
 }
@@ -105,20 +106,12 @@ func (o *Outcome) Markdown() string {
 func (t Table) writeMarkdown(out *strings.Builder, alignment string, isBold func(row int) bool) {
 	fmt.Fprintf(out, "\n| %s |\n%s\n", strings.Join(t[0], " | "), alignment)
 	for i, row := range t[1:] {
-		cells := escapeAll(row, markdownText)
+		cells := lists.Map(row, markdownText)
 		if isBold(i) {
 			cells[0] = "**" + cells[0] + "**"
 		}
 		fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
 	}
-}
-
-func escapeAll(cells []string, escape func(string) string) []string {
-	escaped := make([]string, len(cells))
-	for i, cell := range cells {
-		escaped[i] = escape(cell)
-	}
-	return escaped
 }
 
 func (o *Outcome) preamble() []string {
@@ -146,7 +139,7 @@ func firstFew[T fmt.Stringer](prefix string, items []T) []string {
 func (s Side) describe() string {
 	text := s.Dir + ", " + english.Count(s.Runs, "run")
 	if len(s.Flags) > 0 {
-		text += " with " + strings.Join(escapeAll(s.Flags, shellword.Quote), " ")
+		text += " with " + strings.Join(lists.Map(s.Flags, shellword.Quote), " ")
 	}
 	if s.Failed > 0 {
 		text += fmt.Sprintf(" (%d failed a check)", s.Failed)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Summary is the verdict in a sentence or two.
@@ -68,11 +69,7 @@ func (c Comparison) findings() string {
 }
 
 func join(metrics []Metric, describe func(Metric) string) string {
-	var texts []string
-	for _, m := range metrics {
-		texts = append(texts, describe(m))
-	}
-	return strings.Join(texts, "; ")
+	return strings.Join(lists.Map(metrics, describe), "; ")
 }
 
 // Change reads "startup_p99_ms 1500 → 1950 (+30%, p=0.0022)".

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -161,9 +162,7 @@ func (e *Explanation) functionsThatGrew(kind string, a, b []Run) []Cause {
 	for _, cause := range causes {
 		base := "-diff_base=" + inA[cause.Component].firstFile
 		command := shellword.Join([]string{"go", "tool", "pprof", "-top", "-cum", base, inB[cause.Component].firstFile})
-		if !slices.Contains(e.Commands, command) {
-			e.Commands = append(e.Commands, command)
-		}
+		e.Commands = lists.AppendNew(e.Commands, command)
 	}
 	return causes
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -37,11 +38,7 @@ func (p pattern) matches(j *job) bool {
 func (p pattern) misses(j *job) bool { return !p.matches(j) }
 
 func (p pattern) String() string {
-	var words []string
-	for _, t := range p {
-		words = append(words, t.String())
-	}
-	return listed(words)
+	return listed(lists.Map(p, term.String))
 }
 
 // A description is the pattern that best parts some broken jobs from the healthy ones.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Direction is the way in which a figure gets worse.
@@ -92,11 +94,7 @@ func (f Figure) Coarseness() string {
 
 // Breaches joins the breaches of all the figures, or is nil.
 func Breaches(figures ...Figure) error {
-	var errs []error
-	for _, f := range figures {
-		errs = append(errs, f.Breach())
-	}
-	return errors.Join(errs...)
+	return errors.Join(lists.Map(figures, Figure.Breach)...)
 }
 
 // FormatValue keeps four significant digits, or all whole ones, and uses no exponent.

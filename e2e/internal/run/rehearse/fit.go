@@ -15,6 +15,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/image"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const utilitiesMount = "/prowgrid/prow"
@@ -142,7 +143,7 @@ func (j *jobRun) shrinkRequests(container *corev1.Container) {
 func (j *jobRun) replaceReferences(spec *corev1.PodSpec) {
 	var names []string
 	for _, needed := range references(spec) {
-		names = appendNew(names, needed.String())
+		names = lists.AppendNew(names, needed.String())
 	}
 	if len(names) > 0 {
 		j.differs("empty stand-ins took the place of: %s", strings.Join(names, ", "))

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 	"sigs.k8s.io/prow/pkg/entrypoint"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
@@ -117,7 +119,7 @@ func (r *podRun) judgeUnfinished(ctx context.Context, pod *corev1.Pod, age time.
 		events = &corev1.EventList{}
 	}
 	for _, event := range events.Items {
-		lines = appendNew(lines, event.Reason+": "+event.Message)
+		lines = lists.AppendNew(lines, event.Reason+": "+event.Message)
 		cannotStart = cannotStart || slices.Contains(stuckEvents, event.Reason) && !hasStarted(pod) && isStill(pod, event.Reason)
 	}
 	if !cannotStart && (age < startPatience || hasStarted(pod)) {

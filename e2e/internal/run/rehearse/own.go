@@ -14,6 +14,8 @@ import (
 	typedcore "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // ownRunner is the user's own cluster. Jobs have their real images there, and no stand-ins.
@@ -54,7 +56,7 @@ func (s *ownRunner) check(ctx context.Context, runs []*jobRun) error {
 	var problems, privileged []string
 	for _, j := range runs {
 		if j.decorated() && !j.HasUtilityImages {
-			problems = appendNew(problems, "the images of Prow's utilities are not known: name Prow's config.yaml in the spec's prowConfig")
+			problems = lists.AppendNew(problems, "the images of Prow's utilities are not known: name Prow's config.yaml in the spec's prowConfig")
 			continue
 		}
 		pod, err := j.pod()
@@ -67,7 +69,7 @@ func (s *ownRunner) check(ctx context.Context, runs []*jobRun) error {
 				return err
 			}
 			if lack != "" {
-				problems = appendNew(problems, fmt.Sprintf("the namespace %s has no %s", s.Namespace, lack))
+				problems = lists.AppendNew(problems, fmt.Sprintf("the namespace %s has no %s", s.Namespace, lack))
 			}
 		}
 		if powers := powersOverNode(&pod.Spec); len(powers) > 0 {
@@ -120,10 +122,10 @@ func powersOverNode(spec *corev1.PodSpec) (powers []string) {
 	for _, container := range containers(spec) {
 		security := container.SecurityContext
 		if security != nil && security.Privileged != nil && *security.Privileged {
-			powers = appendNew(powers, "privileged")
+			powers = lists.AppendNew(powers, "privileged")
 		}
 		if security != nil && security.Capabilities != nil && len(security.Capabilities.Add) > 0 {
-			powers = appendNew(powers, "added capabilities")
+			powers = lists.AppendNew(powers, "added capabilities")
 		}
 	}
 	for _, volume := range spec.Volumes {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -44,7 +45,7 @@ func (r Report) details(job Result) []string {
 		lines = strings.Split(job.Reason, "\n")
 	}
 	for _, command := range job.WouldRun {
-		lines = appendNew(lines, "would have run: "+command)
+		lines = lists.AppendNew(lines, "would have run: "+command)
 	}
 	for _, difference := range job.Differences {
 		lines = append(lines, "unlike Prow: "+difference)

@@ -10,6 +10,7 @@ import (
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 
 	"github.com/prowgrid/prowgrid/internal/git"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -174,7 +175,7 @@ func branchesOf(ctx context.Context, dir string) ([]string, error) {
 	for _, ref := range strings.Fields(out) {
 		branch := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/origin/")
 		if branch != "HEAD" {
-			branches = appendNew(branches, branch)
+			branches = lists.AppendNew(branches, branch)
 		}
 	}
 	return branches, err

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
 	"sigs.k8s.io/prow/pkg/pod-utils/decorate"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A Job is one that Prow's loader has read, with its presets and defaults.
@@ -103,7 +105,7 @@ type jobRun struct {
 }
 
 func (j *jobRun) differs(format string, args ...any) {
-	j.Differences = appendNew(j.Differences, fmt.Sprintf(format, args...))
+	j.Differences = lists.AppendNew(j.Differences, fmt.Sprintf(format, args...))
 }
 
 // Run rehearses the jobs in turn. With an error, it gives the results so far.
@@ -156,7 +158,7 @@ func resolve(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error
 			j.differs("the spec names no prowConfig, so the presets and defaults of Prow's own configuration were not applied")
 		}
 		for _, err := range j.resolveRefs(ctx, options) {
-			problems = appendNew(problems, err.Error())
+			problems = lists.AppendNew(problems, err.Error())
 		}
 		runs = append(runs, j)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // With fewer samples than this, a p99 is only the slowest one.
@@ -12,17 +13,7 @@ const samplesForP99 = 100
 
 // gate is the suite's own figures, and those of --gate.
 func gate(suite Suite, opts options) []string {
-	return withoutRepeats(append(suite.Gate(), opts.gate...))
-}
-
-func withoutRepeats(names []string) []string {
-	var kept []string
-	for _, name := range names {
-		if !slices.Contains(kept, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
+	return lists.AppendNew(nil, append(suite.Gate(), opts.gate...)...)
 }
 
 // ReplaceGated gates one figure in place of others, if any of those was gated.
@@ -43,7 +34,7 @@ func (s *Session) gateMediansOfShortRuns(run *result.Run) {
 		}
 		run.Gate[i] = strings.Replace(name, "_p99_", "_p50_", 1)
 	}
-	run.Gate = withoutRepeats(run.Gate)
+	run.Gate = lists.AppendNew(nil, run.Gate...)
 }
 
 // headline gives the figures that the terminal shows: the gated ones, the user's own, and those with a limit, unless they are 0.

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Axis is an axis that the user names, with the values to look for.
@@ -60,7 +61,7 @@ func newAxes(named []Axis) []*axis {
 		a := &axis{name: n.Name, find: findWord(n.Values), listed: n.Values}
 		switch {
 		case n.Name == spec.ReleaseAxis:
-			axes[0].listed = mapSlice(n.Values, releaseOf)
+			axes[0].listed = lists.Map(n.Values, releaseOf)
 			continue
 		case n.Name == archAxis && slices.Contains(n.Values, defaultArch):
 			a.find = findArch(n.Values)
@@ -141,7 +142,7 @@ func (a *axis) isRelease() bool { return a.name == spec.ReleaseAxis }
 
 // isOrdered is true if a selector can name a range of the values.
 func (a *axis) isOrdered() bool {
-	return a.isRelease() && all(a.values, func(value string) bool { return value == spec.Master || spec.IsNumbered(value) })
+	return a.isRelease() && lists.All(a.values, func(value string) bool { return value == spec.Master || spec.IsNumbered(value) })
 }
 
 // collectValues lists the values that jobs have, and settles whether the axis is shared.
@@ -161,7 +162,7 @@ func (a *axis) collectValues(jobs []*member, existing *spec.Spec, names nameSet)
 	}
 	slices.SortStableFunc(a.values, a.compare)
 	if existing != nil && existing.Axis(a.name) != nil {
-		a.fitBeside(existing, filter(jobs, func(m *member) bool { return m.on(a) != "" }), names)
+		a.fitBeside(existing, lists.Filter(jobs, func(m *member) bool { return m.on(a) != "" }), names)
 	}
 }
 
@@ -171,11 +172,11 @@ func (a *axis) fitBeside(existing *spec.Spec, jobs []*member, names nameSet) {
 	isPlain := func(name string) bool {
 		return slices.ContainsFunc(theirs.Values, func(v *spec.Value) bool {
 			// Vars do no harm to jobs that do not read them.
-			setsNothing := all(v.Body.Map(), func(e tree.Entry) bool { return e.Key == "vars" }) && len(v.Use)+len(v.Rules)+len(v.Only) == 0
+			setsNothing := lists.All(v.Body.Map(), func(e tree.Entry) bool { return e.Key == "vars" }) && len(v.Use)+len(v.Rules)+len(v.Only) == 0
 			return v.Name.Value == name && setsNothing && (!a.isRelease() || v.BranchName() == a.branch(name))
 		})
 	}
-	if all(a.values, isPlain) {
+	if lists.All(a.values, isPlain) {
 		a.shared = true
 		a.values = slices.SortedStableFunc(slices.Values(theirs.Names()), a.compare)
 		return
@@ -190,10 +191,10 @@ func (a *axis) fitBeside(existing *spec.Spec, jobs []*member, names nameSet) {
 
 // findBranches names each release's branch. Where no job is a release's own, those that list several branches give the releases.
 func (a *axis) findBranches(jobs []*member) {
-	branches := mapSlice(filter(jobs, func(m *member) bool { return m.on(a) != "" }), func(m *member) string { return m.branch })
+	branches := lists.Map(lists.Filter(jobs, func(m *member) bool { return m.on(a) != "" }), func(m *member) string { return m.branch })
 	listed := flatMap(jobs, (*member).branches)
 	if len(a.values) == 0 && slices.ContainsFunc(listed, numberedBranch.MatchString) {
-		branches = filter(listed, func(branch string) bool { return spec.IsTrunkName(branch) || numberedBranch.MatchString(branch) })
+		branches = lists.Filter(listed, func(branch string) bool { return spec.IsTrunkName(branch) || numberedBranch.MatchString(branch) })
 		a.values = distinct(branches, releaseOf)
 	}
 	a.branches = map[string]string{}

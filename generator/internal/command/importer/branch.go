@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 var (
@@ -41,10 +42,10 @@ func findReleases(jobs []*original, listed []string) {
 		}
 	}
 	// ci-robustness-release36 tests 3.6, even if it clones only main. So does a job of 3.6.yaml that clones nothing.
-	for _, release := range filter(distinct(jobs, func(o *original) string { return o.release }), spec.IsNumbered) {
+	for _, release := range lists.Filter(distinct(jobs, func(o *original) string { return o.release }), spec.IsNumbered) {
 		words := []string{"release" + compact(release), "release-" + slug(release), "release-" + release}
 		anyForm := releaseWords(release, "")
-		for _, o := range filter(jobs, func(o *original) bool { return o.Kind == spec.KindPeriodic && o.number() == "" }) {
+		for _, o := range lists.Filter(jobs, func(o *original) bool { return o.Kind == spec.KindPeriodic && o.number() == "" }) {
 			if hasAnyWord(o.Name, words) || hasAnyWord(o.file.base, anyForm) && (o.branch == "" || hasAnyWord(o.Name, anyForm)) {
 				o.branch, o.release = "", release
 			}
@@ -53,7 +54,7 @@ func findReleases(jobs []*original, listed []string) {
 }
 
 func (o *original) branches() []string {
-	return mapSlice(o.body.Get("branches").Strings(), branchPattern.Replace)
+	return lists.Map(o.body.Get("branches").Strings(), branchPattern.Replace)
 }
 
 // testedRef tells the repository that a periodic tests from those that only bring its tools. It is nil if there are none.

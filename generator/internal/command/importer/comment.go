@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // comment is a block of comment lines in an original file.
@@ -23,9 +24,9 @@ var generatedNotice = regexp.MustCompile(`(?i)do not (manually )?edit|auto(matic
 // unwritten collects, by path, the jobs' comments that have no place yet.
 // In a template, what only a few of the jobs say would read as true of them all, so it stays with them.
 func (w *writer) unwritten(jobs []*original, inTemplate bool) map[string][]*comment {
-	said := filter(flatMap(jobs, func(j *original) []*comment { return j.comments }), func(c *comment) bool { return !w.written[c] })
+	said := lists.Filter(flatMap(jobs, func(j *original) []*comment { return j.comments }), func(c *comment) bool { return !w.written[c] })
 	byPath := map[string][]*comment{}
-	for _, same := range groupBy(said, func(c *comment) [2]string { return [2]string{c.path, c.text} }) {
+	for _, same := range lists.GroupBy(said, func(c *comment) [2]string { return [2]string{c.path, c.text} }) {
 		isCommon := 2*len(same) > len(jobs) || len(same) >= 3 && 4*len(same) >= len(jobs)
 		// What is said of a whole job goes above its test.
 		if at := same[0].path; at != "" && (isCommon || !inTemplate) {
@@ -38,7 +39,7 @@ func (w *writer) unwritten(jobs []*original, inTemplate bool) map[string][]*comm
 // comment copies a node, since layers share nodes, and gives each part of the copy the comments of its path.
 func (w *writer) comment(n *tree.Node, at place, byPath map[string][]*comment) *tree.Node {
 	copied := *n
-	copied.Entries = mapSlice(n.Entries, func(entry tree.Entry) tree.Entry {
+	copied.Entries = lists.Map(n.Entries, func(entry tree.Entry) tree.Entry {
 		return tree.Entry{Key: entry.Key, Value: w.comment(entry.Value, at.key(entry.Key), byPath)}
 	})
 	copied.Items = nil
@@ -56,7 +57,7 @@ func (w *writer) comment(n *tree.Node, at place, byPath map[string][]*comment) *
 
 // take gives the texts of the comments that have no place yet, each once, and marks them as written.
 func (w *writer) take(comments []*comment, textOf func(*comment) string) []string {
-	comments = filter(comments, func(c *comment) bool { return !w.written[c] })
+	comments = lists.Filter(comments, func(c *comment) bool { return !w.written[c] })
 	for _, c := range comments {
 		w.written[c] = true
 	}

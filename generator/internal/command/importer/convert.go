@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const week = 7 * 24 * time.Hour
@@ -85,12 +86,12 @@ func kubetest2Of(body *tree.Node) *tree.Node {
 
 // flagsOf is nil if the call has anything but flags.
 func flagsOf(call kubetest2.Call) *tree.Node {
-	if len(call.Stray) > 0 || !all(call.Flags, func(f kubetest2.Flag) bool { return plainWord.MatchString(f.Name) }) {
+	if len(call.Stray) > 0 || !lists.All(call.Flags, func(f kubetest2.Flag) bool { return plainWord.MatchString(f.Name) }) {
 		return nil
 	}
 	flags := tree.NewMap(nowhere)
-	for _, same := range groupBy(call.Flags, func(f kubetest2.Flag) string { return f.Name }) {
-		flags = flags.With(same[0].Name, oneOrMore(mapSlice(same, func(f kubetest2.Flag) *tree.Node { return text(f.Value.Text) })))
+	for _, same := range lists.GroupBy(call.Flags, func(f kubetest2.Flag) string { return f.Name }) {
+		flags = flags.With(same[0].Name, oneOrMore(lists.Map(same, func(f kubetest2.Flag) *tree.Node { return text(f.Value.Text) })))
 	}
 	return flags
 }
@@ -133,7 +134,7 @@ func arePlainDashboards(names []string) bool {
 	isPlain := func(name string) bool {
 		return name != "" && !strings.ContainsAny(name, ",{") && name == strings.TrimSpace(name)
 	}
-	return all(names, isPlain) && len(distinct(names, itself)) == len(names)
+	return lists.All(names, isPlain) && len(distinct(names, itself)) == len(names)
 }
 
 // isConvertedTo is true if the generated job differs only as was asked: it has the same period, and the same flags.

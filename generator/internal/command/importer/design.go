@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // design is the spec that import adds. A job takes its grid's defaults, then its test, then that test's rules.
@@ -82,10 +83,10 @@ func newDesign(sources []*jobFile, project *build.Plan, named []Axis) *design {
 	var jobs []*member
 	for _, f := range sources {
 		d.presets = append(d.presets, f.presets...)
-		jobs = append(jobs, mapSlice(f.jobs, newMember)...)
+		jobs = append(jobs, lists.Map(f.jobs, newMember)...)
 	}
 	d.axes = newAxes(named)
-	d.varNames.add(mapSlice(d.axes, func(a *axis) string { return a.name })...)
+	d.varNames.add(lists.Map(d.axes, func(a *axis) string { return a.name })...)
 	d.testAxis = d.varNames.claim("_", "test", "job_name")
 	d.findFamilies(jobs)
 	for _, a := range d.axes {
@@ -127,12 +128,12 @@ func (m *member) on(a *axis) string { return m.cell[a.name] }
 func (d *design) reserveNames() {
 	d.stems.add("presets")                           // the generator's own file
 	files, _ := d.project.Files.YAML(spec.MatrixDir) // loading the spec reports a folder that cannot be read
-	d.stems.add(mapSlice(files, source.Stem)...)
+	d.stems.add(lists.Map(files, source.Stem)...)
 	d.varNames.add(append([]string{"name", "repo"}, spec.Builtins...)...)
 	if d.project.Spec == nil {
 		return
 	}
-	d.varNames.add(mapSlice(d.project.Spec.Axes, func(a *spec.Axis) string { return a.Name.Value })...)
+	d.varNames.add(lists.Map(d.project.Spec.Axes, func(a *spec.Axis) string { return a.Name.Value })...)
 	d.templateNames.add(slices.Collect(maps.Keys(d.project.Spec.Templates))...)
 	for _, g := range d.project.Spec.Grids {
 		d.gridNames.add(g.Name)

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 var (
@@ -34,9 +35,9 @@ func findMasters(jobs []*member) {
 		return m.release == spec.Master || m.release == "" && m.Kind == spec.KindPeriodic
 	}
 	for i, keyOf := range []func(*member) string{nameOf, nameWithoutLatest, commandOf} {
-		unmatched := filter(jobs, func(m *member) bool { return m.master == nil })
-		for _, alike := range groupBy(unmatched, func(m *member) string { return pathOf(string(m.Kind), m.Repo, keyOf(m)) }) {
-			masters, copies := filter(alike, mayBeMaster), filter(alike, (*member).isOfBranch)
+		unmatched := lists.Filter(jobs, func(m *member) bool { return m.master == nil })
+		for _, alike := range lists.GroupBy(unmatched, func(m *member) string { return pathOf(string(m.Kind), m.Repo, keyOf(m)) }) {
+			masters, copies := lists.Filter(alike, mayBeMaster), lists.Filter(alike, (*member).isOfBranch)
 			isSure := i == 0 || len(masters) == 1 && len(distinct(copies, func(m *member) string { return m.release })) == len(copies)
 			if len(masters) > 0 && len(copies) > 0 && isSure {
 				masters[0].release = spec.Master
@@ -52,15 +53,15 @@ func findMasters(jobs []*member) {
 func (d *design) findFamilies(jobs []*member) {
 	findMasters(jobs)
 	home := map[*member]string{}
-	for _, related := range groupBy(jobs, (*member).familyPath) {
-		lone := filter(related, func(m *member) bool { return m.master == nil })
-		lacksMaster := 2*len(lone) > len(related) && all(related, (*member).isOfBranch)
+	for _, related := range lists.GroupBy(jobs, (*member).familyPath) {
+		lone := lists.Filter(related, func(m *member) bool { return m.master == nil })
+		lacksMaster := 2*len(lone) > len(related) && lists.All(related, (*member).isOfBranch)
 		for _, m := range related {
 			m.lacksMaster = lacksMaster
 			home[m] = cmp.Or(m.master, m).familyPath()
 		}
 	}
-	for _, related := range groupBy(jobs, func(m *member) string { return home[m] }) {
+	for _, related := range lists.GroupBy(jobs, func(m *member) string { return home[m] }) {
 		name := home[related[0]]
 		f := &family{jobs: related, stem: d.stems.claim("-", plainName(path.Base(name)), plainName(name))}
 		f.findCells(d.axes)
@@ -70,7 +71,7 @@ func (d *design) findFamilies(jobs []*member) {
 
 // familyPath is the job's file without its release and kind: api/api for api/release-1.30/api-presubmits-1-30.yaml.
 func (m *member) familyPath() string {
-	folders := filter(strings.Split(m.file.folder, "/"), func(folder string) bool { return m.withoutRelease(folder) != "" })
+	folders := lists.Filter(strings.Split(m.file.folder, "/"), func(folder string) bool { return m.withoutRelease(folder) != "" })
 	stem, _ := cutAnyWord(m.withoutRelease(source.Stem(m.file.base)), append(kindWords, "ci"))
 	stem, _ = cutAnyWord(stem, []string{"gen", "generated"})
 	return path.Join(path.Join(folders...), stem)
@@ -99,10 +100,10 @@ func (f *family) findValues(a *axis) {
 			readings = append(readings, reading{m, value, test})
 		}
 	}
-	tests := groupBy(readings, func(r reading) string { return r.test })
+	tests := lists.GroupBy(readings, func(r reading) string { return r.test })
 	varies := func(test []reading) bool { return len(distinct(test, func(r reading) string { return r.value })) > 1 }
 	// Where most tests run on several releases, the others are new or retired, and belong in the same grid.
-	takesAll := a.isRelease() && 2*len(filter(tests, varies)) >= len(tests)
+	takesAll := a.isRelease() && 2*len(lists.Filter(tests, varies)) >= len(tests)
 	for _, test := range tests {
 		belongs := slices.ContainsFunc(test, func(r reading) bool {
 			isMarked := r.value != a.unmarked || r.test != r.job.test
@@ -123,7 +124,7 @@ func (f *family) findValues(a *axis) {
 func (f *family) trimTests() {
 	for len(distinct(f.jobs, func(m *member) string { return m.test })) > 1 {
 		first, _, _ := strings.Cut(f.jobs[0].test, "-")
-		if !all(f.jobs, func(m *member) bool { return strings.HasPrefix(m.test, first+"-") }) {
+		if !lists.All(f.jobs, func(m *member) bool { return strings.HasPrefix(m.test, first+"-") }) {
 			return
 		}
 		for _, m := range f.jobs {
@@ -135,15 +136,15 @@ func (f *family) trimTests() {
 // makeGrids gives the family a grid for each set of axes and each repository.
 func (d *design) makeGrids(f *family) {
 	type gridKey struct{ axes, repo, unusualFolder string }
-	repos := distinct(filter(f.jobs, func(m *member) bool { return m.Repo != "" }), func(m *member) string { return m.Repo })
+	repos := distinct(lists.Filter(f.jobs, func(m *member) bool { return m.Repo != "" }), func(m *member) string { return m.Repo })
 	release := d.axes[0]
 	usualFolders := map[bool]string{}
-	for _, jobs := range groupBy(f.jobs, (*member).isOfBranch) {
-		usualFolders[jobs[0].isOfBranch()] = byFrequency(mapSlice(jobs, release.folderOf))[0]
+	for _, jobs := range lists.GroupBy(f.jobs, (*member).isOfBranch) {
+		usualFolders[jobs[0].isOfBranch()] = byFrequency(lists.Map(jobs, release.folderOf))[0]
 	}
 	keyOf := func(m *member) gridKey {
-		spanned := filter(d.axes, func(a *axis) bool { return m.on(a) != "" })
-		key := gridKey{axes: pathOf(mapSlice(spanned, func(a *axis) string { return a.name })...), repo: m.Repo}
+		spanned := lists.Filter(d.axes, func(a *axis) bool { return m.on(a) != "" })
+		key := gridKey{axes: pathOf(lists.Map(spanned, func(a *axis) string { return a.name })...), repo: m.Repo}
 		if len(repos) == 1 {
 			key.repo = repos[0] // periodics go with the presubmits
 		}
@@ -152,13 +153,13 @@ func (d *design) makeGrids(f *family) {
 		}
 		return key
 	}
-	for _, jobs := range groupBy(f.jobs, keyOf) {
+	for _, jobs := range lists.GroupBy(f.jobs, keyOf) {
 		f.grids = append(f.grids, newGrid(jobs, d.axes, d.testAxis))
 	}
 	// The grid with the fewest axes gets the plainest name.
 	slices.SortStableFunc(f.grids, func(a, b *grid) int { return len(a.spans) - len(b.spans) })
 	for _, g := range f.grids {
-		axes := mapSlice(g.spans, func(s span) string { return "-" + slug(s.name) })
+		axes := lists.Map(g.spans, func(s span) string { return "-" + slug(s.name) })
 		byAxes := strings.TrimSuffix(f.stem+"-by"+strings.Join(axes, ""), "-by")
 		g.name = d.gridNames.claim("-", f.stem, byAxes, byAxes+"-"+slug(cmp.Or(g.repo(), "periodics")))
 		g.file = g.fileTemplate(f.stem, release)
@@ -183,7 +184,7 @@ func (g *grid) fileTemplate(stem string, release *axis) string {
 	if slices.ContainsFunc(g.jobs, namesRelease) {
 		stem += "-" + reference(release.name)
 	}
-	sides := groupBy(g.jobs, (*member).isOfBranch)
+	sides := lists.GroupBy(g.jobs, (*member).isOfBranch)
 	master, branch := sides[0][0], sides[len(sides)-1][0]
 	if master.isOfBranch() {
 		master, branch = branch, master
@@ -206,14 +207,14 @@ func newGrid(jobs []*member, axes []*axis, testAxis string) *grid {
 	// Names that differ only in what was cut from them, such as ci-e2e and periodic-e2e, need tests of their own.
 	taken := map[string]nameSet{}
 	for _, m := range jobs {
-		place := string(m.Kind) + pathOf(mapSlice(g.spans, func(s span) string { return m.on(s.axis) })...)
+		place := string(m.Kind) + pathOf(lists.Map(g.spans, func(s span) string { return m.on(s.axis) })...)
 		if taken[place] == nil {
 			taken[place] = nameSet{}
 		}
 		m.test = taken[place].claim("-", plainName(m.test), plainName(m.Name))
 	}
 	// Tests keep the order of the originals. Within one, master goes first.
-	g.jobs = flatMap(groupBy(jobs, func(m *member) string { return m.test }), func(test []*member) []*member {
+	g.jobs = flatMap(lists.GroupBy(jobs, func(m *member) string { return m.test }), func(test []*member) []*member {
 		return slices.SortedStableFunc(slices.Values(test), func(a, b *member) int { return axes[0].compare(a.on(axes[0]), b.on(axes[0])) })
 	})
 	return g
@@ -221,17 +222,17 @@ func newGrid(jobs []*member, axes []*axis, testAxis string) *grid {
 
 // repo is that of the grid's presubmits and postsubmits.
 func (g *grid) repo() string {
-	return cmp.Or(mapSlice(g.jobs, func(m *member) string { return m.Repo })...)
+	return cmp.Or(lists.Map(g.jobs, func(m *member) string { return m.Repo })...)
 }
 
 // leaveBranchesToGenerator drops branches if every job has just what the generator would fill in.
 func (g *grid) leaveBranchesToGenerator(release *axis) {
-	jobs := filter(g.jobs, func(m *member) bool { return m.on(release) != "" && m.body.Get("branches") != nil })
+	jobs := lists.Filter(g.jobs, func(m *member) bool { return m.on(release) != "" && m.body.Get("branches") != nil })
 	isFilledIn := func(m *member) bool {
 		filled := texts("^" + regexp.QuoteMeta(release.branch(m.release)) + "$")
 		return tree.Equal(m.body.Get("branches"), filled) && m.body.Get("skip_branches") == nil
 	}
-	if !release.isRelease() || !all(jobs, isFilledIn) {
+	if !release.isRelease() || !lists.All(jobs, isFilledIn) {
 		return
 	}
 	for _, m := range jobs {

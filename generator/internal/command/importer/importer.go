@@ -19,6 +19,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Check marks the problems that only import has.
@@ -82,7 +83,7 @@ func Import(ctx context.Context, dir string, paths []string, options Options) (*
 	if options.SkipCovered {
 		r.skipCovered(sources, project, options.Repos)
 	}
-	sources = filter(sources, holdsAny)
+	sources = lists.Filter(sources, holdsAny)
 	r.refuseKnownJobs(sources, project)
 	prepare(sources, options)
 	d, plan, err := r.settle(ctx, sources, project, options.Axes)
@@ -102,14 +103,14 @@ func (r *Result) openProject() *build.Plan {
 	if names, _ := files.YAML(spec.MatrixDir); len(names) == 0 {
 		return &build.Plan{Files: files, Pins: plan.Pins}
 	}
-	r.addFolded(filter(plan.Problems.Sorted(), func(p diag.Problem) bool { return !p.Warning }))
+	r.addFolded(lists.Filter(plan.Problems.Sorted(), func(p diag.Problem) bool { return !p.Warning }))
 	return plan
 }
 
 // skipCovered drops the jobs that the project's own replace, and warns of what else changes without them. Presets stay.
 func (r *Result) skipCovered(sources []*jobFile, project *build.Plan, repos map[string]string) {
 	jobs := jobsOf(sources)
-	written := mapSlice(jobs, func(o *original) overlap.Written {
+	written := lists.Map(jobs, func(o *original) overlap.Written {
 		return overlap.Written{Kind: o.Kind, Repo: o.Repo, Name: o.Name, Pos: o.pos, Body: o.Tree()}
 	})
 	covered := map[*original]bool{}
@@ -128,7 +129,7 @@ func (r *Result) skipCovered(sources []*jobFile, project *build.Plan, repos map[
 		}
 	}
 	for _, f := range sources {
-		f.jobs = filter(f.jobs, func(o *original) bool { return !covered[o] })
+		f.jobs = lists.Filter(f.jobs, func(o *original) bool { return !covered[o] })
 	}
 }
 
@@ -194,15 +195,15 @@ func (r *Result) settle(ctx context.Context, sources []*jobFile, project *build.
 func (r *Result) count(d *design) {
 	jobs := jobsOf(d.sources)
 	r.Counts = Counts{Files: len(d.sources), Jobs: len(jobs), Presets: len(d.presets), Grids: len(d.grids())}
-	r.Counts.Forked = len(filter(jobs, func(o *original) bool { return o.body.Get("annotations", forkAnnotation).True() }))
+	r.Counts.Forked = len(lists.Filter(jobs, func(o *original) bool { return o.body.Get("annotations", forkAnnotation).True() }))
 	containers := flatMap(jobs, func(o *original) []*tree.Node { return o.body.Get("spec", "containers").List() })
 	images := distinct(containers, func(c *tree.Node) string { return c.Get("image").String() })
-	r.Counts.Pinned = len(filter(images, isExact))
+	r.Counts.Pinned = len(lists.Filter(images, isExact))
 	r.Counts.Moving = len(images) - r.Counts.Pinned
 	for _, content := range r.Spec {
 		r.Counts.Lines += strings.Count(string(content), "\n")
 	}
-	for _, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
+	for _, a := range lists.Filter(d.axes, func(a *axis) bool { return a.declared }) {
 		r.Axes = append(r.Axes, Axis{a.name, a.values})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/pin"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // table holds pins, or vars: each has a name, and a value on some releases.
@@ -27,11 +28,11 @@ type row struct {
 // add finds a row of the subject that has some of the values and contradicts none, or else makes one with a free name.
 func (t *table) add(subject string, values map[string]string, names ...string) *row {
 	agrees := func(r *row) bool {
-		shared := filter(slices.Collect(maps.Keys(values)), func(release string) bool {
+		shared := lists.Filter(slices.Collect(maps.Keys(values)), func(release string) bool {
 			_, has := r.values[release]
 			return has
 		})
-		return r.subject == subject && len(shared) > 0 && all(shared, func(release string) bool { return r.values[release] == values[release] })
+		return r.subject == subject && len(shared) > 0 && lists.All(shared, func(release string) bool { return r.values[release] == values[release] })
 	}
 	if i := slices.IndexFunc(t.rows, agrees); i >= 0 {
 		maps.Copy(t.rows[i].values, values)
@@ -70,7 +71,7 @@ func (s series) uses(releaseOf func(*member) string, isWanted func(spot, string)
 			return text
 		})
 	}
-	return mapSlice(groupBy(uses, func(u use) spot { return u.at }), func(same []use) use {
+	return lists.Map(lists.GroupBy(uses, func(u use) spot { return u.at }), func(same []use) use {
 		for _, u := range same[1:] {
 			same[0].jobs = append(same[0].jobs, u.jobs...)
 			maps.Copy(same[0].values, u.values)
@@ -81,7 +82,7 @@ func (s series) uses(releaseOf func(*member) string, isWanted func(spot, string)
 
 // commonestFirst gives the plainest name to the values that most jobs have.
 func commonestFirst(uses []use) []use {
-	alike := groupBy(uses, func(u use) string { return fmt.Sprint(u.at.owner, u.values) })
+	alike := lists.GroupBy(uses, func(u use) string { return fmt.Sprint(u.at.owner, u.values) })
 	slices.SortStableFunc(alike, func(a, b []use) int { return len(b)*len(b[0].jobs) - len(a)*len(a[0].jobs) })
 	return slices.Concat(alike...)
 }
@@ -95,7 +96,7 @@ func (d *design) pinImages(all []series) {
 	}
 	if !d.axes[0].isRelease() {
 		// Such jobs all read the trunk's file, so each needs a pin of its own there.
-		all = mapSlice(slices.Concat(all...), func(m *member) series { return series{m} })
+		all = lists.Map(slices.Concat(all...), func(m *member) series { return series{m} })
 	}
 	fileOf := func(m *member) string { return cmp.Or(m.cell[spec.ReleaseAxis], trunk) }
 	isImage := func(at spot, image string) bool { return at.field == "image" && isExact(image) }
@@ -138,7 +139,7 @@ func (d *design) makeReleaseVars(all []series) {
 	if !d.axes[0].declared {
 		return // the axis is the project's own
 	}
-	for _, u := range commonestFirst(flatMap(filter(all, series.hasMasterAndBranch), series.differences)) {
+	for _, u := range commonestFirst(flatMap(lists.Filter(all, series.hasMasterAndBranch), series.differences)) {
 		prefix, subject := u.at.nameOf(u.values[spec.Master])
 		for release, value := range u.values {
 			u.values[release] = strings.TrimPrefix(value, prefix)
@@ -153,7 +154,7 @@ func (s series) differences() []use {
 	fitsVar := func(at spot, text string) bool {
 		return !strings.Contains(text, "\n") && !at.namesItem() && !isBranchForm(at.field)
 	}
-	return filter(s.uses(func(m *member) string { return m.release }, fitsVar), func(u use) bool {
-		return len(u.jobs) == len(s) && !all(s, func(m *member) bool { return u.values[m.release] == u.values[spec.Master] })
+	return lists.Filter(s.uses(func(m *member) string { return m.release }, fitsVar), func(u use) bool {
+		return len(u.jobs) == len(s) && !lists.All(s, func(m *member) bool { return u.values[m.release] == u.values[spec.Master] })
 	})
 }

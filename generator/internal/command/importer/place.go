@@ -6,6 +6,7 @@ import (
 	"unique"
 
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // placeSettings moves every setting of the grid's jobs into a layer, going from the widest layer to the narrowest.
@@ -19,7 +20,7 @@ func (g *grid) placeSettings() {
 	g.defaults.takeDefaults(g.spans, func(spared, jobs []*member) bool {
 		return countTests(spared) > 1 && 2*countTests(spared) >= countTests(jobs)
 	})
-	for _, jobs := range groupBy(g.jobs, func(m *member) string { return m.test }) {
+	for _, jobs := range lists.GroupBy(g.jobs, func(m *member) string { return m.test }) {
 		test := &draft{name: jobs[0].test, jobs: jobs, where: g.selectCells(jobs)}
 		test.takeDefaults(nil, func(spared, jobs []*member) bool { return 3*len(spared) >= len(jobs) })
 		test.rules = append(test.rules, g.rulesForTheRest(jobs)...)
@@ -42,7 +43,7 @@ func scopes(jobs []*member, spans []span) []selector {
 		return terms
 	}
 	kinds := termsOf(spanOf(kindAxis, jobs))
-	selectors := mapSlice(kinds, func(kind term) selector { return selector{kind} })
+	selectors := lists.Map(kinds, func(kind term) selector { return selector{kind} })
 	for _, t := range flatMap(spans, termsOf) {
 		selectors = append(selectors, selector{t})
 		for _, kind := range kinds {
@@ -55,9 +56,9 @@ func scopes(jobs []*member, spans []span) []selector {
 // takeDefaults gives the layer what is usual among its jobs, and a rule for what is usual in each scope, the widest first.
 func (d *draft) takeDefaults(spans []span, isUsual func(spared, jobs []*member) bool) {
 	d.takeUsual(isUsual)
-	rules := mapSlice(scopes(d.jobs, spans), func(s selector) *draft { return &draft{where: []selector{s}, jobs: filter(d.jobs, s.matches)} })
+	rules := lists.Map(scopes(d.jobs, spans), func(s selector) *draft { return &draft{where: []selector{s}, jobs: lists.Filter(d.jobs, s.matches)} })
 	slices.SortStableFunc(rules, func(a, b *draft) int { return len(b.jobs) - len(a.jobs) })
-	for _, rule := range filter(rules, func(rule *draft) bool { return len(rule.jobs) > 1 && len(rule.jobs) < len(d.jobs) }) {
+	for _, rule := range lists.Filter(rules, func(rule *draft) bool { return len(rule.jobs) > 1 && len(rule.jobs) < len(d.jobs) }) {
 		if rule.takeUsual(isUsual); len(rule.settings) > 0 {
 			d.rules = append(d.rules, rule)
 		}
@@ -67,18 +68,18 @@ func (d *draft) takeDefaults(spans []span, isUsual func(spared, jobs []*member) 
 // takeUsual looks at each path for which all the layer's jobs still lack a value, so that none ever has to undo a default.
 func (d *draft) takeUsual(isUsual func(spared, jobs []*member) bool) {
 	// Master's jobs decide, so that it is older releases that override.
-	deciding := filter(d.jobs, func(m *member) bool { return !m.isOfBranch() })
+	deciding := lists.Filter(d.jobs, func(m *member) bool { return !m.isOfBranch() })
 	if len(deciding) == 0 {
 		deciding = d.jobs
 	}
 	for _, first := range slices.Clone(d.jobs[0].settings) {
-		if !all(d.jobs, func(m *member) bool { return m.lacks(first.path).value != nil }) {
+		if !lists.All(d.jobs, func(m *member) bool { return m.lacks(first.path).value != nil }) {
 			continue
 		}
 		idOf := func(m *member) unique.Handle[string] { return m.lacks(first.path).id }
-		usual := slices.MaxFunc(groupBy(deciding, idOf), func(a, b []*member) int { return len(a) - len(b) })[0].lacks(first.path)
-		spared := filter(d.jobs, func(m *member) bool { return idOf(m) == usual.id })
-		if !all(d.jobs, func(m *member) bool { return m.lacks(first.path).canFollow(usual) }) || !isUsual(spared, d.jobs) {
+		usual := slices.MaxFunc(lists.GroupBy(deciding, idOf), func(a, b []*member) int { return len(a) - len(b) })[0].lacks(first.path)
+		spared := lists.Filter(d.jobs, func(m *member) bool { return idOf(m) == usual.id })
+		if !lists.All(d.jobs, func(m *member) bool { return m.lacks(first.path).canFollow(usual) }) || !isUsual(spared, d.jobs) {
 			continue
 		}
 		d.settings = append(d.settings, usual)
@@ -111,18 +112,18 @@ func (g *grid) rulesForTheRest(test []*member) []*draft {
 	var needs []need
 	for _, m := range test {
 		// What is left of a merged list stays in one piece, and so in order.
-		for _, atPath := range groupBy(m.settings, func(s setting) string { return s.path }) {
+		for _, atPath := range lists.GroupBy(m.settings, func(s setting) string { return s.path }) {
 			needs = append(needs, need{m, atPath})
 		}
 	}
 	ids := func(n need) string {
-		return pathOf(mapSlice(n.settings, func(s setting) string { return s.id.Value() })...)
+		return pathOf(lists.Map(n.settings, func(s setting) string { return s.id.Value() })...)
 	}
-	jobsOf := func(alike []need) []*member { return mapSlice(alike, func(n need) *member { return n.job }) }
+	jobsOf := func(alike []need) []*member { return lists.Map(alike, func(n need) *member { return n.job }) }
 	places := func(alike []need) string {
-		return fmt.Sprint(mapSlice(jobsOf(alike), func(m *member) int { return slices.Index(test, m) }))
+		return fmt.Sprint(lists.Map(jobsOf(alike), func(m *member) int { return slices.Index(test, m) }))
 	}
-	return mapSlice(groupBy(groupBy(needs, ids), places), func(together [][]need) *draft {
+	return lists.Map(lists.GroupBy(lists.GroupBy(needs, ids), places), func(together [][]need) *draft {
 		jobs := jobsOf(together[0])
 		settings := flatMap(together, func(alike []need) []setting { return alike[0].settings })
 		return &draft{jobs: jobs, where: g.selectAmong(jobs, test), settings: settings}

@@ -17,6 +17,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // jobFile is a file to import.
@@ -55,7 +56,8 @@ func readAll(paths []string, problems *diag.List) []*jobFile {
 	for _, path := range paths {
 		files = append(files, find(path, problems)...)
 	}
-	files = mapSlice(groupBy(files, func(f *jobFile) string { return absolute(f.path) }), func(same []*jobFile) *jobFile { return same[0] })
+	byPath := lists.GroupBy(files, func(f *jobFile) string { return absolute(f.path) })
+	files = lists.Map(byPath, func(same []*jobFile) *jobFile { return same[0] })
 	root := commonFolder(paths)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -76,7 +78,7 @@ func find(path string, problems *diag.List) []*jobFile {
 		if err != nil {
 			problems.Add(diag.Error(diag.Pos{File: path}, Check, "cannot read the folder: %v", err))
 		}
-		return mapSlice(names, func(name string) *jobFile { return &jobFile{path: name} })
+		return lists.Map(names, func(name string) *jobFile { return &jobFile{path: name} })
 	}
 	if _, err := os.Stat(path); err == nil && prow.Ignores(path) {
 		problems.Add(diag.Warning(diag.Pos{File: path}, Check, "left out, since .prowignore hides the file from Prow"))

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 func parsed(content string) (*jobFile, *diag.List) {
@@ -35,8 +36,8 @@ func TestUnreadableValueIsReportedAtItsLine(t *testing.T) {
 		start + "  tags: !odd [a]\n" + manyAliases:          "limit",
 	} {
 		_, problems := parsed(content)
-		errors := filter(problems.Sorted(), func(p diag.Problem) bool { return !p.Warning })
-		said := mapSlice(errors, func(p diag.Problem) string { return p.Pos.String() + ": " + strings.TrimPrefix(p.Message, unreadable) })
+		errors := lists.Filter(problems.Sorted(), func(p diag.Problem) bool { return !p.Warning })
+		said := lists.Map(errors, func(p diag.Problem) string { return p.Pos.String() + ": " + strings.TrimPrefix(p.Message, unreadable) })
 		if len(said) != 1 || !strings.Contains(said[0], want) {
 			t.Errorf("%.100q: got %.300v, want %q", content, said, want)
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/internal/document/source"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Jobs are plain maps here, so that the comparison owes nothing to import's own.
@@ -61,7 +62,7 @@ func (r randomTeam) text(place string, c randomCell) string {
 
 // list keeps the first item, most of the others, and mostly their order.
 func (r randomTeam) list(first any, others ...any) []any {
-	items := append([]any{first}, filter(others, func(any) bool { return !r.drifts() })...)
+	items := append([]any{first}, lists.Filter(others, func(any) bool { return !r.drifts() })...)
 	if r.drifts() {
 		slices.Reverse(items)
 	}
@@ -166,7 +167,7 @@ func (r randomTeam) cells() []randomCell {
 			}
 		}
 	}
-	return filter(cells, func(randomCell) bool { return !r.drifts() })
+	return lists.Filter(cells, func(randomCell) bool { return !r.drifts() })
 }
 
 // byFolderAndName reads job files, and leaves out the annotations that the generator adds.

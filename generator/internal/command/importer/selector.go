@@ -6,6 +6,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // span is some values of an axis, in the axis's order. Kind counts as an axis here, as it does in a selector.
@@ -14,10 +15,10 @@ type span struct {
 	values []string
 }
 
-var kindAxis = &axis{name: spec.KindKey, listed: mapSlice(spec.Kinds, func(k spec.Kind) string { return string(k) })}
+var kindAxis = &axis{name: spec.KindKey, listed: lists.Map(spec.Kinds, func(k spec.Kind) string { return string(k) })}
 
 func spanOf(a *axis, jobs []*member) span {
-	values := filter(distinct(jobs, func(m *member) string { return m.on(a) }), func(value string) bool { return value != "" })
+	values := lists.Filter(distinct(jobs, func(m *member) string { return m.on(a) }), func(value string) bool { return value != "" })
 	slices.SortFunc(values, a.compare)
 	return span{a, values}
 }
@@ -32,7 +33,7 @@ type term struct {
 type selector []term
 
 func (s selector) matches(m *member) bool {
-	return all(s, func(t term) bool { return slices.Contains(t.values, m.on(t.axis)) })
+	return lists.All(s, func(t term) bool { return slices.Contains(t.values, m.on(t.axis)) })
 }
 
 // size counts the cells that the selector spans.
@@ -46,12 +47,12 @@ func (s selector) size() int {
 
 // selectCells gives selectors for exactly the cells that these jobs have in the grid; nil if they have all.
 func (g *grid) selectCells(jobs []*member) []selector {
-	return g.cover(jobs, func(s selector) bool { return len(filter(jobs, s.matches)) == s.size() })
+	return g.cover(jobs, func(s selector) bool { return len(lists.Filter(jobs, s.matches)) == s.size() })
 }
 
 // selectAmong gives selectors that match these jobs of a test, and none of its others.
 func (g *grid) selectAmong(jobs, test []*member) []selector {
-	others := filter(test, func(m *member) bool { return !slices.Contains(jobs, m) })
+	others := lists.Filter(test, func(m *member) bool { return !slices.Contains(jobs, m) })
 	return g.cover(jobs, func(s selector) bool { return !slices.ContainsFunc(others, s.matches) })
 }
 
@@ -65,8 +66,8 @@ func (g *grid) cover(jobs []*member, fits func(selector) bool) []selector {
 			s = append(s, term{span{whole.axis, []string{left[0].on(whole.axis)}}, whole.values})
 		}
 		s.widen(jobs, fits)
-		left = filter(left, func(m *member) bool { return !s.matches(m) })
-		s = filter(s, func(t term) bool { return len(t.values) < len(t.among) })
+		left = lists.Filter(left, func(m *member) bool { return !s.matches(m) })
+		s = lists.Filter(s, func(t term) bool { return len(t.values) < len(t.among) })
 		if len(s) == 0 {
 			return nil
 		}
@@ -86,9 +87,9 @@ func (s selector) widen(jobs []*member, fits func(selector) bool) {
 	for i := range s {
 		for _, value := range s[i].among {
 			narrow := s[i]
-			matched := len(filter(jobs, s.matches))
-			s[i].values = filter(narrow.among, func(v string) bool { return v == value || slices.Contains(narrow.values, v) })
-			if len(filter(jobs, s.matches)) == matched || !fits(s) {
+			matched := len(lists.Filter(jobs, s.matches))
+			s[i].values = lists.Filter(narrow.among, func(v string) bool { return v == value || slices.Contains(narrow.values, v) })
+			if len(lists.Filter(jobs, s.matches)) == matched || !fits(s) {
 				s[i] = narrow
 			}
 		}
@@ -101,14 +102,14 @@ func (s span) among() []string {
 	if s.shared {
 		among = distinct(slices.Concat(s.values, s.axis.values), itself)
 	}
-	if numbered := filter(s.axis.values, spec.IsNumbered); len(numbered) > 0 && s.isOrdered() && !slices.ContainsFunc(among, s.isNext) {
+	if numbered := lists.Filter(s.axis.values, spec.IsNumbered); len(numbered) > 0 && s.isOrdered() && !slices.ContainsFunc(among, s.isNext) {
 		among = append(slices.Clip(among), nextAfter(numbered[0]))
 	}
 	return slices.SortedStableFunc(slices.Values(among), s.compare)
 }
 
 func (s selector) node() *tree.Node {
-	return tree.NewMap(nowhere, mapSlice(s, func(t term) tree.Entry { return tree.Entry{Key: t.name, Value: t.node()} })...)
+	return tree.NewMap(nowhere, lists.Map(s, func(t term) tree.Entry { return tree.Entry{Key: t.name, Value: t.node()} })...)
 }
 
 // node leaves room for values to come: the next release, and a new architecture where all but amd64 are.
@@ -119,7 +120,7 @@ func (t term) node() *tree.Node {
 	} else if t.name == archAxis && t.among[0] == t.unmarked && slices.Equal(t.values, t.among[1:]) {
 		words = []string{"!=" + t.unmarked}
 	}
-	return oneOrMore(mapSlice(words, text))
+	return oneOrMore(lists.Map(words, text))
 }
 
 // ranges has a word for each unbroken run of releases.

@@ -9,17 +9,18 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // series is one job on each of its releases, newest first. A job that is on no release is a series by itself.
 type series []*member
 
 func (g *grid) series() []series {
-	others := filter(g.spans, func(s span) bool { return s.unmarked != spec.Master })
+	others := lists.Filter(g.spans, func(s span) bool { return s.unmarked != spec.Master })
 	place := func(m *member) string {
-		return pathOf(append(mapSlice(others, func(s span) string { return m.on(s.axis) }), m.test, string(m.Kind))...)
+		return pathOf(append(lists.Map(others, func(s span) string { return m.on(s.axis) }), m.test, string(m.Kind))...)
 	}
-	return mapSlice(groupBy(g.jobs, place), func(jobs []*member) series { return jobs })
+	return lists.Map(lists.GroupBy(g.jobs, place), func(jobs []*member) series { return jobs })
 }
 
 func (s series) hasMasterAndBranch() bool {
@@ -41,7 +42,7 @@ func (g *grid) spellReleaseAsBranchesDo() {
 		isOfBranch bool
 	}
 	joined := map[form]string{}
-	for _, s := range filter(g.series(), series.hasMasterAndBranch) {
+	for _, s := range lists.Filter(g.series(), series.hasMasterAndBranch) {
 		newest := s[1].texts()
 		s[0].rewrite(func(at spot, master string) string {
 			if strings.Contains(master+newest[at], "{{`") || master == newest[at] {
@@ -57,7 +58,7 @@ func (g *grid) spellReleaseAsBranchesDo() {
 	}
 	// The others take the same templates, so that all can share them.
 	for _, s := range g.series() {
-		for _, m := range filter(s, func(m *member) bool { return m.isOfBranch() || len(s) == 1 }) {
+		for _, m := range lists.Filter(s, func(m *member) bool { return m.isOfBranch() || len(s) == 1 }) {
 			m.rewrite(func(at spot, text string) string { return cmp.Or(joined[form{at.keys, text, m.isOfBranch()}], text) })
 		}
 	}
@@ -68,8 +69,8 @@ var replacement = regexp.MustCompile(`([^\s,]+) -> ([^,]*)`)
 // forkedTexts lists what the job has config-forker replace, such as ci/fast. The version of Go is another for each release.
 func (o *original) forkedTexts() []string {
 	matches := replacement.FindAllStringSubmatch(o.body.Get("annotations", forkAnnotation+"-replacements").String(), -1)
-	matches = filter(matches, func(match []string) bool { return !strings.Contains(match[2], "GoVersion") })
-	return mapSlice(matches, func(match []string) string { return match[1] })
+	matches = lists.Filter(matches, func(match []string) bool { return !strings.Contains(match[2], "GoVersion") })
+	return lists.Map(matches, func(match []string) string { return match[1] })
 }
 
 // joinWords finds each word of master that holds a forked text, or in whose place the branch names its release.
@@ -156,8 +157,8 @@ func (s series) next(newest string) *member {
 	}
 	// A check that the branch fails may be failed by its form, which the next release takes.
 	isOfBranch := func(s setting) bool { return isBranchForm(s.key()) || s.isWaiver() && !master.drift[s.key()] }
-	ofMaster := filter(master.settings, func(s setting) bool { return !isOfBranch(s) })
-	settings := slices.Concat(ofMaster, filter(branch.settings, isOfBranch))
+	ofMaster := lists.Filter(master.settings, func(s setting) bool { return !isOfBranch(s) })
+	settings := slices.Concat(ofMaster, lists.Filter(branch.settings, isOfBranch))
 	// Prow cuts a name to 63 characters in labels. If that takes the end of the release, the next one's is the same.
 	losesRelease := len(branch.Name) > 63 && strings.HasSuffix(branch.Name, newest[len(newest)-1:])
 	if losesRelease && !master.drift["cut-name"] && !branch.drift["cut-name"] {

@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // setting is the smallest thing that layers share: one field's value, or one item of a list that merges, such as env.
@@ -40,7 +41,7 @@ var nowhere diag.Pos
 
 func text(s string) *tree.Node { return &tree.Node{Kind: tree.Scalar, Text: s, Quoted: true} }
 
-func texts(items ...string) *tree.Node { return tree.NewList(nowhere, mapSlice(items, text)...) }
+func texts(items ...string) *tree.Node { return tree.NewList(nowhere, lists.Map(items, text)...) }
 
 // oneOrMore gives a list, or its only item.
 func oneOrMore(items []*tree.Node) *tree.Node {
@@ -87,7 +88,7 @@ func (s setting) items() []setting {
 	if !s.isItem || len(s.value.Items) < 2 {
 		return []setting{s}
 	}
-	names := mapSlice(s.value.Items, s.strategy().Identity)
+	names := lists.Map(s.value.Items, s.strategy().Identity)
 	lastWith := map[string]int{}
 	for i, name := range names {
 		lastWith[name] = i
@@ -135,7 +136,7 @@ func inReadingOrder(a, b setting) int {
 		}
 		return slices.Index(readingOrder, key)
 	}
-	return slices.Compare(mapSlice(a.keys(), rank), mapSlice(b.keys(), rank))
+	return slices.Compare(lists.Map(a.keys(), rank), lists.Map(b.keys(), rank))
 }
 
 // assemble puts settings together as the body of a layer.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // spelling is an action, and the text that it gives in one job: {{slug .release}} and 1-37.
@@ -63,7 +64,7 @@ func rendererOf(spellings []spelling) *strings.Replacer {
 
 // spellOut puts an action in place of each whole word that one gives.
 func spellOut(text string, vocabulary []spelling) string {
-	vocabulary = filter(vocabulary, func(s spelling) bool { return s.text != "" && strings.Contains(text, s.text) })
+	vocabulary = lists.Filter(vocabulary, func(s spelling) bool { return s.text != "" && strings.Contains(text, s.text) })
 	var out strings.Builder
 	for at := 0; at < len(text); {
 		found := slices.IndexFunc(vocabulary, func(s spelling) bool { return standsAt(text, at, s.text) })
@@ -121,10 +122,10 @@ func (g *grid) templateTexts() {
 			return text
 		})
 	}
-	for _, alike := range groupBy(occurrences, func(o *occurrence) string { return o.at.keys + " " + o.at.owner }) {
+	for _, alike := range lists.GroupBy(occurrences, func(o *occurrence) string { return o.at.keys + " " + o.at.owner }) {
 		chooseTemplates(alike)
 	}
-	for _, own := range groupBy(occurrences, func(o *occurrence) *member { return o.job }) {
+	for _, own := range lists.GroupBy(occurrences, func(o *occurrence) *member { return o.job }) {
 		chosen := map[spot]string{}
 		for _, o := range own {
 			chosen[o.at] = o.text
@@ -139,17 +140,17 @@ func newOccurrence(s *speller, at spot, text string) *occurrence {
 	if !isBranchForm(at.field) && !slices.Contains([]string{"description", "context", "trigger", "rerun_command"}, at.field) {
 		vocabularies = vocabularies[:1]
 	}
-	proposed := mapSlice(vocabularies, func(vocabulary []spelling) string { return spellOut(text, vocabulary) })
+	proposed := lists.Map(vocabularies, func(vocabulary []spelling) string { return spellOut(text, vocabulary) })
 	templates := distinct(append([]string{text}, proposed...), itself)
 	if at.field == "name" {
-		templates = filter(templates, func(template string) bool { return !strings.Contains(template, reference("name")) })
+		templates = lists.Filter(templates, func(template string) bool { return !strings.Contains(template, reference("name")) })
 	}
 	return &occurrence{s, at, text, templates}
 }
 
 // chooseTemplates counts the jobs of the same test first, and those of the grid next. Among equals, plain text wins.
 func chooseTemplates(alike []*occurrence) {
-	tests := groupBy(alike, func(o *occurrence) string { return o.job.test })
+	tests := lists.GroupBy(alike, func(o *occurrence) string { return o.job.test })
 	for _, test := range tests {
 		lendTemplates(test)
 	}
@@ -193,7 +194,7 @@ const mostLent = 24
 // lendTemplates tries the commonest templates on every job. The word master alone does not show if it is the branch or the release.
 func lendTemplates(occurrences []*occurrence) {
 	common := byFrequency(flatMap(occurrences, func(o *occurrence) []string { return o.templates[1:] }))
-	for _, own := range groupBy(occurrences, func(o *occurrence) *speller { return o.speller }) {
+	for _, own := range lists.GroupBy(occurrences, func(o *occurrence) *speller { return o.speller }) {
 		for _, template := range common[:min(len(common), mostLent)] {
 			rendered := own[0].renderer.Replace(template)
 			for _, o := range own {

@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/command/diff"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const keepByHand = "keep it in a hand-written file, and import the others"
@@ -89,7 +90,7 @@ func (o *original) comesBackAs(j prow.LoadedJob) bool {
 // difference names the first field in which the nearest of the job's namesakes differs.
 func (o *original) difference(generated []prow.LoadedJob) diag.Problem {
 	problem := diag.Error(o.pos, Check, "the spec would not give %s as it is", o.Name).Hintf(keepByHand)
-	differences := mapSlice(filter(generated, o.isNamesake), func(j prow.LoadedJob) []diff.Field {
+	differences := lists.Map(lists.Filter(generated, o.isNamesake), func(j prow.LoadedJob) []diff.Field {
 		return diff.Fields(o.withoutConverted(o.Tree()), o.withoutConverted(j.Tree()))
 	})
 	slices.SortStableFunc(differences, func(a, b []diff.Field) int { return len(a) - len(b) })

@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // identity tells a job from all others that Prow accepts beside it.
@@ -27,8 +28,8 @@ func (o *original) identity() identity { return identityOf(o.Kind, o.Repo, o.bod
 
 // ownJobs leaves out the jobs that the project had before.
 func (d *design) ownJobs(plan *build.Plan) []*job.Job {
-	own := mapSlice(d.grids(), func(g *grid) string { return g.name })
-	return filter(plan.Jobs, func(j *job.Job) bool { return slices.Contains(own, j.Grid.Name) })
+	own := lists.Map(d.grids(), func(g *grid) string { return g.name })
+	return lists.Filter(plan.Jobs, func(j *job.Job) bool { return slices.Contains(own, j.Grid.Name) })
 }
 
 // pair is a generated job and the one that it stands for.
@@ -97,7 +98,7 @@ func blamed(problem diag.Problem, pairs map[string][]pair) []pair {
 	for _, name := range problem.JobNames() {
 		namesakes := pairs[name]
 		if len(namesakes) > 1 && slices.ContainsFunc(namesakes, holdsPosition) {
-			namesakes = filter(namesakes, holdsPosition)
+			namesakes = lists.Filter(namesakes, holdsPosition)
 		}
 		jobs = append(jobs, namesakes...)
 	}
@@ -116,7 +117,7 @@ func (r *Result) waive(d *design, plan *build.Plan) (errors []diag.Problem, agai
 		}
 		isWaived := func(p pair) bool { return p.generated.Allow.Get(problem.Check) != nil }
 		switch {
-		case !slices.Contains(diag.Unwaivable, problem.Check) && !all(jobs, isWaived):
+		case !slices.Contains(diag.Unwaivable, problem.Check) && !lists.All(jobs, isWaived):
 			again = r.markDrift(problem, jobs) || again
 		case problem.Warning:
 		case len(jobs) > 0 && problem.Check == diag.CheckProw && !plan.Prow.Configured():
@@ -151,7 +152,7 @@ func (r *Result) addFolded(errors []diag.Problem) {
 		}
 		return strings.ReplaceAll(p.Message, p.Job, "")
 	}
-	for _, alike := range groupBy(errors, causeOf) {
+	for _, alike := range lists.GroupBy(errors, causeOf) {
 		r.Problems.Add(alike[0])
 		for _, p := range alike {
 			for _, name := range p.JobNames() {

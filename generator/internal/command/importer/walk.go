@@ -15,6 +15,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // walker goes through a file as it was typed, for what Prow's loader does not keep: positions, comments and spellings.
@@ -50,7 +51,7 @@ func (w *walker) pos(n *yaml.Node) diag.Pos {
 // keep gives the comments above, beside and below a node to the owner. In the spec they all stand above it.
 func (w *walker) keep(n *yaml.Node, path string) {
 	for _, typed := range []string{n.HeadComment, n.LineComment, n.FootComment} {
-		lines := filter(mapSlice(strings.Split(typed, "\n"), strings.TrimSpace), func(line string) bool { return line != "" })
+		lines := lists.Filter(lists.Map(strings.Split(typed, "\n"), strings.TrimSpace), func(line string) bool { return line != "" })
 		switch c := (&comment{text: strings.Join(lines, "\n"), path: path}); {
 		case c.text == "":
 		case w.owner != nil:
@@ -104,7 +105,7 @@ func holdsAnchor(n *yaml.Node) bool {
 }
 
 func (w *walker) jobs(list *yaml.Node, kind spec.Kind, repo string) {
-	jobs := filter(w.file.jobs, func(j *original) bool { return j.Kind == kind && j.Repo == repo })
+	jobs := lists.Filter(w.file.jobs, func(j *original) bool { return j.Kind == kind && j.Repo == repo })
 	w.list(list, jobs, prow.Shapes().Jobs[kind])
 }
 

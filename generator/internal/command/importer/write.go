@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/command/pinedit"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // waiverReason stands for the reason that only the jobs' owners know.
@@ -32,7 +33,7 @@ func (d *design) files() (map[string][]byte, error) {
 		files[path.Join(spec.MatrixDir, f.stem+".yaml")] = w.family(f)
 	}
 	if settings := w.settings(d); settings != nil {
-		withoutJobs := filter(d.sources, func(f *jobFile) bool { return len(f.jobs) == 0 })
+		withoutJobs := lists.Filter(d.sources, func(f *jobFile) bool { return len(f.jobs) == 0 })
 		files[path.Join(spec.MatrixDir, d.settingsStem+".yaml")] = w.file(withoutJobs, settings)
 	}
 	releases := flatMap(d.pins.rows, func(r *row) []string { return slices.Collect(maps.Keys(r.values)) })
@@ -83,10 +84,10 @@ func (w *writer) settings(d *design) *tree.Node {
 		const why = "# Only dashboards named after the group are declared. The others are taken to exist."
 		settings = settings.With("dashboardGroup", w.onItsLine(text(testgrid.ImportedGroup), why))
 	}
-	for _, a := range filter(d.axes, func(a *axis) bool { return a.declared }) {
+	for _, a := range lists.Filter(d.axes, func(a *axis) bool { return a.declared }) {
 		settings = settings.With("axes", settings.Get("axes").With(a.name, w.onItsLine(w.axis(span{a, a.values}, d.vars.rows))))
 	}
-	presets := mapSlice(d.presets, func(preset *original) *tree.Node {
+	presets := lists.Map(d.presets, func(preset *original) *tree.Node {
 		jobs := []*original{preset}
 		body := w.comment(preset.body, layerRoot.key("job"), w.unwritten(jobs, false))
 		return w.onItsLine(body, w.takeRest(jobs)...)
@@ -100,7 +101,7 @@ func (w *writer) settings(d *design) *tree.Node {
 // axis lists the values, or maps releases to their branches and vars.
 func (w *writer) axis(s span, vars []*row) *tree.Node {
 	var values *tree.Node
-	names := filter(s.values, func(value string) bool { return !s.isNext(value) })
+	names := lists.Filter(s.values, func(value string) bool { return !s.isNext(value) })
 	for _, value := range names {
 		settings := tree.NewMap(nowhere)
 		if s.isRelease() && s.branch(value) != usualBranch(value) {
@@ -113,7 +114,7 @@ func (w *writer) axis(s span, vars []*row) *tree.Node {
 		}
 		values = values.With(value, w.onItsLine(settings))
 	}
-	if all(values.Map(), func(value tree.Entry) bool { return len(value.Value.Entries) == 0 }) {
+	if lists.All(values.Map(), func(value tree.Entry) bool { return len(value.Value.Entries) == 0 }) {
 		return texts(names...)
 	}
 	return values
@@ -136,7 +137,7 @@ func (w *writer) family(f *family) []byte {
 
 func (w *writer) ownAxes(g *grid) *tree.Node {
 	var axes, tests *tree.Node
-	for _, s := range filter(g.spans, func(s span) bool { return !s.shared }) {
+	for _, s := range lists.Filter(g.spans, func(s span) bool { return !s.shared }) {
 		axes = axes.With(s.name, w.axis(s, nil))
 	}
 	for _, test := range g.tests {
@@ -180,7 +181,7 @@ func (g *grid) head() *tree.Node {
 // layer holds all but a draft's own selectors.
 func (w *writer) layer(d *draft, inTemplate bool) *tree.Node {
 	body := w.comment(assemble(d.settings), layerRoot, w.unwritten(originalsOf(d.jobs), inTemplate))
-	rules := mapSlice(d.rules, func(rule *draft) *tree.Node {
+	rules := lists.Map(d.rules, func(rule *draft) *tree.Node {
 		return w.onItsLine(join(rule.selecting("where"), w.layer(rule, inTemplate)))
 	})
 	if len(rules) > 0 {
@@ -191,7 +192,7 @@ func (w *writer) layer(d *draft, inTemplate bool) *tree.Node {
 
 // originalsOf leaves out the jobs of the next release, which have none.
 func originalsOf(jobs []*member) []*original {
-	return filter(mapSlice(jobs, func(m *member) *original { return m.original }), func(o *original) bool { return o.file != nil })
+	return lists.Filter(lists.Map(jobs, func(m *member) *original { return m.original }), func(o *original) bool { return o.file != nil })
 }
 
 // selecting is nil for a layer that has no selectors.
@@ -199,5 +200,5 @@ func (d *draft) selecting(key string) *tree.Node {
 	if d.where == nil {
 		return nil
 	}
-	return tree.NewMap(nowhere).With(key, oneOrMore(mapSlice(d.where, selector.node)))
+	return tree.NewMap(nowhere).With(key, oneOrMore(lists.Map(d.where, selector.node)))
 }

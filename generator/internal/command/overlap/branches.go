@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const kubernetesRepo = "kubernetes/kubernetes"
@@ -68,7 +69,7 @@ func (f branchFilter) named() []string {
 		if groups := plainBranch.FindStringSubmatch(pattern); groups != nil {
 			name = strings.ReplaceAll(groups[1], `\`, "")
 		}
-		names = appendNew(names, name)
+		names = lists.AppendNew(names, name)
 	}
 	return names
 }

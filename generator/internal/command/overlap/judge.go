@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // match is the spec's answer to one piece of work on one branch.
@@ -27,13 +29,13 @@ func (g *grid) judge(old *Written, reading []*work) Verdict {
 				verdict.Status = Near
 			}
 			for _, w := range m.by {
-				verdict.By = appendNew(verdict.By, w.job.Name)
-				by = appendNew(by, w.job)
+				verdict.By = lists.AppendNew(verdict.By, w.job.Name)
+				by = lists.AppendNew(by, w.job)
 			}
-			verdict.Differs = appendNew(verdict.Differs, m.differs...)
+			verdict.Differs = lists.AppendNew(verdict.Differs, m.differs...)
 			if m.status == Covered {
 				ofTests, gained := m.scale.gained(wanted, m.by)
-				warnings = appendNew(warnings, append(ofTests, warnOfWork(wanted, m.by)...)...)
+				warnings = lists.AppendNew(warnings, append(ofTests, warnOfWork(wanted, m.by)...)...)
 				verdict.Gained = append(verdict.Gained, gained...)
 			}
 			verdict.Lost = append(verdict.Lost, m.lost.names...)

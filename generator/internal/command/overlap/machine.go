@@ -17,6 +17,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // machine is an entry of an image-config file, for GCE or for EC2.
@@ -121,7 +122,7 @@ func imageLookedUp(command *cmdline.Command) string {
 	for _, word := range command.Words {
 		name, byName := strings.CutPrefix(word.Text, "Name=name,Values=")
 		if !word.Dynamic && (byName || strings.HasPrefix(name, "/aws/service/")) {
-			found = appendNew(found, name)
+			found = lists.AppendNew(found, name)
 		}
 	}
 	if len(found) != 1 {

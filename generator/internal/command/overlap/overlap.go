@@ -5,8 +5,6 @@
 package overlap
 
 import (
-	"slices"
-
 	"github.com/prowgrid/prowgrid/generator/internal/build"
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
@@ -14,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Written is a job as it stands in a job file.
@@ -70,11 +69,11 @@ func Find(in Input) []Verdict {
 	r := &reader{tests: in.Plan.TestReader(), repos: in.Repos, files: map[string]fileContent{}}
 	ofSpec := preferring(in.Plan.Prow.Presets(), in.Presets)
 	ofFiles := preferring(in.Presets, in.Plan.Prow.Presets())
-	lists := in.Plan.TestLists()
+	testLists := in.Plan.TestLists()
 	g := &grid{bySuite: map[string][]*work{}}
 	for _, j := range in.Plan.Jobs {
 		written := &Written{Kind: j.Kind(), Repo: j.Repo.String(), Name: j.Name, Body: j.Body, presets: ofSpec}
-		selected := lists.Select(j.Value, r.tests.Job(j))
+		selected := testLists.Select(j.Value, r.tests.Job(j))
 		for _, reading := range r.readings(written) {
 			g.add(reading, selected)
 		}
@@ -111,18 +110,8 @@ func (g *grid) add(reading []*work, selected selection.Selection) {
 		g.bySuite[w.suite] = append(g.bySuite[w.suite], w)
 		for _, name := range w.branches.named() {
 			if w.job.Repo == kubernetesRepo && releaseBranch.MatchString(name) {
-				g.releases = appendNew(g.releases, name)
+				g.releases = lists.AppendNew(g.releases, name)
 			}
 		}
 	}
-}
-
-// appendNew adds the items that the list lacks.
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

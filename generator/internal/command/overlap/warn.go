@@ -12,12 +12,13 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // warnOfJob says how a job runs more often than those that cover it, and which of its roles they lack.
 func warnOfJob(old *Written, by []*Written) []string {
 	var warnings []string
-	add := func(format string, args ...any) { warnings = appendNew(warnings, fmt.Sprintf(format, args...)) }
+	add := func(format string, args ...any) { warnings = lists.AppendNew(warnings, fmt.Sprintf(format, args...)) }
 	rarest := slices.MinFunc(by, func(a, b *Written) int { return cmp.Compare(runsPerWeek(a), runsPerWeek(b)) })
 	if runsPerWeek(old) > runsPerWeek(rarest) {
 		add("it runs more often: %s times a week, and the spec's job %s", cost.Figure(runsPerWeek(old)), cost.Figure(runsPerWeek(rarest)))

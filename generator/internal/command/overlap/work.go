@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // The settings that are looked at by name.
@@ -75,7 +76,7 @@ func (w *work) add(key, value string) {
 }
 
 func (w *work) doubt(format string, args ...any) {
-	w.unknown = appendNew(w.unknown, fmt.Sprintf(format, args...))
+	w.unknown = lists.AppendNew(w.unknown, fmt.Sprintf(format, args...))
 }
 
 // readTests takes the filter of the container's one run of Ginkgo.

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -44,17 +45,11 @@ func (r *Report) PrintGaps(w io.Writer) error {
 }
 
 func (r *Report) printEach(w io.Writer) {
-	var order []*Place
-	names := map[*Place][]string{}
-	for _, test := range r.those(func(t Test) bool { return len(t.running) > 0 }) {
-		if names[test.Place] == nil {
-			order = append(order, test.Place)
-		}
-		names[test.Place] = append(names[test.Place], test.Name)
-	}
-	for _, place := range order {
-		for _, name := range names[place] {
-			fmt.Fprintln(w, plaintext.Line(name))
+	running := r.those(func(t Test) bool { return len(t.running) > 0 })
+	for _, tests := range lists.GroupBy(running, func(t Test) *Place { return t.Place }) {
+		place := tests[0].Place
+		for _, test := range tests {
+			fmt.Fprintln(w, plaintext.Line(test.Name))
 		}
 		for _, l := range place.limits {
 			fmt.Fprintf(w, "  %s\n", l.text)

@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Input is what Find looks at.
@@ -272,11 +273,5 @@ func (t Test) isLost() bool    { return t.periodics == 0 && !t.isUnsure() && t.E
 func (t Test) mayBeLost() bool { return t.isUnsure() && t.Excuse == "" }
 
 func (r *Report) those(is func(Test) bool) []Test {
-	var tests []Test
-	for _, test := range r.Tests {
-		if is(test) {
-			tests = append(tests, test)
-		}
-	}
-	return tests
+	return lists.Filter(r.Tests, is)
 }

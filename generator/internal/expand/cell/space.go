@@ -8,6 +8,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/pairwise"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A row is a cell as value indexes, some of which may be open, so that a search can give up on a whole branch.
@@ -176,10 +177,7 @@ func (s *space) whyNot(r row, k int) string {
 	kind := s.grid.Kinds[k].Kind
 	if a := s.refusing(r, kind); a >= 0 {
 		value := s.grid.Axes[a].Values[r[a]]
-		var places []string
-		for _, only := range value.Only {
-			places = append(places, only.String())
-		}
+		places := lists.Map(value.Only, spec.Selector.String)
 		axis := s.grid.Axes[a].Name.Value
 		return cmp.Or(value.Reason.Value, fmt.Sprintf("%s %s is only for %s", axis, value.Name.Value, strings.Join(places, "; or for ")))
 	}
@@ -207,9 +205,7 @@ func (s *space) walk(first []axisTest, keep, visit func(row) bool) bool {
 		order = append(order, a.axis)
 	}
 	for a := range s.grid.Axes {
-		if !slices.Contains(order, a) {
-			order = append(order, a)
-		}
+		order = lists.AppendNew(order, a)
 	}
 	r := row(slices.Repeat([]int{open}, len(order)))
 	steps := 0

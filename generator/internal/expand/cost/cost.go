@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/schedule"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const week = 7 * 24 * time.Hour
@@ -103,16 +104,8 @@ type Share struct {
 // By splits jobs by an axis, the kind or the grid, dearest first. Jobs that lack the axis have the value "".
 func By(key string, jobs []*job.Job) []Share {
 	var shares []Share
-	index := map[string]int{}
-	for _, j := range jobs {
-		value := j.Value(key)
-		if _, known := index[value]; !known {
-			index[value] = len(shares)
-			shares = append(shares, Share{Value: value})
-		}
-		share := &shares[index[value]]
-		share.Jobs = append(share.Jobs, j)
-		share.Cost = share.Cost.Plus(Of(j))
+	for _, group := range lists.GroupBy(jobs, func(j *job.Job) string { return j.Value(key) }) {
+		shares = append(shares, Share{Value: group[0].Value(key), Jobs: group, Cost: Of(group...)})
 	}
 	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(b.Cost.JobHoursPerWeek, a.Cost.JobHoursPerWeek) })
 	return shares

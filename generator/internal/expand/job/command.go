@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
 	"github.com/prowgrid/prowgrid/internal/kubetest2/kubelet"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Command is what a kubetest2 block asks for. Its flags are sorted by name, and a {shell: ...} value is dynamic.
@@ -113,11 +114,7 @@ func (d *draft) readFlags(written *tree.Node) []kubetest2.Flag {
 }
 
 func (d *draft) readWords(values []*tree.Node) []kubetest2.Word {
-	words := make([]kubetest2.Word, len(values))
-	for i, value := range values {
-		words[i] = d.readWord(value)
-	}
-	return words
+	return lists.Map(values, d.readWord)
 }
 
 func (d *draft) readWord(value *tree.Node) kubetest2.Word {

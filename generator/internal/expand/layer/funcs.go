@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
@@ -198,10 +199,7 @@ func (m *Merger) masterPin(parts ...any) (string, error) {
 
 func (m *Merger) pinOf(release string, parts []any) (string, error) {
 	s := m.scope
-	words := make([]string, len(parts))
-	for i, part := range parts {
-		words[i] = text(part)
-	}
+	words := lists.Map(parts, text)
 	name := strings.Join(words, "/")
 	pins := m.pins[release]
 	if pins != nil && pins.Broken {

@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/internal/document/shape"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // scope is what one job's templates can read. A var is rendered when first read, so one that the job never reads cannot fail it.
@@ -192,9 +193,7 @@ func (m *Merger) read(name, origin string, written *tree.Node) (value any, found
 
 func (s *scope) cite(origins ...tree.Origin) {
 	for _, origin := range origins {
-		if !slices.Contains(s.via, origin) {
-			s.via = append(s.via, origin)
-		}
+		s.via = lists.AppendNew(s.via, origin)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/tree"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A value in a template is a text, or a list or map of values. Each keeps its spelling: no is false in `if`, and prints as no.
@@ -17,11 +18,7 @@ type quotedWord string
 func plain(value *tree.Node) any {
 	switch {
 	case value.Kind == tree.List:
-		items := make([]any, len(value.Items))
-		for i, item := range value.Items {
-			items[i] = plain(item)
-		}
-		return items
+		return lists.Map(value.Items, plain)
 	case value.Kind == tree.Map:
 		entries := make(map[string]any, len(value.Entries))
 		for _, entry := range value.Entries {

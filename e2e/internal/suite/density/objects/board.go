@@ -15,6 +15,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -245,9 +246,5 @@ func behind(lines []*line) []*line {
 }
 
 func describe(lines []*line) string {
-	var texts []string
-	for _, l := range lines {
-		texts = append(texts, l.String())
-	}
-	return tester.FirstLines(texts)
+	return tester.FirstLines(lists.Map(lines, (*line).String))
 }

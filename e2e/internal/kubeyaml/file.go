@@ -59,23 +59,12 @@ func (f File) checkSize(documents ...*tree.Node) error {
 	// This is a little under the largest object that etcd stores.
 	const largest = 1 << 20
 	for _, document := range documents {
-		if size(document) > largest {
+		if document.Size(1) > largest {
 			return f.Refuse(diag.Error(document.Pos, diag.CheckLimit,
 				"with any aliases written out, this is over 1 MiB, which is more than a Kubernetes object can hold"))
 		}
 	}
 	return nil
-}
-
-func size(node *tree.Node) int {
-	sum := 1 + len(node.Text)
-	for _, entry := range node.Entries {
-		sum += len(entry.Key) + size(entry.Value)
-	}
-	for _, item := range node.Items {
-		sum += size(item)
-	}
-	return sum
 }
 
 // Problem is a fault in what a file says.

@@ -16,6 +16,11 @@ func Files(archive io.Reader, dir string) error {
 		return err
 	}
 	defer root.Close()
+	return Each(archive, func(name string, content io.Reader) error { return save(root, name, content) })
+}
+
+// Each visits an archive's regular files.
+func Each(archive io.Reader, visit func(name string, content io.Reader) error) error {
 	entries := tar.NewReader(archive)
 	for {
 		header, err := entries.Next()
@@ -28,7 +33,7 @@ func Files(archive io.Reader, dir string) error {
 		if header.Typeflag != tar.TypeReg {
 			continue
 		}
-		if err := save(root, header.Name, entries); err != nil {
+		if err := visit(header.Name, entries); err != nil {
 			return err
 		}
 	}

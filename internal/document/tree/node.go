@@ -190,3 +190,15 @@ func (n *Node) Cite(p diag.Problem) diag.Problem {
 	}
 	return p
 }
+
+// Size counts the bytes of text with any aliases written out, and eachValue more for each value.
+func (n *Node) Size(eachValue int) int {
+	total := len(n.Text) + eachValue
+	for _, entry := range n.Entries {
+		total += len(entry.Key) + entry.Value.Size(eachValue)
+	}
+	for _, item := range n.Items {
+		total += item.Size(eachValue)
+	}
+	return total
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/layer"
@@ -20,6 +21,8 @@ import (
 const (
 	MaxJobSize   = 1 << 20
 	MaxTotalSize = 256 << 20
+	// valueSize is counted for each value, since many short ones cost memory too.
+	valueSize = 24
 )
 
 // Shapes holds Prow's fields for each kind of job.
@@ -39,17 +42,18 @@ func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
 	jobs := make([]*Job, len(slots))
 	removals := make([][]layer.Removal, len(slots))
 	workers := runtime.GOMAXPROCS(0)
-	var total sizeLimit
+	// A runaway spec stops before memory does.
+	var total atomic.Int64
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
 			merger := layer.NewMerger(b.Pins, b.Held)
-			for i := worker; i < len(slots) && !total.passed(); i += workers {
+			for i := worker; i < len(slots) && total.Load() <= MaxTotalSize; i += workers {
 				d := draft{Job: &Job{Slot: slots[i]}, Settings: merger.Settle(slots[i]), annotatePins: b.AnnotatePins}
 				removals[i] = d.Removals
 				if d.complete(b.Shapes) {
 					jobs[i] = d.Job
-					total.Add(int64(size(d.Body)))
+					total.Add(int64(d.Body.Size(valueSize)))
 				}
 				for _, problem := range d.Problems {
 					problems.Add(problem.For(cmp.Or(d.Name, string(d.Kind())+" "+d.String())))
@@ -58,7 +62,7 @@ func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
 		})
 	}
 	group.Wait()
-	if total.passed() {
+	if total.Load() > MaxTotalSize {
 		problems.Add(diag.Error(slots[0].Grid.Pos, diag.CheckLimit,
 			"the jobs together are larger than the limit of %d MiB", MaxTotalSize>>20))
 		return nil
@@ -128,7 +132,7 @@ func (d *draft) complete(shapes Shapes) bool {
 	}
 	d.fillAnnotations()
 	d.quietCanary()
-	if size(d.Body) > MaxJobSize {
+	if d.Body.Size(valueSize) > MaxJobSize {
 		d.fail(diag.Error(d.Pos(), diag.CheckLimit, "the job is larger than the limit of %d MiB", MaxJobSize>>20))
 	}
 	d.Body = inKeyOrder(d.Body)

@@ -2,7 +2,6 @@
 package download
 
 import (
-	"archive/tar"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
@@ -20,6 +19,7 @@ import (
 	"time"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/vm/retry"
+	"github.com/prowgrid/prowgrid/e2e/internal/untar"
 )
 
 const (
@@ -135,22 +135,12 @@ func (r release) extract(body io.Reader, dir string) error {
 	if err != nil {
 		return err
 	}
-	archive := tar.NewReader(plain)
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+	return untar.Each(plain, func(name string, content io.Reader) error {
+		if !slices.Contains(r.members, path.Clean(name)) {
 			return nil
 		}
-		if err != nil {
-			return err
-		}
-		if header.Typeflag != tar.TypeReg || !slices.Contains(r.members, path.Clean(header.Name)) {
-			continue
-		}
-		if err := writeProgram(filepath.Join(dir, path.Base(header.Name)), archive); err != nil {
-			return err
-		}
-	}
+		return writeProgram(filepath.Join(dir, path.Base(name)), content)
+	})
 }
 
 func writeProgram(name string, content io.Reader) error {

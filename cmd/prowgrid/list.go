@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/prowgrid/prowgrid/generator"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -105,17 +106,9 @@ func printListing(w io.Writer, listing generator.Listing, eachOmitted bool) erro
 }
 
 func printReasons(table io.Writer, omitted []generator.OmittedCell) {
-	var reasons []string
-	counts := map[string]int{}
-	for _, cell := range omitted {
-		counts[cell.Reason]++
-		if counts[cell.Reason] == 1 {
-			reasons = append(reasons, cell.Reason)
-		}
-	}
 	fmt.Fprintln(table, "\nLEFT OUT\tREASON (--omitted shows each cell)")
-	for _, reason := range reasons {
-		fmt.Fprintf(table, "%d\t%s\n", counts[reason], oneLine(reason))
+	for _, cells := range lists.GroupBy(omitted, func(cell generator.OmittedCell) string { return cell.Reason }) {
+		fmt.Fprintf(table, "%d\t%s\n", len(cells), oneLine(cells[0].Reason))
 	}
 }
 

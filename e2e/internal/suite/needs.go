@@ -51,9 +51,6 @@ func (n Needs) Announce() error {
 	return writeJSON(file, n)
 }
 
-// ReadNeeds gives what a tester announced in the file, or nil if it is not one of ours and left the file empty.
-func ReadNeeds(file string) (*Needs, error) { return readJSON[Needs](file) }
-
 func writeJSON[T Needs | Cluster](file string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -62,6 +59,7 @@ func writeJSON[T Needs | Cluster](file string, value T) error {
 	return os.WriteFile(file, data, 0o600)
 }
 
+// readJSON gives nil for an empty file, as a tester that is not one of ours leaves it.
 func readJSON[T Needs | Cluster](file string) (*T, error) {
 	data, err := os.ReadFile(file)
 	if err != nil || len(data) == 0 {

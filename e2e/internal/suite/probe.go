@@ -54,6 +54,6 @@ func Probe(ctx context.Context, program string, args []string) (Probed, error) {
 		}
 		return Probed{}, fmt.Errorf("%w of %s: %w\n%s", ErrRefused, program, err, strings.TrimSpace(stderr.String()))
 	}
-	needs, err := ReadNeeds(needsFile.Name())
+	needs, err := readJSON[Needs](needsFile.Name())
 	return Probed{Path: path, Usage: stdout.String(), Needs: needs}, err
 }

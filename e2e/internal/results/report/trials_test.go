@@ -44,7 +44,8 @@ func addRun(t *testing.T, record *trials.Record, side, against int, measured *re
 // madeUpAB has six pairs, in which B starts pods half as slowly again. stacksOf, if set, gives each run a profile.
 func madeUpAB(t *testing.T, stacksOf func(side int) map[string]int64) *trials.Record {
 	random := rand.New(rand.NewPCG(4, 4))
-	record := &trials.Record{Call: trials.Call{Command: trials.ABCommand}, Job: "job", Tester: contract.NodeDensity, Dir: t.TempDir(), Finished: true}
+	call := trials.Call{Command: trials.ABCommand}
+	record := &trials.Record{Call: call, Job: "job", Tester: contract.NodeDensity, Dir: t.TempDir(), Finished: true}
 	record.Sides = []trials.Side{{Value: "A", Dir: "a"}, {Value: "B", Dir: "b", Flags: []string{"--workload=" + markup}}}
 	sides := []compare.Side{compare.NewSide("a"), compare.NewSide("b")}
 	for range 6 {

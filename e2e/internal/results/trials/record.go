@@ -153,11 +153,7 @@ func OutlastsARun(figure string) bool { return componentSize.MatchString(figure)
 
 // Write replaces the record in its folder.
 func (r *Record) Write() error {
-	data, err := json.MarshalIndent(r, "", " ")
-	if err != nil {
-		return err
-	}
-	return result.WriteFile(filepath.Join(r.Dir, RecordFile), append(data, '\n'))
+	return result.WriteJSON(filepath.Join(r.Dir, RecordFile), r)
 }
 
 // Read opens the record in a folder.

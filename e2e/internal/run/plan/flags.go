@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/deployer/clusterflags"
 	"github.com/prowgrid/prowgrid/internal/kubetest2"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // Flags are one program's, in order. Of two with one name, the later wins.
@@ -27,11 +28,7 @@ func ParseFlags(role kubetest2.Role, args ...string) (Flags, error) {
 
 // Strings gives each flag as one argument.
 func (f Flags) Strings() []string {
-	args := make([]string, len(f))
-	for i, flag := range f {
-		args[i] = flag.String()
-	}
-	return args
+	return lists.Map(f, kubetest2.Flag.String)
 }
 
 // Only keeps the flags whose names match.

@@ -3,6 +3,7 @@
 package tester
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -168,12 +169,7 @@ func parse(suite Suite, args []string) (options, error) {
 	var err error
 	opts.limits, err = parseLimits(*limits)
 	problems = append(problems, err)
-	if opts.artifacts == "" {
-		opts.artifacts = os.Getenv("ARTIFACTS")
-	}
-	if opts.artifacts == "" {
-		opts.artifacts = "_artifacts"
-	}
+	opts.artifacts = cmp.Or(opts.artifacts, os.Getenv("ARTIFACTS"), "_artifacts")
 	return opts, errors.Join(append(problems, suite.Validate(opts.timeout))...)
 }
 

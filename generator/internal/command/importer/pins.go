@@ -32,7 +32,8 @@ func (t *table) add(subject string, values map[string]string, names ...string) *
 			_, has := r.values[release]
 			return has
 		})
-		return r.subject == subject && len(shared) > 0 && lists.All(shared, func(release string) bool { return r.values[release] == values[release] })
+		isSame := func(release string) bool { return r.values[release] == values[release] }
+		return r.subject == subject && len(shared) > 0 && lists.All(shared, isSame)
 	}
 	if i := slices.IndexFunc(t.rows, agrees); i >= 0 {
 		maps.Copy(t.rows[i].values, values)

@@ -56,7 +56,9 @@ func scopes(jobs []*member, spans []span) []selector {
 // takeDefaults gives the layer what is usual among its jobs, and a rule for what is usual in each scope, the widest first.
 func (d *draft) takeDefaults(spans []span, isUsual func(spared, jobs []*member) bool) {
 	d.takeUsual(isUsual)
-	rules := lists.Map(scopes(d.jobs, spans), func(s selector) *draft { return &draft{where: []selector{s}, jobs: lists.Filter(d.jobs, s.matches)} })
+	rules := lists.Map(scopes(d.jobs, spans), func(s selector) *draft {
+		return &draft{where: []selector{s}, jobs: lists.Filter(d.jobs, s.matches)}
+	})
 	slices.SortStableFunc(rules, func(a, b *draft) int { return len(b.jobs) - len(a.jobs) })
 	for _, rule := range lists.Filter(rules, func(rule *draft) bool { return len(rule.jobs) > 1 && len(rule.jobs) < len(d.jobs) }) {
 		if rule.takeUsual(isUsual); len(rule.settings) > 0 {

@@ -7,9 +7,8 @@ package series
 import (
 	"math"
 	"slices"
-	"sync"
 
-	"github.com/aclements/go-moremath/stats"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/stats"
 )
 
 const (
@@ -298,7 +297,7 @@ func (j judge) settle(judgement *Judgement, stretches []stretch) {
 	}
 	freedom := max(1, counts[0]+counts[1]-2)
 	noise := fitted.noise * math.Sqrt((freedom+2)/freedom)
-	margin := studentsT(freedom) * noise * math.Sqrt(1/max(1, counts[0])+1/max(1, counts[1]))
+	margin := stats.Margin(noise*math.Sqrt(1/max(1, counts[0])+1/max(1, counts[1])), int(freedom), confidence)
 	room := j.least - math.Abs(levels[cut]-levels[0])
 	last := scores[len(scores)-1] - levels[0]
 	judgement.Stray = last > j.least && isStray(last, noise)
@@ -310,17 +309,4 @@ func (j judge) settle(judgement *Judgement, stretches []stretch) {
 	if more := float64(recent) * (margin*margin/(room*room) - 1); room > 0 && more < mostRunsNeeded {
 		judgement.MoreRuns = max(1, int(math.Ceil(more)))
 	}
-}
-
-// quantiles keeps studentsT's answers, each of which takes longer to find than a series takes to judge.
-var quantiles sync.Map
-
-func studentsT(freedom float64) float64 {
-	known, ok := quantiles.Load(freedom)
-	if !ok {
-		known = stats.InvCDF(stats.TDist{V: freedom})((1 + confidence) / 2)
-		quantiles.Store(freedom, known)
-	}
-	quantile, _ := known.(float64)
-	return quantile
 }

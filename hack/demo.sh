@@ -18,14 +18,14 @@ run() {
   echo "$said"
 }
 
-echo "== Six runs in which 1,000 watchers select their ConfigMap by name"
+echo "== Six runs in which 2,000 watchers select their ConfigMap by name"
 run demo-watches-50 --repeat 6
 echo "== A harmless-looking change: from run 7 on, they select it by label"
-run demo-watches-50 --repeat 2 -- --scenario=by-label
+run demo-watches-50 --repeat 3 -- --scenario=by-label
 
 echo "== Was it that change? The same job, by name (A) and by label (B) in turn"
 # Status 1 is what the demo is after: the second side is worse.
-"${prowgrid[@]}" ab demo-watches-50 --b=--scenario=by-label --out demo/results 2>demo/last.log | tee demo/comparison.txt ||
+"${prowgrid[@]}" ab demo-watches-50 --b=--scenario=by-label --pairs=6 --out demo/results 2>demo/last.log | tee demo/comparison.txt ||
   grep -q '^B is worse' demo/comparison.txt || { cat demo/last.log >&2; exit 1; }
 
 echo "== Informers"
@@ -33,7 +33,7 @@ run demo-informers-50
 
 if [[ $(id -u) == 0 ]]; then
   echo "== Pods on a real node, at 5 and at 50 a second, against a limit that is tight on purpose"
-  for job in demo-{pods,configmaps}-{5,50}; do
+  for job in demo-pods-{5,50}; do
     run "$job"
   done
 else

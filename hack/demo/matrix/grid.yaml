@@ -6,20 +6,16 @@ axes:
     pods:
       kubetest2:
         tester: node-density
-        # A limit far below the usual 5s, so that the page has a real failure to show.
-        testerFlags: {workload: pause, pods-per-node: 30, startup-limit: 3s, hold: 0s}
-    configmaps:
-      kubetest2:
-        tester: node-density
-        testerFlags: {workload: configmap, pods-per-node: 30, startup-limit: 3s, hold: 5s}
+        # A limit below the usual 5s, so that the page has a real failure to show.
+        testerFlags: {workload: pause, pods-per-node: 30, startup-limit: 4s, hold: 0s}
     watches:
       kubetest2:
         tester: watch-load
-        testerFlags: {scenario: by-name, watchers: 1000, duration: 3s, namespace: default, profile: apiserver}
+        testerFlags: {scenario: by-name, watchers: 2000, objects: 200, duration: 2s, namespace: default, profile: apiserver}
     informers:
       kubetest2:
         tester: watch-load
-        testerFlags: {scenario: scoped, duration: 3s}
+        testerFlags: {scenario: scoped, duration: 2s}
   rate: [5, 50]
 
 grids:

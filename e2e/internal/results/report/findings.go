@@ -173,7 +173,7 @@ func (r *Report) describe(s state, title string, points []changePoint) finding {
 	slices.SortStableFunc(points, func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
 	first, last := points[0], points[len(points)-1]
 	lead := "Since"
-	if first.good == nil {
+	if !first.isExact() {
 		lead = "Since at least"
 	}
 	if last.bad.Started.Sub(first.bad.Started) > sameEvent && !together(first, last) {

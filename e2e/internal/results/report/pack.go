@@ -43,7 +43,7 @@ func (d detail) strip(runs int) {
 	}
 }
 
-func compressed[Data detail | testerRunView](data Data) ([]byte, error) {
+func compressed[Data detail | testerRunView | ranTable](data Data) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	err := errors.Join(json.NewEncoder(zipper).Encode(data), zipper.Close())

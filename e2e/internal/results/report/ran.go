@@ -2,9 +2,6 @@ package report
 
 import (
 	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
@@ -55,11 +52,9 @@ func (r *Report) ranView() (ranView, error) {
 	if view.Tests == 0 {
 		return view, nil
 	}
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	err := errors.Join(json.NewEncoder(zipper).Encode(table), zipper.Close())
-	if packed.Len() <= ranBudget {
-		view.Table = packed.Bytes()
+	packed, err := compressed(table)
+	if len(packed) <= ranBudget {
+		view.Table = packed
 	}
 	return view, err
 }

@@ -203,7 +203,7 @@ func (t *trialResults) abVerdict() (headline, []string) {
 	return headline{unclear, plainTone}, []string{strings.TrimPrefix(summary[0], unclear+". ")}
 }
 
-// largestChange reads ": event delivery (median) is 49% higher".
+// largestChange reads ": event delivery (median) rose by 49%".
 func (t *trialResults) largestChange(verdict compare.Verdict) string {
 	changed := filter(t.Comparison.Headlines(verdict), func(m compare.Metric) bool { return m.A != nil && m.B != nil })
 	if len(changed) == 0 {
@@ -216,11 +216,11 @@ func (t *trialResults) largestChange(verdict compare.Verdict) string {
 	case ratio <= 0:
 		return fmt.Sprintf(": %s went from %s to %s", inSentence(figure), result.FormatValue(*m.A), withUnit(*m.B, figure))
 	case ratio >= 2:
-		return fmt.Sprintf(": %s is %s times as high", inSentence(figure), result.FormatValue(withDigits(ratio, 2)))
+		return fmt.Sprintf(": %s rose to %s times A's", inSentence(figure), result.FormatValue(withDigits(ratio, 2)))
 	case ratio > 1:
-		return fmt.Sprintf(": %s is %.0f%% higher", inSentence(figure), 100*(ratio-1))
+		return fmt.Sprintf(": %s rose by %.0f%%", inSentence(figure), 100*(ratio-1))
 	default:
-		return fmt.Sprintf(": %s is %.0f%% lower", inSentence(figure), 100*(1-ratio))
+		return fmt.Sprintf(": %s fell by %.0f%%", inSentence(figure), 100*(1-ratio))
 	}
 }
 

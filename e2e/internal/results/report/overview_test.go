@@ -55,7 +55,7 @@ func answersFirst(b *browser) {
 		"ci-serial-al2023-amd64-1-35 runs fewer tests than it did")
 	b.expectText(".finding:nth-child(1)", "These results cannot tell crio and fedora-coreos apart.")
 	b.expectText(".finding:nth-child(1) .message", "the node never reported memory pressure")
-	b.expectText(".finding:nth-child(2) .message", "ms, above its limit of 5000 ms")
+	b.expectText(".finding:nth-child(2) .message", "ms, above the limit of 5000 ms")
 	b.expectText(".is-setup", "All 4 fail in Up, before any test.")
 	b.expectText(".is-setup .message", "InsufficientInstanceCapacity")
 	b.expectText(".is-worse", "Since run 7,")
@@ -180,7 +180,7 @@ func saysWhyADensityRunIsRed(b *browser) {
 	b.click(".finding:nth-child(2) .more a")
 	b.expect(".slowest td:first-child", "pause-29", "pause-28", "pause-27", "pause-26", "pause-25")
 	b.expectText(".phases", "scheduling 20 ms")
-	b.expectText(".failure pre", "Pod start-up (99th percentile) is")
+	b.expectText(".failure pre", "Pod start-up (99th percentile) came to")
 	b.expectInView(".slowest")
 	b.expectCount(".distribution canvas, .timeline canvas", 2)
 }

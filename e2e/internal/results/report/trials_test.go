@@ -122,7 +122,7 @@ func TestPagesOfRunsAndTrials(t *testing.T) {
 
 func showsAnAB(t *testing.T, b *browser) {
 	b.expectText("h1.bad", "B is worse: pod start-up (")
-	b.expectText("h1", "% higher")
+	b.expectText("h1", ") rose by ")
 	b.expect(".differed code", "--workload="+markup, "pause → "+markup)
 	b.expect(".causes a", "cacher.(*cacheWatcher).process")
 	b.expect(".metrics .mark", "worse", "worse")
@@ -191,7 +191,7 @@ func showsWhatThereIs(t *testing.T, b *browser) {
 func showsASweep(t *testing.T, b *browser) {
 	b.load(pageOfTrials(t, madeUpSweep(t)))
 	b.expect("h1", "--pods holds at 140, and breaks at 150 in 3 of 3 runs")
-	b.expectText(".lead", "ms, above its limit of 5000 ms.")
+	b.expectText(".lead", "ms, above the limit of 5000 ms.")
 	b.expectCount(`.sweep .plot[aria-label$="in 10 runs; holds; breaks"]`, 2)
 	b.expect(".sweep .limit", "limit 5,000 ms")
 	b.expect(".steps td:first-child", "20 ", "40 ", "80 ", "140 holds", "150 breaks", "160 ")

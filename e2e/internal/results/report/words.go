@@ -16,20 +16,22 @@ import (
 
 // figureWords has what a figure measures, by its name without the percentile and the unit.
 var figureWords = map[string]string{
-	"startup":       "pod start-up",
-	"scheduling":    "pod scheduling",
-	"launch":        "pod launch on its node",
-	"ready":         "time until a pod is ready",
-	"deletion":      "pod deletion",
-	"delivery":      "event delivery",
-	"write":         "write latency",
-	"events_missed": "missed events",
-	"watches_ended": "watches ended by the server",
-	"achieved_rate": "rate achieved",
-	"api_call":      "API call latency",
-	"etcd_request":  "etcd request latency",
-	"foreign_cpu":   "CPU of other programs",
-	"pod_cpu":       "CPU of each pod",
+	"startup":            "pod start-up",
+	"scheduling":         "pod scheduling",
+	"launch":             "pod launch on its node",
+	"ready":              "time until a pod is ready",
+	"deletion":           "pod deletion",
+	"delivery":           "event delivery",
+	"write":              "write latency",
+	"events_missed":      "missed events",
+	"watches_ended":      "watches ended by the server",
+	"achieved_rate":      "rate achieved",
+	"api_call":           "API call latency",
+	"etcd_request":       "etcd request latency",
+	"foreign_cpu":        "CPU of other programs",
+	"api_calls_over_slo": "kinds of API call past their SLO",
+	"queued":             "time queued by flow control",
+	"pod_cpu":            "CPU of each pod",
 }
 
 var (
@@ -82,7 +84,7 @@ func withUnit(value float64, figure result.Figure) string {
 	return strings.TrimSpace(result.FormatValue(value) + " " + unit)
 }
 
-// againstLimit reads "Pod start-up (median) is 5813 ms, above its limit of 3000 ms". The figure must have a value and a limit.
+// againstLimit reads "Pod start-up (median) came to 5813 ms, above the limit of 3000 ms". The figure must have a value and a limit.
 func againstLimit(figure result.Figure) string {
 	side := "within"
 	switch {
@@ -92,7 +94,7 @@ func againstLimit(figure result.Figure) string {
 		side = "above"
 	}
 	value, limit := withUnit(*figure.Value, figure), withUnit(*figure.Limit, figure)
-	return fmt.Sprintf("%s is %s, %s its limit of %s", capitalized(inSentence(figure)), value, side, limit)
+	return fmt.Sprintf("%s came to %s, %s the limit of %s", capitalized(inSentence(figure)), value, side, limit)
 }
 
 // plainBreaches puts a tester's sentences about limits into the page's words.

@@ -27,12 +27,16 @@ const amount = (value, unit) => value === null || !unit ? number(value) : `${num
 const figureLabel = figure => capitalized(figure.title) + (figure.unit ? ` (${figure.unit})` : '');
 const percent = share => `${Math.round(Math.abs(share) * 100)}%`;
 
+const times = ratio => `${Number(ratio.toPrecision(2))}×`;
+
 // changeBy reads "+12%" or "−5%", and from a doubling on, "3.7×".
 function changeBy(ratio) {
-  if (ratio >= 2) return `${Number(ratio.toPrecision(2))}×`;
+  if (ratio >= 2) return times(ratio);
   if (percent(ratio - 1) === '0%') return '0%';
   return `${ratio > 1 ? '+' : '−'}${percent(ratio - 1)}`;
 }
+
+const changeRange = (least, most) => [least, most].map(most >= 2 ? times : changeBy).join(' to ');
 
 function median(values) {
   const sorted = values.toSorted((a, b) => a - b);

@@ -53,7 +53,7 @@ function effectSentence({axis, low, high, kind, pairs, least, most}) {
   const every = {1: 'in the one pair of jobs', 2: 'in both pairs of jobs'}[pairs] ?? `in all ${pairs} pairs of jobs`;
   if (kind === 'agreed') return el('li.agreed', 'With ', higher, ` it is ${howMuchHigher(least, most)} with `, lower, `, ${every}.`);
   if (kind === 'alike') return el('li', 'The runs show no difference between ', lower, ' and ', higher, `, ${every}.`);
-  const range = most === Infinity ? '' : `: from ${changeBy(least)} to ${changeBy(most)}`;
+  const range = most === Infinity ? '' : `: from ${changeRange(least, most)}`;
   return el('li', `The ${pairs} pairs of jobs disagree about `, higher, ' against ', lower, `${range}.`);
 }
 

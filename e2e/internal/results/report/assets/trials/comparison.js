@@ -61,7 +61,7 @@ function metricTable(metrics, leastChange) {
       metric.ratio === null ? '' : el('b', changeBy(metric.ratio)),
       amount(metric.a, metric.unit),
       amount(metric.b, metric.unit),
-      [ratioBar(metric, leastChange), metric.interval && el('span.dim', metric.interval.map(changeBy).join(' to '))],
+      [ratioBar(metric, leastChange), metric.ratio > 0 && metric.interval && el('span.dim', changeRange(...metric.interval))],
     ];
   };
   return table(['Figure', 'Verdict', 'Change', 'A', 'B', 'Interval'], metrics.map(row));

@@ -3,6 +3,7 @@
 const frameHeight = 19;
 // A narrower box is drawn only once the graph is zoomed, or if the search finds something in it.
 const leastFrameShare = 0.004;
+const leastNamedPixels = 32;
 
 const shortName = name => name.slice(name.lastIndexOf('/', name.search(/[([]|$/)) + 1);
 
@@ -40,7 +41,8 @@ function frameBoxes(zoomed, {side, found, root, unit}) {
   const boxes = [];
   const add = (frame, left, width) => {
     const heat = heatOf(frame, root);
-    const box = el(`a.frame.${heat < 0 ? 'cool' : 'hot'}-${Math.abs(heat)}`, shortName(frame.name), {
+    const fitsAName = width * main.clientWidth > leastNamedPixels;
+    const box = el(`a.frame.${heat < 0 ? 'cool' : 'hot'}-${Math.abs(heat)}`, fitsAName && shortName(frame.name), {
       href: linkTo({zoom: frame.index || null}), title: describeFrame(frame, unit), 'data-key': `frame ${frame.index}`,
       'aria-current': frame === zoomed && 'true',
     });
@@ -53,7 +55,7 @@ function frameBoxes(zoomed, {side, found, root, unit}) {
     if (!(width >= leastFrameShare || (width > 0 && holdsAFind.has(frame)))) return;
     add(frame, left, width);
     let next = left;
-    for (const callee of frame.callees) {
+    for (const callee of frame.callees.toSorted((x, y) => y[side] - x[side])) {
       addWithCallees(callee, next);
       next += callee[side] / zoomed[side];
     }
@@ -78,13 +80,21 @@ let flameParts = null;
 function flameSection({flames, unexplained}) {
   const missing = unexplained.map(text => el('p.dim.missing', text));
   if (!flames.length) return section('Where the time went', missing);
-  flameParts = {controls: el('div.controls'), search: searchBox('function', 'Find a function'), graph: el('div')};
+  const search = searchBox('function', 'Find a function');
+  flameParts = {controls: el('div.controls'), search, readings: el('div'), box: el('div.scroll.tall')};
   const key = el('span.key', 'less in B', ['cool-4', 'cool-2', 'hot-0', 'hot-2', 'hot-4'].map(name => el(`i.${name}`)), 'more in B');
   return el('section.flames', {'data-shows': 'flame function zoom widths'},
     el('h2', 'Where the time went', el('small', 'each function is under its caller; click one to zoom')),
     el('div.toolbar', flameParts.controls, flameParts.search, key),
-    flameParts.graph,
+    flameParts.readings,
+    flameParts.box,
     missing);
+}
+
+function scrollWithin(box, frame) {
+  if (!frame) return;
+  const below = frame.offsetTop - box.scrollTop;
+  if (below < 0 || below > box.clientHeight - 3 * frameHeight) box.scrollTop = frame.offsetTop - 2 * frameHeight;
 }
 
 function showFlame(params) {
@@ -110,10 +120,12 @@ function showFlame(params) {
   flameParts.controls.replaceChildren(
     menu('flame', 'Profile', flames.map(({name, title}) => [name, capitalized(title)]), flame.name, name => go({zoom: null, flame: name})),
     menu('widths', 'Widths', [['b', 'as in B'], ['a', 'as in A']], side, widths => go({widths})));
-  flameParts.graph.replaceChildren(el('div',
+  flameParts.readings.replaceChildren(el('div',
     typed && el('p.finds', foundLine(found, typed, flame.unit)),
     zoomed.caller && el('p', el('a', {href: linkTo({zoom: null}), 'data-key': 'whole graph'}, 'Show the whole graph')),
-    reading,
-    el('div.scroll.tall', oneTabStop(graph, 'a'))));
+    reading));
+  flameParts.box.replaceChildren(oneTabStop(graph, 'a'));
+  // The box has no size until the screen is shown.
+  queueMicrotask(() => scrollWithin(flameParts.box, graph.querySelector('.found') ?? graph.querySelector('[aria-current]')));
   if (flameParts.search.value !== typed) flameParts.search.value = typed;
 }

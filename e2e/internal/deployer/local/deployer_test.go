@@ -29,7 +29,7 @@ func TestBadFlagsComeAllAtOnce(t *testing.T) {
 		"--kubelet-flag=v", "--apiserver-flag=--bind_address=::1", "--kubelet-config=twice.yaml", "--scheduler-config=kubelet.yaml",
 		"--load-image=absent.tar", "--compaction-interval=-1s", "--up-timeout=0").exits(1,
 		"--fake-nodes=-1: must be", "--fake-node-cpu=lots: must be", "--node-ttl=-1: must", `"1.34" is not a whole release`, "--apiserver-port=70000",
-		"--kubelet-flag=v: write it as NAME=VALUE", "sets bind-address itself", "twice.yaml: yaml", "line 2",
+		"--kubelet-flag=v: write it as NAME=VALUE", "sets bind-address itself", `twice.yaml:2:1: the key "maxPods" is repeated`,
 		"is a KubeletConfiguration, not a KubeSchedulerConfiguration", "absent.tar is not a file", "--compaction-interval=-1s", "--up-timeout=0s")
 	if _, err := os.Stat(d.path("_artifacts")); err == nil {
 		t.Error("the artifacts were made")
@@ -55,7 +55,7 @@ func TestRefusals(t *testing.T) {
 		`--test=t -- {"images":["any"]}`:          "with these flags t needs a real node",
 		"--runtime=docker":                        "use containerd or crio",
 		"--kubelet-setting=maxPods":               "a top-level key and its value",
-		"--scheduler-setting=profiles=[":          "--scheduler-setting=profiles=[: yaml:",
+		"--scheduler-setting=profiles=[":          "profiles:1:1: not valid YAML",
 		"--runtime=crio --runtime-version=1.34.0": "only containerd installs by version",
 		"--artifacts=.":                           "keys would be in the artifacts",
 		"--artifacts=link":                        "keys would be in the artifacts",

@@ -26,7 +26,7 @@ func (o options) requireCluster() error {
 		return nil
 	}
 	return errors.New("say which cluster to load, with --kubeconfig=FILE or --context=NAME;\n" +
-		"or run it under a deployer, such as kubetest2-local --up --down --test=...")
+		"or run it under a deployer, such as kubetest2-local --up --down --test=NAME")
 }
 
 // loadKubeconfig never falls back to the pod's own service account, as client-go would:

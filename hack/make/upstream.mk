@@ -5,7 +5,7 @@ UPSTREAM_TESTS := Upstream TestInfra SIGNodesJobs NodeTestersProbe The2023Grid D
 space := $(subst ,, )
 either = $(subst $(space),|,$(strip $(1)))
 
-test-upstream: build cluster-setup ## run the tests that need upstream's programs and files, and fail on a skip; docs/architecture.md lists the variables
+test-upstream: build cluster-setup ## run the tests that need upstream's programs and files, and fail on a skip; CONTRIBUTING.md lists the variables
 	PATH='$(abspath $(BIN)):$(UPSTREAM_BIN)':"$$PATH" PROWGRID_BIN='$(abspath $(BIN))' PROWGRID_REQUIRE_CLUSTER=1 NO_SKIPS=1 GO='$(GO)' \
 		hack/test.sh -count=1 -run '$(call either,$(UPSTREAM_TESTS))' $(if $(WITHOUT),-skip 'TablesOfUpstream/^($(call either,$(WITHOUT)))$$') ./...
 	$(if $(WITHOUT),@echo 'Not checked: the flag tables of $(WITHOUT)')

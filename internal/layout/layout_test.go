@@ -20,9 +20,7 @@ const (
 func list(t *testing.T, field string) map[string][]string {
 	t.Helper()
 	// `go test` reuses a result unless something that the test itself has looked at changes.
-	for _, dir := range []string{"cmd", "e2e", "generator"} {
-		_ = fs.WalkDir(os.DirFS(root), dir, func(string, fs.DirEntry, error) error { return nil })
-	}
+	sources(t)
 	cmd := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
 	cmd.Dir, cmd.Stderr = root, os.Stderr
 	out, err := cmd.Output()
@@ -46,6 +44,13 @@ func TestImportsFlowOneWay(t *testing.T) {
 		{`^cmd/kubetest2-`, `^generator|^sigs.k8s.io/prow|^gocloud.dev`},
 		{`^cmd/kubetest2-(local|tester-)`, `^github.com/aws/|^google.golang.org/api/`},
 		{`^cmd/kubetest2-tester-`, `^go.etcd.io/`},
+		{`^internal/(contract|document|english|git|kubetest2|pasted)`, `^generator|^e2e`},
+		{`^e2e/internal/cluster(/|$)`, `^e2e/internal/deployer`},
+		// The generator's rooms, in the order of its stages.
+		{`^generator/internal/spec(/pin|/lock|$)`, `^generator/internal/(check|selection|build|command)`},
+		{`^generator/internal/expand`, `^generator/internal/(check|selection|build|command)`},
+		{`^generator/internal/(check|selection)`, `^generator/internal/(build|command)`},
+		{`^generator/internal/(build|output)`, `^generator/internal/command`},
 	} {
 		who, never, seen := regexp.MustCompile(rule.who), regexp.MustCompile(rule.never), false
 		for name, deps := range packages {
@@ -70,6 +75,42 @@ func TestOnePackageImportsProwsConfig(t *testing.T) {
 	if !slices.Equal(importers, []string{"generator/internal/check/prow"}) {
 		t.Errorf("got %v", importers)
 	}
+}
+
+// Each pattern is how a second copy of something would start.
+func TestSomeThingsAreDoneInOnePlace(t *testing.T) {
+	for _, rule := range []struct{ pattern, home string }{
+		{`"--test[= ]"|Base\(.*\) [=!]= "kubetest2"|\[0\](\.Text)? [=!]= "kubetest2"|(Prefix|Contains)\(.*"kubetest2-?"\)`, "internal/kubetest2/"},
+		{`exec\.Command(Context)?\((ctx, )?"git"`, "internal/git/"},
+		{`"%d %ss"`, "internal/english/"},
+	} {
+		pattern := regexp.MustCompile(rule.pattern)
+		for name, text := range sources(t) {
+			if found := pattern.FindString(text); found != "" && !strings.HasPrefix(name, rule.home) {
+				t.Errorf("%s has %s; call %s", name, found, rule.home)
+			}
+		}
+	}
+}
+
+// sources maps each Go file that is no test to its text.
+func sources(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, dir := range []string{"cmd", "e2e", "generator", "internal"} {
+		err := fs.WalkDir(os.DirFS(root), dir, func(name string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+				return err
+			}
+			text, err := os.ReadFile(root + "/" + name)
+			texts[name] = string(text)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return texts
 }
 
 func TestGoInstallCanWork(t *testing.T) {

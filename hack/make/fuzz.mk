@@ -1,0 +1,8 @@
+.PHONY: fuzz
+
+FUZZTIME ?= 2m
+
+fuzz: ## run every Fuzz test for FUZZTIME, and stop at the first finding
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=: read -r file name; do \
+		$(GO) test -vet=off -run='^$$' -fuzz="^$${name#func }\$$" -fuzztime=$(FUZZTIME) "./$${file%/*}" || exit; \
+	done

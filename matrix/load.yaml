@@ -9,6 +9,7 @@ grids:
     axes:
       workload:
         pause:
+          kubetest2: {testerFlags: {hold: 1m}}                # CPU figures are gated only over a minute
         heavy:
           <<: &one-os-a-cloud
             only: {os: [cos, ubuntu2604], cri: containerd, arch: amd64}

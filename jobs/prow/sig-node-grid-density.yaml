@@ -60,6 +60,7 @@ periodics:
           --ssh-user=core \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -130,6 +131,7 @@ periodics:
           --ssh-user=core \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -199,6 +201,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -480,6 +483,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -549,6 +553,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -618,6 +623,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -687,6 +693,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -753,6 +760,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1237,6 +1245,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1304,6 +1313,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1514,6 +1524,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1582,6 +1593,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1650,6 +1662,7 @@ periodics:
           --runtime-version=v2.3.4 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1718,6 +1731,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1786,6 +1800,7 @@ periodics:
           --runtime-version=v1.36.3 \
           --up=true \
           --test=node-density -- \
+          --hold=1m \
           --pods-per-node=100 \
           --rate=5 \
           --timeout=30m \
@@ -1855,6 +1870,7 @@ presubmits:
             --ssh-user=core \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -1921,6 +1937,7 @@ presubmits:
             --ssh-user=core \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -1986,6 +2003,7 @@ presubmits:
             --runtime-version=v2.3.4 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2051,6 +2069,7 @@ presubmits:
             --runtime-version=v2.3.4 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2116,6 +2135,7 @@ presubmits:
             --runtime-version=v1.36.3 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2178,6 +2198,7 @@ presubmits:
             --runtime-version=v2.3.4 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2241,6 +2262,7 @@ presubmits:
             --runtime-version=v1.36.3 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2305,6 +2327,7 @@ presubmits:
             --runtime-version=v2.3.4 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \
@@ -2369,6 +2392,7 @@ presubmits:
             --runtime-version=v1.36.3 \
             --up=true \
             --test=node-density -- \
+            --hold=1m \
             --pods-per-node=100 \
             --rate=5 \
             --timeout=30m \

@@ -230,7 +230,9 @@ func (r *Run) readKubetest(argv []cmdline.Word) (found bool) {
 	return r.Hidden || r.Filter() != Filter{Suite: ClusterSuite}
 }
 
-var suiteOfProgram = map[string]string{"e2e_node.test": NodeSuite, "e2e.test": ClusterSuite, "ginkgo-e2e.sh": ClusterSuite}
+const criSuite = "CRI validation"
+
+var suiteOfProgram = map[string]string{"e2e_node.test": NodeSuite, "e2e.test": ClusterSuite, "ginkgo-e2e.sh": ClusterSuite, "critest": criSuite}
 
 // readProgram reads any other command: the ginkgo program, or a suite such as critest. It reports false if it shows no sign of Ginkgo.
 func (r *Run) readProgram(argv []cmdline.Word) (found bool) {
@@ -249,5 +251,20 @@ func (r *Run) readProgram(argv []cmdline.Word) (found bool) {
 	}
 	program := path.Base(argv[0].Text)
 	runsNoSuite := len(argv) > 1 && slices.Contains([]string{"build", "version", "help", "labels", "outline"}, argv[1].Text)
-	return r.giveArguments(arguments, isGinkgo) || program == "ginkgo" && !runsNoSuite || suiteOfProgram[program] != ""
+	found = r.giveArguments(arguments, isGinkgo)
+	if r.Suite == criSuite {
+		r.applyCritestDefault(arguments)
+	}
+	return found || program == "ginkgo" && !runsNoSuite || suiteOfProgram[program] != ""
+}
+
+var benchmarkFlag = regexp.MustCompile(`^--?benchmark(=true)?$`)
+
+// applyCritestDefault adds what cri-tools' suite does itself: it runs its benchmarks or its other tests.
+func (r *Run) applyCritestDefault(arguments []cmdline.Word) {
+	flag := "skip"
+	if slices.ContainsFunc(arguments, func(word cmdline.Word) bool { return benchmarkFlag.MatchString(word.Text) }) {
+		flag = "focus"
+	}
+	r.give(flag, cmdline.Word{Text: "benchmark"})
 }

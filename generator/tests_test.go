@@ -110,6 +110,16 @@ func TestAListOfAnotherReleaseOrSuiteIsPointedOut(t *testing.T) {
 	f.refuses("the job selects no test of tests/master.json")
 }
 
+func TestTestListsFollowTheReleases(t *testing.T) {
+	f := newFixture(t, listedArchive())
+	_, err := generator.CutRelease(t.Context(), f.dir, "1.37")
+	f.must(err)
+	_, err = generator.RetireRelease(t.Context(), f.dir, "1.36")
+	f.must(err)
+	assertSame(t, []string{"jobs that run Ginkgo are left out, since no item of testLists matches them (2 jobs, such as ci-quick-1-37)"},
+		f.tests().Warnings)
+}
+
 func TestALostBarIsCaughtAndItsTestsAreShown(t *testing.T) {
 	f := committedFixture(t, listedArchive())
 	f.edit("matrix/grid.yaml", `\]|\[Feature:CPU`, `\]\[Feature:CPU`)

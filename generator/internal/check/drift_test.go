@@ -17,6 +17,7 @@ func TestTimeouts(t *testing.T) {
 		"undecorated":     {tester("ginkgo", "timeout: 3h") + "\njob: {decorate: false}", ""},
 		"a long default":  {tester("ginkgo", ""), "?timeout: the suite's timeout is 24h by default"},
 		"a short default": {tester("watch-load", "") + short, ""},
+		"killed first":    {node("test-args: --ginkgo.timeout=60m"), "?timeout: Ginkgo would stop after 60m, but is killed after 1h"},
 		"zero":            {tester("ginkgo", "timeout: 0"), "?timeout: the suite has no timeout"},
 		"kubetest":        {args("/workspace/scenarios/kubernetes_e2e.py, --timeout=180m"), "timeout:"},
 	})

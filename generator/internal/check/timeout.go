@@ -21,6 +21,7 @@ func checkTimeout(s *subject) {
 	}
 	for _, run := range s.runs {
 		tester := &run.Tester
+		checkGinkgoStopsFirst(s, tester)
 		if flag := tester.Flag("timeout"); flag != nil && tester.Name.Text != "exec" {
 			checkGivenTimeout(s, flag.Value)
 		} else if fallback, known := tester.Value("timeout"); known && !misplaced(run, tester, "timeout") {

@@ -50,7 +50,7 @@ func (l *List) readJUnit(content []byte) *listFault {
 	}
 	for _, suite := range suites {
 		switch {
-		case suite.Name != "" && strings.HasPrefix(kubetest2.Program, suite.Name):
+		case suite.Name == kubetest2.Program, suite.Name == "kubetest":
 			return fault(0, "use the suite's own file, such as junit_01.xml", "this JUnit file holds the steps of %s, not the tests of a suite", suite.Name)
 		case len(suite.TestCases) < suite.Tests:
 			return fault(0, copyAgain, "the JUnit file holds %d of the %d cases that it counts", len(suite.TestCases), suite.Tests)

@@ -70,7 +70,7 @@ func Find(in Input) (*Report, error) {
 	r := &Report{Nowhere: []string{}, Unsure: []string{}, Jobs: []Job{}, Unread: []Unread{}, Warnings: []string{}, byName: in.Pattern != ""}
 	lanes := r.findLanes(in)
 	if len(lanes) == 0 {
-		return nil, errors.New("no job shows a Ginkgo filter to apply a list to; `prowgrid list` shows the jobs, and docs/tests.md what is read")
+		return nil, errors.New("no job has both a list and a Ginkgo filter; `prowgrid list` shows the jobs that a where matches")
 	}
 	rows := rowsOf(r.listsOf(in, lanes), selection.NewPattern(in.Pattern))
 	if len(rows) == 0 {
@@ -113,9 +113,14 @@ func (r *Report) findLanes(in Input) []*lane {
 	}
 	var lanes []*lane
 	byKey := map[key]*lane{}
-	misfits := map[string][]string{}
+	const noList = "jobs that run Ginkgo are left out, since no item of testLists matches them"
+	jobsBy := map[string][]string{}
 	for _, j := range in.Jobs {
-		selected := in.Lists.Select(j.Value, in.Reader.Job(j))
+		reading := in.Reader.Job(j)
+		selected := in.Lists.Select(j.Value, reading)
+		if selected.List == nil && len(reading.Runs) > 0 {
+			jobsBy[noList] = append(jobsBy[noList], j.Name)
+		}
 		if selected.List == nil {
 			continue
 		}
@@ -126,7 +131,7 @@ func (r *Report) findLanes(in Input) []*lane {
 			k.first = &selected.Picked[0]
 		}
 		if selected.Misfit != "" {
-			misfits[selected.Misfit] = append(misfits[selected.Misfit], j.Name)
+			jobsBy[selected.Misfit] = append(jobsBy[selected.Misfit], j.Name)
 		}
 		if byKey[k] == nil {
 			byKey[k] = &lane{list: selected.List, picked: selected.Picked}
@@ -134,8 +139,8 @@ func (r *Report) findLanes(in Input) []*lane {
 		}
 		byKey[k].add(j)
 	}
-	for misfit, jobs := range misfits {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s (%s, such as %s)", misfit, english.Count(len(jobs), "job"), jobs[0]))
+	for warning, jobs := range jobsBy {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s (%s, such as %s)", warning, english.Count(len(jobs), "job"), jobs[0]))
 	}
 	slices.Sort(r.Warnings)
 	return lanes

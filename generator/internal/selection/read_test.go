@@ -93,7 +93,8 @@ func TestEachRunnerGivesGinkgoWhatItReallyWould(t *testing.T) {
 			}
 		}
 		reason, isUnknown := strings.CutPrefix(c.want, "?")
-		if got != c.want && !(isUnknown && strings.HasPrefix(got, "?") && strings.Contains(got, reason)) {
+		givesReason := isUnknown && strings.HasPrefix(got, "?") && strings.Contains(got, reason)
+		if got != c.want && !givesReason {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

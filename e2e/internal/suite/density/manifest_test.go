@@ -18,8 +18,8 @@ import (
 )
 
 func tryKubectl(ctx context.Context, cluster *clustertest.Cluster, input, args string) (string, error) {
-	command := exec.CommandContext(ctx, "sh", "-c", "kubectl --cache-dir= "+args)
-	command.Env = cluster.Env
+	command := exec.CommandContext(ctx, "sh", "-c", "kubectl "+args)
+	command.Env = append([]string{"KUBECACHEDIR=" + cluster.Artifacts}, cluster.Env...)
 	command.Stdin = strings.NewReader(input)
 	said, err := command.CombinedOutput()
 	return strings.TrimSpace(string(said)), err

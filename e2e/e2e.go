@@ -32,10 +32,8 @@ const (
 	DefaultRuns        = run.DefaultRuns
 	FewestPairs        = compare.FewestPairs
 
-	ABCommand    = trials.ABCommand
-	SweepCommand = trials.SweepCommand
-	FindLimit    = trials.FindLimit
-	FindChange   = trials.FindChange
+	FindLimit  = trials.FindLimit
+	FindChange = trials.FindChange
 
 	Worse  = compare.Worse
 	Better = compare.Better

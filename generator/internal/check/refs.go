@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -32,9 +31,7 @@ type checkout struct {
 func clonesOf(j *job.Job) []checkout {
 	var clones []checkout
 	add := func(repo string, ref job.Ref) {
-		_, link, _ := strings.Cut(ref.RepoLink().String(), "://")
-		dir := cmp.Or(ref.PathAlias().String(), link, "github.com/"+repo)
-		clones = append(clones, checkout{repo, dir, ref.Workdir().True(), ref.BaseRef(), ref.BaseSHA()})
+		clones = append(clones, checkout{repo, ref.Dir(repo), ref.Workdir().True(), ref.BaseRef(), ref.BaseSHA()})
 	}
 	if j.Repo != nil {
 		// A job has the same keys for its own repository as a ref has.

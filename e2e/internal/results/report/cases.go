@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -65,7 +66,7 @@ func (j *job) testedRuns() []artifacts.ProwRun {
 	if j.state == stale || j.state == paused {
 		return nil
 	}
-	runs := filter(j.settled(), func(run artifacts.ProwRun) bool { return !run.FailedInSetup() && run.Cases > 0 })
+	runs := lists.Filter(j.settled(), func(run artifacts.ProwRun) bool { return !run.FailedInSetup() && run.Cases > 0 })
 	return runs[max(0, len(runs)-historyRuns):]
 }
 

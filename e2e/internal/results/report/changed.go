@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -78,7 +79,7 @@ func (r *Report) whatChanged(all []changePoint) changed {
 }
 
 func (r *Report) differences(all []changePoint) changed {
-	points := filter(all, func(t changePoint) bool { return t.good != nil })
+	points := lists.Filter(all, func(t changePoint) bool { return t.good != nil })
 	ranges := allRanges(points)
 	moves := sharedMoves(points)
 	c := changed{Ranges: ranges[:min(len(ranges), maxRanges)], Moved: moves[:min(len(moves), maxMoves)]}
@@ -134,8 +135,8 @@ func allRanges(points []changePoint) []codeRange {
 	}
 	ranges = append(ranges, sharedRanges(points, buildOf)...)
 	slices.SortStableFunc(ranges, func(a, b codeRange) int { return cmp.Compare(b.jobs, a.jobs) })
-	return append(filter(ranges, func(span codeRange) bool { return !span.still }),
-		filter(ranges, func(span codeRange) bool { return span.still })...)
+	return append(lists.Filter(ranges, func(span codeRange) bool { return !span.still }),
+		lists.Filter(ranges, func(span codeRange) bool { return span.still })...)
 }
 
 // sharesAPin reports whether the two runs recorded enough to say that nothing changed.
@@ -193,7 +194,7 @@ func sharedRanges(points []changePoint, versionIn func(*artifacts.ProwRun) versi
 	var ranges []codeRange
 	for _, label := range labels {
 		first := slices.MinFunc(byLine[label], func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
-		together := filter(byLine[label], func(t changePoint) bool { return t.job == first.job || t.good.Started.Before(first.bad.Started) })
+		together := lists.Filter(byLine[label], func(t changePoint) bool { return t.job == first.job || t.good.Started.Before(first.bad.Started) })
 		last := slices.MaxFunc(together, func(a, b changePoint) int { return a.good.Started.Compare(b.good.Started) })
 		span := rangeBetween(versionIn(last.good), versionIn(first.bad))
 		span.jobs = len(together)

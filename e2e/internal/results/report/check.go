@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -62,7 +63,7 @@ func (r *Report) Check() Check {
 		case len(j.figuresIn(series.Worse)) > 0:
 			checked++
 			check.Worse++
-			c.Failure = strings.Join(filter(append(r.evidence(j), doubts), func(line string) bool { return line != "" }), "\n")
+			c.Failure = strings.Join(lists.Filter(append(r.evidence(j), doubts), func(line string) bool { return line != "" }), "\n")
 		case j.state == unknown:
 			unjudged++
 			c.Skipped = "Not judged. " + j.why
@@ -108,7 +109,7 @@ func reach(jobs []*job) string {
 	var counts []int
 	var oldest *artifacts.ProwRun
 	for _, j := range jobs {
-		measured := filter(j.history(), func(run *artifacts.ProwRun) bool { return len(run.Figures) > 0 })
+		measured := lists.Filter(j.history(), func(run *artifacts.ProwRun) bool { return len(run.Figures) > 0 })
 		if len(j.gate) == 0 || len(measured) == 0 {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const maxDifferences = 200
@@ -166,7 +167,7 @@ func (t *trialResults) pairedDistributions(pairs [][2]int) [][2]distribution {
 
 // inHistory finds the latest run at which the job's own parameters and settings went from A's to B's.
 func inHistory(differences []compare.Difference, runs []artifacts.ProwRun) string {
-	runs = filter(runs, func(run artifacts.ProwRun) bool { return run.Parameters != nil && !run.Partial })
+	runs = lists.Filter(runs, func(run artifacts.ProwRun) bool { return run.Parameters != nil && !run.Partial })
 	isLike := func(run artifacts.ProwRun, valuesOf func(compare.Difference) []string) bool {
 		measured := &result.Run{Parameters: run.Parameters, Cluster: run.Cluster, Figures: run.Figures}
 		facts := compare.Facts(measured)
@@ -205,7 +206,7 @@ func (t *trialResults) abVerdict() (headline, []string) {
 
 // largestChange reads ": event delivery (median) rose by 49%".
 func (t *trialResults) largestChange(verdict compare.Verdict) string {
-	changed := filter(t.Comparison.Headlines(verdict), func(m compare.Metric) bool { return m.A != nil && m.B != nil })
+	changed := lists.Filter(t.Comparison.Headlines(verdict), func(m compare.Metric) bool { return m.A != nil && m.B != nil })
 	if len(changed) == 0 {
 		return ""
 	}

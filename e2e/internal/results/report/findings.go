@@ -7,6 +7,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -73,7 +74,7 @@ func (r *Report) findFailures(s state) []finding {
 		}
 		p := r.bestPattern(suspects, healthy)
 		if p != nil && count(suspects, p.matches) >= len(group) {
-			group = filter(suspects, p.matches)
+			group = lists.Filter(suspects, p.matches)
 			f := r.describeFailures(s, fmt.Sprintf("%s are %s", someOf(group), p), group)
 			f.Lines = []string{sentences(describeSpared(p.pattern, healthy, s), p.doubt()), howTheyFail(group)}
 			findings = append(findings, f)
@@ -86,7 +87,7 @@ func (r *Report) findFailures(s state) []finding {
 		} else {
 			break
 		}
-		left = filter(left, func(j *job) bool { return !slices.Contains(group, j) })
+		left = lists.Filter(left, func(j *job) bool { return !slices.Contains(group, j) })
 	}
 	if len(left) == 0 {
 		return findings
@@ -121,7 +122,7 @@ func (r *Report) describeSymptom(s state, subject string, shared symptom, health
 		if failsCase(name) != shared.how {
 			continue
 		}
-		if witnesses := filter(healthy, func(j *job) bool { return j.lastSettled().PassedCase(name) }); len(witnesses) > 0 {
+		if witnesses := lists.Filter(healthy, func(j *job) bool { return j.lastSettled().PassedCase(name) }); len(witnesses) > 0 {
 			healthy = witnesses
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -164,7 +165,7 @@ func (j *job) headlineIndex(figure string) int {
 }
 
 func (j *job) figuresIn(verdict series.Verdict) []judgedFigure {
-	return filter(j.gate, func(g judgedFigure) bool { return g.Verdict == verdict })
+	return lists.Filter(j.gate, func(g judgedFigure) bool { return g.Verdict == verdict })
 }
 
 // describe reads "Pod start-up, median: 1100 → 1540 ms (+40%)".
@@ -244,7 +245,7 @@ func (j *job) doubts() []string {
 		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", names, runs, series.LeastRuns))
 	}
 	// Fewer could not hold a level of their own.
-	if unread := len(filter(j.older, isUnread)); unread >= series.LeastLevel && len(j.gate) > 0 {
+	if unread := len(lists.Filter(j.older, isUnread)); unread >= series.LeastLevel && len(j.gate) > 0 {
 		lines = append(lines, fmt.Sprintf("%d older runs could not be read, and may have been better.", unread))
 	}
 	return lines

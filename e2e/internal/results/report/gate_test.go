@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/contract"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // stockLoadJobs is how many periodics of the stock grid have headline figures, give or take a few. Each has four.
@@ -118,7 +119,7 @@ func TestTheGateOnMadeUpHistoriesThatAreLongOrBusy(t *testing.T) {
 		jobs[j.name] = j
 	}
 	tally := func(names []string, holds func(j *job) bool) int {
-		return len(filter(names, func(name string) bool { return holds(jobs[name]) }))
+		return len(lists.Filter(names, func(name string) bool { return holds(jobs[name]) }))
 	}
 	isWorse := func(j *job) bool { return j.state == worse }
 	isPlaced := func(j *job) bool {

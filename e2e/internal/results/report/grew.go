@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -32,7 +33,7 @@ func (r *Report) explainRegressions() {
 	for _, j := range r.jobs {
 		for _, s := range j.regressions() {
 			before, after := components(s.before), components(s.after)
-			shared := filter(before, func(component string) bool { return slices.Contains(after, component) })
+			shared := lists.Filter(before, func(component string) bool { return slices.Contains(after, component) })
 			if len(shared) > 0 && len(r.explanations) < maxExplained {
 				r.explanations[s.after[0]] = r.explain(s.changePoint, shared)
 			}

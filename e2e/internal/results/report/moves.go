@@ -10,6 +10,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // sharedMoves names each move once, the commonest first.
@@ -65,7 +66,7 @@ func recordedMoves(good, bad artifacts.ProwRun) []move {
 	after := &result.Run{Parameters: bad.Parameters, Cluster: bad.Cluster}
 	moves := differing("parameter", compare.Facts(before), compare.Facts(after))
 	// A result names every parameter, so one that is new comes of a newer tester and not of a choice.
-	moves = filter(moves, func(m move) bool {
+	moves = lists.Filter(moves, func(m move) bool {
 		_, had := compare.Facts(before)[m.Name]
 		return had
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -55,7 +56,7 @@ func (r *Report) notices() []notice {
 	for _, kind := range noticeKinds {
 		all = append(all, r.noticesBy(kind.find)...)
 	}
-	return filter(all, func(n notice) bool { return n.job.state != unknown })
+	return lists.Filter(all, func(n notice) bool { return n.job.state != unknown })
 }
 
 // findNotices gives a card to each kind.
@@ -132,7 +133,7 @@ func (j *job) nearsLimit() *notice {
 	if len(settled) == 0 || settled[len(settled)-1].Cause != "" {
 		return nil
 	}
-	runs := filter(settled, func(run artifacts.ProwRun) bool { return run.Cause == "" && !run.FailedInSetup() })
+	runs := lists.Filter(settled, func(run artifacts.ProwRun) bool { return run.Cause == "" && !run.FailedInSetup() })
 	runs = runs[max(0, len(runs)-timedRuns):]
 	newest := j.runs[len(j.runs)-1]
 	var whole, tests []float64

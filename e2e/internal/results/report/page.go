@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -124,7 +125,7 @@ func (r *Report) omittedViews() []omittedView {
 
 func (r *Report) jobView(j *job) jobView {
 	view := jobView{Name: j.name, At: r.at(j.axes), State: j.state, Why: j.inPlainWords(j.why),
-		Marked: len(filter(j.runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
+		Marked: len(lists.Filter(j.runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
 	if j.state == failing || j.state == setup {
 		var texts []string
 		for _, failure := range j.lastSettled().Failures {

@@ -87,7 +87,7 @@ func (r *Report) bestPattern(broken, healthy []*job) *description {
 	}
 	d := &description{}
 	for _, t := range r.sharedTerms(best[0].hit) {
-		users := len(filter(best, func(c candidate) bool { return slices.Contains(c.pattern, t) }))
+		users := len(lists.Filter(best, func(c candidate) bool { return slices.Contains(c.pattern, t) }))
 		if users > 0 {
 			d.pattern = append(d.pattern, t)
 		}
@@ -123,11 +123,11 @@ func (r *Report) candidates(broken, healthy []*job) []candidate {
 			next = slices.Index(terms, parent.pattern[len(parent.pattern)-1]) + 1
 		}
 		for _, t := range terms[next:] {
-			c := candidate{pattern: append(slices.Clone(parent.pattern), t), hit: filter(parent.hit, t.matches)}
+			c := candidate{pattern: append(slices.Clone(parent.pattern), t), hit: lists.Filter(parent.hit, t.matches)}
 			if len(c.hit) < max(2, len(c.pattern)) {
 				continue
 			}
-			c.spared = filter(parent.spared, t.matches)
+			c.spared = lists.Filter(parent.spared, t.matches)
 			if len(c.spared) < len(parent.spared) {
 				found = append(found, c)
 			}
@@ -144,7 +144,7 @@ func (r *Report) whatTheyShare(broken, healthy []*job) string {
 	var whole string
 	if common := r.rarestCommonValue(broken, healthy); common != nil {
 		whole = fmt.Sprintf("%s are %s.", allOf(len(broken)), common)
-		healthy = filter(healthy, common.matches)
+		healthy = lists.Filter(healthy, common.matches)
 	}
 	var parts []string
 	for left := broken; len(parts) < maxPatterns; {
@@ -153,7 +153,7 @@ func (r *Report) whatTheyShare(broken, healthy []*job) string {
 			break
 		}
 		parts = append(parts, fmt.Sprintf("%d are %s", count(left, d.matches), d))
-		left = filter(left, d.misses)
+		left = lists.Filter(left, d.misses)
 	}
 	if len(parts) == 0 {
 		return whole

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // findRegressions gives a card to each set of jobs that got worse at about the same time.
@@ -62,7 +63,7 @@ func (r *Report) describeRegression(group []shift) finding {
 	example := group[0].figures[0]
 	f.Figure = example.figure.Name
 	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
-	others := filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
+	others := lists.Filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
 	if shared := r.whatTheyShare(jobs, others); shared != "" {
 		f.Lines = append([]string{shared}, f.Lines...)
 	}

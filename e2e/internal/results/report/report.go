@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 	"github.com/prowgrid/prowgrid/internal/plaintext"
 )
 
@@ -223,15 +224,5 @@ func (r *Report) Causes() []string {
 }
 
 func (r *Report) jobsIn(wanted ...state) []*job {
-	return filter(r.jobs, func(j *job) bool { return slices.Contains(wanted, j.state) })
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range list {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return lists.Filter(r.jobs, func(j *job) bool { return slices.Contains(wanted, j.state) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -92,7 +93,7 @@ func runVerdict(run *result.Run) headline {
 	case !run.Passed:
 		return headline{"The run failed", badTone}
 	}
-	if skipped := len(filter(run.Cases, func(c result.Case) bool { return c.Skipped != "" })); skipped > 0 {
+	if skipped := len(lists.Filter(run.Cases, func(c result.Case) bool { return c.Skipped != "" })); skipped > 0 {
 		return headline{fmt.Sprintf("The run passed, with %s not judged", english.Count(skipped, "check")), goodTone}
 	}
 	return headline{"The run passed", goodTone}

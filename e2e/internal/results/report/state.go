@@ -9,6 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // state is how a job stands. The page's script knows the same words.
@@ -54,7 +55,7 @@ const (
 
 // settled gives the runs that passed or failed. An aborted run says nothing about the job.
 func (j *job) settled() []artifacts.ProwRun {
-	return filter(j.runs, func(run artifacts.ProwRun) bool {
+	return lists.Filter(j.runs, func(run artifacts.ProwRun) bool {
 		return run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed
 	})
 }
@@ -148,7 +149,7 @@ func flakiness(settled []artifacts.ProwRun) string {
 	if flips >= 2 {
 		return fmt.Sprintf("%d of the last %d runs failed.", failures, len(recent))
 	}
-	if retried := filter(recent, func(run artifacts.ProwRun) bool { return len(run.Flakes) > 0 }); len(retried) > 0 {
+	if retried := lists.Filter(recent, func(run artifacts.ProwRun) bool { return len(run.Flakes) > 0 }); len(retried) > 0 {
 		last := retried[len(retried)-1].Flakes[0]
 		return fmt.Sprintf("In %d of %s, a case passed only on a retry: %s", len(retried), lastRuns(len(recent)), clip(last.Name))
 	}
@@ -207,7 +208,7 @@ func describeUnjudged(unjudged []artifacts.ProwRun) string {
 
 // idle is the time since a job last started. Only a job on a schedule can be overdue.
 func (r *Report) idle(j *job) (idle time.Duration, overdue bool) {
-	runs := filter(j.runs, func(run artifacts.ProwRun) bool { return !run.Started.IsZero() })
+	runs := lists.Filter(j.runs, func(run artifacts.ProwRun) bool { return !run.Started.IsZero() })
 	if kind := j.axes[artifacts.KindAxis]; len(runs) == 0 || runs[len(runs)-1].Local || (kind != "" && kind != "periodic") {
 		return 0, false
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -29,7 +30,7 @@ func (j *job) wholeSuites() []artifacts.ProwRun {
 	if len(j.gate) > 0 {
 		return nil
 	}
-	return filter(j.runs, ranWholeSuite)
+	return lists.Filter(j.runs, ranWholeSuite)
 }
 
 func (j *job) testsRun(run artifacts.ProwRun) []string {

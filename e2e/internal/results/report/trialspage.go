@@ -12,6 +12,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // runsBudget is how many bytes the runs' own screens may take. With flamesBudget it keeps an A/B's page under 2 MB.
@@ -137,7 +138,7 @@ func readResults(record *trials.Record) *trialResults {
 	if len(unread) > 0 {
 		t.notices = append(t.notices, clip("A result that cannot be read is missing from the charts: "+listed(unread)+"."))
 	}
-	t.figures = slices.Concat(filter(t.figures, t.isHeadline), slices.DeleteFunc(slices.Clone(t.figures), t.isHeadline))
+	t.figures = slices.Concat(lists.Filter(t.figures, t.isHeadline), slices.DeleteFunc(slices.Clone(t.figures), t.isHeadline))
 	t.distinct = len(t.figures)
 	t.figures = append(t.figures, breached...)
 	return t

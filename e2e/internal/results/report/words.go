@@ -12,6 +12,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // figureWords has what a figure measures, by its name without the percentile and the unit.
@@ -133,7 +134,7 @@ func (j *job) inPlainWords(text string) string {
 
 // sentences joins those that are not empty.
 func sentences(texts ...string) string {
-	texts = filter(texts, func(text string) bool { return text != "" })
+	texts = lists.Filter(texts, func(text string) bool { return text != "" })
 	for i := range len(texts) - 1 {
 		if !strings.HasSuffix(texts[i], ".") {
 			texts[i] += "."

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"path"
 	"strings"
 
@@ -25,14 +24,14 @@ func CheckoutOf(repo string, body *tree.Node) Checkout { return Checkout{repo, b
 
 // clones lists the repositories in Prow's order, and gives the folder in which the job starts.
 func (c Checkout) clones() (clones []Clone, workdir string) {
-	add := func(repo, branch string, alias *tree.Node) {
-		clones = append(clones, Clone{repo, branch, path.Join(sourceRoot, cmp.Or(alias.String(), "github.com/"+repo))})
+	add := func(repo, branch string, ref *tree.Node) {
+		clones = append(clones, Clone{repo, branch, path.Join(sourceRoot, Ref{ref}.Dir(repo))})
 	}
 	if c.repo != "" {
-		add(c.repo, "", c.body.Get("path_alias"))
+		add(c.repo, "", c.body)
 	}
 	for _, ref := range c.body.Get("extra_refs").List() {
-		add(RefRepo(ref), ref.Get("base_ref").String(), ref.Get("path_alias"))
+		add(RefRepo(ref), ref.Get("base_ref").String(), ref)
 		if ref.Get("workdir").True() && workdir == "" {
 			workdir = clones[len(clones)-1].dir
 		}

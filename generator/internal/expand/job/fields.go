@@ -1,6 +1,11 @@
 package job
 
-import "github.com/prowgrid/prowgrid/internal/document/tree"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/prowgrid/prowgrid/internal/document/tree"
+)
 
 // The accessors here name Prow's fields, so that a misspelt key does not compile.
 // Each returns the node with its position in the spec, or nil if the field is not set.
@@ -47,6 +52,12 @@ func (r Ref) Auxiliary() *tree.Node { return r.Get("auxiliary") }
 
 // OrgAndRepo is such as kubernetes/test-infra.
 func (r Ref) OrgAndRepo() string { return RefRepo(r.Node) }
+
+// Dir is where Prow clones a repository with this ref, below $GOPATH/src.
+func (r Ref) Dir(repo string) string {
+	_, link, _ := strings.Cut(r.RepoLink().String(), "://")
+	return cmp.Or(r.PathAlias().String(), link, "github.com/"+repo)
+}
 
 // A Container is an item of spec.containers.
 type Container struct{ *tree.Node }

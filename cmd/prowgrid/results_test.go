@@ -114,7 +114,7 @@ func TestAPlantedSlowdownTripsTheGate(t *testing.T) {
 		t.Error("the page must be written when the gate trips")
 	}
 	w.expect(0, "Checked 1 job", append(gate, "--job", "steady$")...)
-	w.expect(0, "Read 12 of 12 runs", append(gate, "--runs", "6")...)
+	w.expect(1, "since run 25", append(gate, "--runs", "6")...)
 	w.expect(0, "1 getting worse", "report", "ci")
 }
 

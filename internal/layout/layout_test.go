@@ -47,7 +47,7 @@ func TestImportsFlowOneWay(t *testing.T) {
 		{`^internal/(contract|document|english|git|kubetest2|pasted)`, `^generator|^e2e`},
 		{`^e2e/internal/cluster(/|$)`, `^e2e/internal/deployer`},
 		// The generator's rooms, in the order of its stages.
-		{`^generator/internal/spec(/pin|/lock|$)`, `^generator/internal/(check|selection|build|command)`},
+		{`^generator/internal/spec(/pin|/lock|$)`, `^generator/internal/(expand|check|selection|build|command)`},
 		{`^generator/internal/expand`, `^generator/internal/(check|selection|build|command)`},
 		{`^generator/internal/(check|selection)`, `^generator/internal/(build|command)`},
 		{`^generator/internal/(build|output)`, `^generator/internal/command`},

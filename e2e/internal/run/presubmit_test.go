@@ -121,7 +121,7 @@ func runPresubmit(t *testing.T, programs, suite, pairs, smaller string) {
 	}
 	junit, err := os.ReadFile(dir + "/artifacts/junit_ab.xml")
 	must(t, err)
-	if !strings.Contains(string(junit), "_p99_ms *") {
+	if !strings.Contains(string(junit), "_p50_ms *") {
 		t.Errorf("the table is not in:\n%s", junit)
 	}
 	if len(cloud.Made()) != 1 || len(cloud.Left()) > 0 {

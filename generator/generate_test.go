@@ -197,7 +197,9 @@ func TestListGivesJobsAndReasons(t *testing.T) {
 	}, project.List().Omitted)
 	report, err := project.Cost("os")
 	f.must(err)
-	assertSame(t, generator.Spending{Jobs: 6, RunsPerWeek: 84, JobHoursPerWeek: 168, JobsAtOnce: 1}, report.Total)
+	want := generator.Spending{Jobs: 6, RunsPerWeek: 84, JobHoursPerWeek: 168, JobsAtOnce: 1}
+	want.Unknown = []string{"pods that request no CPU"}
+	assertSame(t, want, report.Total)
 }
 
 func TestSameInputsGiveSameBytes(t *testing.T) {

@@ -65,19 +65,22 @@ func TestWhatIsTriedAgain(t *testing.T) {
 }
 
 func TestAWriteIsTriedAgainIfAdmissionWasBehind(t *testing.T) {
-	for message, c := range map[string]struct{ first, want int }{
-		`Operation cannot be fulfilled on resourcequotas "team": the object has been modified`: {409, 200},
-		`pods "a" is forbidden: status unknown for quota: team`:                                {403, 200},
-		`error looking up service account a/default: serviceaccount "default" not found`:       {403, 200},
-		`pods "a" is forbidden: exceeded quota: team`:                                          {403, 403},
-		`pods "a" already exists`: {409, 409},
+	for _, c := range []struct {
+		first, want int
+		message     string
+	}{
+		{409, 200, `Operation cannot be fulfilled on resourcequotas "team": the object has been modified`},
+		{403, 200, `pods "a" is forbidden: status unknown for quota: team`},
+		{403, 200, `error looking up service account a/default: serviceaccount "default" not found`},
+		{403, 403, `pods "a" is forbidden: exceeded quota: team`},
+		{409, 409, `pods "a" already exists`},
 	} {
 		var attempts atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if attempts.Add(1) == 1 {
 				w.WriteHeader(c.first)
 			}
-			_, _ = io.WriteString(w, message)
+			_, _ = io.WriteString(w, c.message)
 		}))
 		defer server.Close()
 		request, err := http.NewRequestWithContext(AsLoad(Counted(t.Context(), new(Counts))), http.MethodPost, server.URL, nil)
@@ -89,8 +92,8 @@ func TestAWriteIsTriedAgainIfAdmissionWasBehind(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer response.Body.Close()
-		if body, _ := io.ReadAll(response.Body); response.StatusCode != c.want || string(body) != message {
-			t.Errorf("%s: got %d, %q", message, response.StatusCode, body)
+		if body, _ := io.ReadAll(response.Body); response.StatusCode != c.want || string(body) != c.message {
+			t.Errorf("%s: got %d, %q", c.message, response.StatusCode, body)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (l *loop) withLog(err error) error {
 	if !ok {
 		return err
 	}
-	return fmt.Errorf("%s %s, so it is not judged; %s", l.sides[unusable.Side].name, unusable.Status.Phrase(), endOfLog(l.logOf(unusable.Run)))
+	return fmt.Errorf("%s %s, so it is not judged; %s", l.sides[unusable.Side].name, unusable.Status.Phrase(), endOfLog(l.logOf(unusable.Trial)))
 }
 
 // outcome adds to a comparison its sides' flags, and the runs that were left out of it.
@@ -76,7 +76,7 @@ func (l *loop) explain(pairs search.Pairs) {
 		return
 	}
 	fmt.Fprintf(l.progress, "%s is worse. Taking more runs, with profiles, to find out why\n", l.sides[pairs.Sides[1]].name)
-	var profiled [2][]compare.Run
+	var profiled [2][]compare.Measurement
 	for pair := range mostProfiledPairs {
 		for _, i := range compare.Order(pair) {
 			sample, err := l.take(request{side: pairs.Sides[i], against: pairs.Sides[1-i], profiled: true})

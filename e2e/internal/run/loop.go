@@ -99,7 +99,7 @@ func (l *loop) take(wanted request) (search.Sample, error) {
 
 func (l *loop) sample(index int) (search.Sample, error) {
 	run := l.record.Runs[index]
-	sample := search.Sample{Run: run, Judged: index < l.record.Judged}
+	sample := search.Sample{Trial: run, Judged: index < l.record.Judged}
 	if !run.Status.Counts() && run.Status != trials.Busy {
 		return sample, nil
 	}
@@ -107,12 +107,12 @@ func (l *loop) sample(index int) (search.Sample, error) {
 	if err != nil {
 		return sample, fmt.Errorf("the result in %s cannot be read: %w", l.record.Artifacts(run), err)
 	}
-	sample.Measured = compare.NewRun(l.record.Artifacts(run), measured)
+	sample.Measured = compare.NewMeasurement(l.record.Artifacts(run), measured)
 	return sample, nil
 }
 
-func (l *loop) runOnce(wanted request) (trials.Run, error) {
-	run := trials.Run{Side: wanted.side, Against: wanted.against, Profiled: wanted.profiled, Started: time.Now().UTC()}
+func (l *loop) runOnce(wanted request) (trials.Trial, error) {
+	run := trials.Trial{Side: wanted.side, Against: wanted.against, Profiled: wanted.profiled, Started: time.Now().UTC()}
 	p, err := l.planSide(l.ctx, l.sides[wanted.side])
 	if errors.Is(err, plan.ErrFlags) {
 		run.Status = trials.Refused
@@ -153,7 +153,7 @@ func loadedComponents(p plan.Plan) string {
 	return "apiserver"
 }
 
-func (l *loop) setStatus(run *trials.Run) {
+func (l *loop) setStatus(run *trials.Trial) {
 	measured, err := l.record.Result(*run)
 	if err != nil {
 		l.distrustCluster()
@@ -184,7 +184,7 @@ func (l *loop) setStatus(run *trials.Run) {
 	}
 }
 
-func (l *loop) logOf(run trials.Run) string {
+func (l *loop) logOf(run trials.Trial) string {
 	return filepath.Join(l.record.Dir, run.Dir, artifacts.LogFile)
 }
 
@@ -204,7 +204,7 @@ func brief(failure string) string {
 	return strings.Join(strings.Fields(strings.Join(lines[:min(len(lines), linesOfReason)], " ")), " ")
 }
 
-func (l *loop) announce(run trials.Run) {
+func (l *loop) announce(run trials.Trial) {
 	line := fmt.Sprintf("  %s %s (%.1f s)", l.sides[run.Side].name, run.Status.Phrase(), run.Seconds)
 	if run.Reason != "" {
 		line += ": " + run.Reason
@@ -223,7 +223,7 @@ func (l *loop) Progress(known string, fewestLeft, mostLeft int) {
 // timeLeft goes by the latest runs, since a search's grow longer.
 func (l *loop) timeLeft(fewestRuns, mostRuns int) string {
 	const latest = 6
-	runs := slices.DeleteFunc(slices.Clone(l.record.Runs), func(run trials.Run) bool { return !run.Status.Counts() })
+	runs := slices.DeleteFunc(slices.Clone(l.record.Runs), func(run trials.Trial) bool { return !run.Status.Counts() })
 	runs = runs[max(0, len(runs)-latest):]
 	if len(runs) == 0 {
 		return ""

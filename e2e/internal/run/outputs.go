@@ -104,8 +104,8 @@ func writeLimit(dir string, record *trials.Record, broke error) error {
 }
 
 // describeAs gives a result the cluster and the other flags of a value's run, so that a report can say what changed when the limit moves.
-func describeAs(run *result.Run, record *trials.Record, value string) {
-	i := slices.IndexFunc(record.Runs, func(r trials.Run) bool { return r.Status == trials.Passed && record.Sides[r.Side].Value == value })
+func describeAs(run *result.Result, record *trials.Record, value string) {
+	i := slices.IndexFunc(record.Runs, func(r trials.Trial) bool { return r.Status == trials.Passed && record.Sides[r.Side].Value == value })
 	measured, err := record.Result(record.Runs[i])
 	if err != nil {
 		return

@@ -36,7 +36,7 @@ func newRecord(call trials.Call, first plan.Plan, e experiment) *trials.Record {
 		JobFlags: trials.Conceal(slices.Concat(plan.Flags(jobs.Deployer.Flags), jobs.Tester.Flags).Strings()),
 		Machine:  machineOf(first),
 		Sides:    e.recorded,
-		Runs:     []trials.Run{},
+		Runs:     []trials.Trial{},
 		Sweep:    e.sweep,
 	}
 }

@@ -32,7 +32,7 @@ func (d *desk) shell(script string) *job {
 	return d.start("--test=shell", "--artifacts=shell")
 }
 
-func (d *desk) result(file string) (run result.Run) {
+func (d *desk) result(file string) (run result.Result) {
 	d.Helper()
 	d.check(json.Unmarshal([]byte(d.read(file)), &run))
 	return run

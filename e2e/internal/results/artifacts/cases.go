@@ -28,7 +28,7 @@ var runnerClasses = []string{"kubetest2", "e2e.go"}
 
 // findings are what a run's artifacts say, beyond what the run keeps.
 type findings struct {
-	results []*result.Run
+	results []*result.Result
 	cases   tally
 	// measured are the cases that have figures as properties.
 	measured []testCase
@@ -108,7 +108,7 @@ func (r *runReader) readResults(names []string) (known map[string]bool) {
 	return known
 }
 
-func (r *ProwRun) addResult(name string, parsed *result.Run) {
+func (r *ProwRun) addResult(name string, parsed *result.Result) {
 	r.FigureFiles = append(r.FigureFiles, name)
 	r.Busy = cmp.Or(r.Busy, parsed.Busy())
 	r.TestTime = max(r.TestTime, time.Duration(parsed.Seconds*float64(time.Second)))

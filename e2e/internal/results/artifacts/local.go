@@ -23,7 +23,7 @@ func SuiteOfResult(name string) (suite string, ok bool) {
 
 // ReadResult reads a tester's result from disk as a report does: unpacked if Prow gzipped it, and within the limit of size.
 // Its errors leave out the file's name.
-func ReadResult(file string) (*result.Run, error) {
+func ReadResult(file string) (*result.Result, error) {
 	info, err := os.Stat(file)
 	if err != nil {
 		return nil, source.Cause(err)
@@ -31,7 +31,7 @@ func ReadResult(file string) (*result.Run, error) {
 	if info.Size() > maxResultSize {
 		return nil, tooLarge(maxResultSize)
 	}
-	var run *result.Run
+	var run *result.Result
 	err = stream(context.Background(), disk{}, file, maxResultSize, func(content io.Reader) (err error) {
 		run, err = parseResult(content)
 		return err
@@ -39,7 +39,7 @@ func ReadResult(file string) (*result.Run, error) {
 	return run, source.Cause(err)
 }
 
-func parseResult(content io.Reader) (*result.Run, error) {
+func parseResult(content io.Reader) (*result.Result, error) {
 	data, err := io.ReadAll(content)
 	if err != nil {
 		return nil, err

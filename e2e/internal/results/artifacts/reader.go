@@ -163,8 +163,8 @@ func readJSON[T any](r *runReader, name string) *T {
 }
 
 // readResult gives nil for a file that is missing or damaged.
-func (r *runReader) readResult(name string) *result.Run {
-	var parsed *result.Run
+func (r *runReader) readResult(name string) *result.Result {
+	var parsed *result.Result
 	r.read(name, maxResultSize, func(content io.Reader) (err error) {
 		parsed, err = parseResult(content)
 		return err

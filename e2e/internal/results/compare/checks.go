@@ -22,7 +22,7 @@ func (b BrokenCheck) String() string {
 // Always is true if B failed the check in every run, and there were enough for a verdict.
 func (b BrokenCheck) Always() bool { return b.Failed == b.Runs && b.Runs >= FewestPairs }
 
-func brokenChecks(a, b []Run) []BrokenCheck {
+func brokenChecks(a, b []Measurement) []BrokenCheck {
 	var names []string
 	for _, run := range b {
 		names = append(names, run.failedChecks...)
@@ -36,7 +36,7 @@ func brokenChecks(a, b []Run) []BrokenCheck {
 	return broken
 }
 
-func countFailing(runs []Run, check string) (failing int) {
+func countFailing(runs []Measurement, check string) (failing int) {
 	for _, run := range runs {
 		if run.Fails(check) {
 			failing++

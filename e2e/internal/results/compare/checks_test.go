@@ -8,8 +8,8 @@ import (
 )
 
 // steadyRuns have like figures. The first few fail a check.
-func steadyRuns(runs, failing int) []Run {
-	var all []Run
+func steadyRuns(runs, failing int) []Measurement {
+	var all []Measurement
 	for i := range runs {
 		run := result.New("watch-load", nil)
 		run.SetFigures(result.Measured("apiserver_cpu_seconds", "s", result.Higher, 100+float64(i)/10))
@@ -17,7 +17,7 @@ func steadyRuns(runs, failing int) []Run {
 			run.SetCase(result.Case{Name: "Events came in order", Failure: "they did not"})
 		}
 		run.End(nil)
-		all = append(all, NewRun("", run))
+		all = append(all, NewMeasurement("", run))
 	}
 	return all
 }

@@ -64,7 +64,7 @@ func (c Comparison) Headlines(verdict Verdict) []Metric {
 }
 
 // Runs compares every figure that has a worse direction, by the Mann-Whitney test with Bonferroni's correction.
-func Runs(a, b []Run, options Options) Comparison {
+func Runs(a, b []Measurement, options Options) Comparison {
 	all := collect(a, b)
 	threshold := Alpha / float64(countHeadlines(all))
 	c := Comparison{Threshold: threshold, LeastChange: options.LeastChange, Confidence: confidence}
@@ -90,7 +90,7 @@ func countHeadlines(all []*series) int {
 }
 
 // judge fills in a comparison whose rules are set.
-func (c *Comparison) judge(a, b []Run, all []*series) {
+func (c *Comparison) judge(a, b []Measurement, all []*series) {
 	c.Differences = differences(a, b)
 	for _, run := range slices.Concat(a, b) {
 		c.Busy = cmp.Or(c.Busy, run.busy)

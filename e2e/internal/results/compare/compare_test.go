@@ -10,8 +10,8 @@ import (
 
 var defaults = Options{LeastChange: DefaultLeastChange}
 
-func runsOf(name string, worse result.Direction, values ...float64) []Run {
-	runs := make([]Run, len(values))
+func runsOf(name string, worse result.Direction, values ...float64) []Measurement {
+	runs := make([]Measurement, len(values))
 	for i, value := range values {
 		runs[i].Figures = []result.Figure{result.Measured(name, "", worse, value)}
 	}
@@ -19,8 +19,8 @@ func runsOf(name string, worse result.Direction, values ...float64) []Run {
 }
 
 // noisy makes six runs with every headline figure, of which one is scaled.
-func noisy(random *rand.Rand, noise float64, scaled string, scale float64) []Run {
-	runs := make([]Run, 6)
+func noisy(random *rand.Rand, noise float64, scaled string, scale float64) []Measurement {
+	runs := make([]Measurement, 6)
 	for i := range runs {
 		for _, name := range defaultGate {
 			value := 100 * (1 + noise*random.NormFloat64())
@@ -159,7 +159,7 @@ func TestADoubtSaysWhenWorseIsRuledOut(t *testing.T) {
 
 func TestTheMoreRunsThatItAsksForUsuallySettleIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	more := func(runs []Run, count int) []Run {
+	more := func(runs []Measurement, count int) []Measurement {
 		for range count {
 			runs = append(runs, runsOf("startup_p50_ms", result.Higher, 100+8*random.NormFloat64())...)
 		}

@@ -11,11 +11,11 @@ import (
 
 // CSV has a row for each run and figure.
 func (o *Outcome) CSV() string {
-	return CSV([]string{"A", "B"}, [][]Run{o.A.runs, o.B.runs})
+	return CSV([]string{"A", "B"}, [][]Measurement{o.A.runs, o.B.runs})
 }
 
 // CSV has a row for each run and figure of the named sides. A figure that was not measured has an empty value.
-func CSV(names []string, sides [][]Run) string {
+func CSV(names []string, sides [][]Measurement) string {
 	rows := [][]string{{"side", "run", "passed", "figure", "value", "unit"}}
 	for i, runs := range sides {
 		for _, run := range runs {

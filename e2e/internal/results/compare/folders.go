@@ -26,7 +26,7 @@ type Side struct {
 	Failed  int       `json:"failed"`
 	LeftOut []LeftOut `json:"leftOut"`
 
-	runs []Run
+	runs []Measurement
 }
 
 // LeftOut is a run that was not counted.
@@ -39,7 +39,7 @@ type LeftOut struct {
 func NewSide(dir string) Side { return Side{Dir: dir, LeftOut: []LeftOut{}} }
 
 // Add counts a run.
-func (s *Side) Add(run Run) {
+func (s *Side) Add(run Measurement) {
 	s.runs = append(s.runs, run)
 	s.Runs++
 	if run.failed {
@@ -53,7 +53,7 @@ func (s *Side) LeaveOut(path, reason string) {
 }
 
 // Counted gives the runs that count, in the order in which they were added.
-func (s Side) Counted() []Run { return s.runs }
+func (s Side) Counted() []Measurement { return s.runs }
 
 // Outcome is a comparison of two sides, with what may have disturbed it and what explains it.
 type Outcome struct {
@@ -186,6 +186,6 @@ func (s *Side) read(dir, suite string) {
 		s.LeaveOut(file, "the run did not finish")
 	default:
 		run.Tester = suite
-		s.Add(NewRun(dir, run))
+		s.Add(NewMeasurement(dir, run))
 	}
 }

@@ -27,7 +27,7 @@ func Order(pair int) [2]int {
 }
 
 // Judge compares the pairs so far, a[i] with b[i], and says whether to stop.
-func (s Schedule) Judge(a, b []Run) (c Comparison, stop bool) {
+func (s Schedule) Judge(a, b []Measurement) (c Comparison, stop bool) {
 	pairs := len(a)
 	alpha := Alpha * s.share(pairs)
 	all := collect(a, b)

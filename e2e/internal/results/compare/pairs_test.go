@@ -15,10 +15,10 @@ func noise(random *rand.Rand, size float64) float64 { return math.Exp(size * ran
 
 // simulate takes pairs as ab does. B's first headline figure of four is scaled.
 func simulate(random *rand.Rand, schedule Schedule, measure machine, scale float64) (Comparison, int) {
-	var sides [2][]Run
+	var sides [2][]Measurement
 	for pair := 0; ; pair++ {
 		for turn, side := range Order(pair) {
-			var run Run
+			var run Measurement
 			for i, name := range defaultGate[:4] {
 				value := measure(random, 2*pair+turn)
 				if side == 1 && i == 0 {
@@ -116,7 +116,7 @@ func TestTheLooksShareAllOfAlpha(t *testing.T) {
 func TestARowsRatioIsThatOfItsOwnColumns(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 200 {
-		var sides [2][]Run
+		var sides [2][]Measurement
 		for range 1 + random.IntN(8) {
 			for side := range sides {
 				value := []float64{0, math.NaN(), noise(random, 1)}[min(2, random.IntN(20))]

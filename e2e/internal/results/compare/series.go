@@ -56,8 +56,8 @@ func (s *series) pairs() (a, b []float64) {
 }
 
 // collect gives the headline figures first, and the rest as the tester ordered them.
-func collect(a, b []Run) []*series {
-	all := gather(a, b, func(run Run) []result.Figure { return run.Figures })
+func collect(a, b []Measurement) []*series {
+	all := gather(a, b, func(run Measurement) []result.Figure { return run.Figures })
 	for _, s := range all {
 		if s.headline && s.worse != result.Lower {
 			s.worse = result.Higher
@@ -75,10 +75,10 @@ func collect(a, b []Run) []*series {
 }
 
 // gather makes a series of each measured figure. One that any run gates is a headline.
-func gather(a, b []Run, figuresOf func(Run) []result.Figure) []*series {
+func gather(a, b []Measurement, figuresOf func(Measurement) []result.Figure) []*series {
 	var all []*series
 	known := map[[2]string]*series{}
-	for side, runs := range [][]Run{a, b} {
+	for side, runs := range [][]Measurement{a, b} {
 		for i, run := range runs {
 			gate := HeadlinesOf(run.Gate)
 			for _, figure := range figuresOf(run) {
@@ -101,7 +101,7 @@ func gather(a, b []Run, figuresOf func(Run) []result.Figure) []*series {
 }
 
 // unmeasured names the headline figures that no run has a value for.
-func unmeasured(runs []Run, measured []*series) []string {
+func unmeasured(runs []Measurement, measured []*series) []string {
 	names := []string{}
 	for _, run := range runs {
 		for _, name := range run.expected() {
@@ -115,7 +115,7 @@ func unmeasured(runs []Run, measured []*series) []string {
 }
 
 // expected gives the run's own headline figures. The default ones are of both suites, so only those that it lists count.
-func (r Run) expected() []string {
+func (r Measurement) expected() []string {
 	if len(r.Gate) > 0 {
 		return r.Gate
 	}

@@ -49,7 +49,7 @@ var number = regexp.MustCompile(`\d[\d.,]*`)
 
 // warnings repeats what a side's runs warned of.
 // Warnings that differ only in their numbers are one, in the words of the first.
-func warnings(side string, runs []Run) []Warning {
+func warnings(side string, runs []Measurement) []Warning {
 	var found []Warning
 	index := map[string]int{}
 	for _, run := range runs {
@@ -69,7 +69,7 @@ func warnings(side string, runs []Run) []Warning {
 }
 
 // unlikePressure is for sides that did not take turns.
-func unlikePressure(a, b []Run) []Warning {
+func unlikePressure(a, b []Measurement) []Warning {
 	var found []Warning
 	for _, g := range gauges {
 		inA := g.median(a)
@@ -82,7 +82,7 @@ func unlikePressure(a, b []Run) []Warning {
 	return found
 }
 
-func (g gauge) median(runs []Run) *float64 {
+func (g gauge) median(runs []Measurement) *float64 {
 	var shares []float64
 	for _, run := range runs {
 		if share := g.read(run.machine); share != nil {

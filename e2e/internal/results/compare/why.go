@@ -52,14 +52,14 @@ type Step struct {
 }
 
 // Explain looks for causes in the profiles of the given runs, and in the steps of the judged ones.
-func (o *Outcome) Explain(profiledA, profiledB []Run) {
+func (o *Outcome) Explain(profiledA, profiledB []Measurement) {
 	o.Explanation = Explanation{
 		Why: []Cause{}, Heap: []Cause{}, Phases: []Step{}, Operations: []Step{}, Commands: []string{}, Unexplained: []string{},
 	}
 	if o.Verdict != Worse {
 		return
 	}
-	o.Phases = o.stepsThatGrew(func(run Run) []result.Figure { return run.phases })
+	o.Phases = o.stepsThatGrew(func(run Measurement) []result.Figure { return run.phases })
 	o.Operations = o.stepsThatGrew(criOperations)
 	if !HaveProfiles(profiledA) || !HaveProfiles(profiledB) {
 		o.Unexplained = append(o.Unexplained, "No function is named: that takes runs with --profile on both sides.")
@@ -75,8 +75,8 @@ func (o *Outcome) Explain(profiledA, profiledB []Run) {
 }
 
 // HaveProfiles reports whether any of the runs was asked for profiles.
-func HaveProfiles(runs []Run) bool {
-	return slices.ContainsFunc(runs, func(run Run) bool { return len(run.profiles) > 0 })
+func HaveProfiles(runs []Measurement) bool {
+	return slices.ContainsFunc(runs, func(run Measurement) bool { return len(run.profiles) > 0 })
 }
 
 func (o *Outcome) isWorseMemory(m Metric) bool {
@@ -85,7 +85,7 @@ func (o *Outcome) isWorseMemory(m Metric) bool {
 }
 
 // stepsThatGrew asks less than a verdict does, since it only explains one.
-func (o *Outcome) stepsThatGrew(stepsOf func(Run) []result.Figure) []Step {
+func (o *Outcome) stepsThatGrew(stepsOf func(Measurement) []result.Figure) []Step {
 	rules := o.Comparison
 	rules.Threshold = Alpha
 	steps := []Step{}
@@ -123,7 +123,7 @@ func startupPhases(pods []result.Pod) []result.Figure {
 	return phases
 }
 
-func criOperations(run Run) []result.Figure {
+func criOperations(run Measurement) []result.Figure {
 	var operations []result.Figure
 	for _, figure := range run.Figures {
 		if name, ok := result.CRIOperation(figure.Name); ok {
@@ -142,7 +142,7 @@ type profileSet struct {
 	problem error
 }
 
-func (e *Explanation) functionsThatGrew(kind string, a, b []Run) []Cause {
+func (e *Explanation) functionsThatGrew(kind string, a, b []Measurement) []Cause {
 	inA := readProfiles(kind, a)
 	inB := readProfiles(kind, b)
 	causes := []Cause{}
@@ -167,7 +167,7 @@ func (e *Explanation) functionsThatGrew(kind string, a, b []Run) []Cause {
 	return causes
 }
 
-func readProfiles(kind string, runs []Run) map[string]profileSet {
+func readProfiles(kind string, runs []Measurement) map[string]profileSet {
 	sets := map[string]profileSet{}
 	for _, run := range runs {
 		for _, profile := range run.profiles {
@@ -197,7 +197,7 @@ var operationWords = map[string]string{
 }
 
 // SlowestStep says where most of the pods' start-up went, as in "making sandboxes". It is "" for a run with no pods.
-func (r Run) SlowestStep() string {
+func (r Measurement) SlowestStep() string {
 	phase, found := largest(r.phases)
 	if !found {
 		return ""

@@ -14,7 +14,7 @@ import (
 )
 
 // compareWith writes six runs a side, of which B's start pods more slowly. change adds to each run.
-func compareWith(t *testing.T, change func(run *result.Run, dir string, isB bool)) *Outcome {
+func compareWith(t *testing.T, change func(run *result.Result, dir string, isB bool)) *Outcome {
 	t.Chdir(t.TempDir())
 	for side, startup := range map[string]float64{"a": 1000, "b": 2000} {
 		for i := range 6 {
@@ -49,7 +49,7 @@ func wantLines(t *testing.T, text string, wanted ...string) {
 }
 
 func TestWhatGrewIsNamed(t *testing.T) {
-	outcome := compareWith(t, func(run *result.Run, dir string, isB bool) {
+	outcome := compareWith(t, func(run *result.Result, dir string, isB bool) {
 		started := pick(isB, 1000.0, 2000.0)
 		run.Pods = []result.Pod{{ScheduledMs: new(10.0), StartedMs: &started, ReadyMs: &started}}
 		run.SetFigures(
@@ -70,7 +70,7 @@ func TestWhatGrewIsNamed(t *testing.T) {
 }
 
 func TestWhatMayHaveDisturbedTheRunsIsNamed(t *testing.T) {
-	outcome := compareWith(t, func(run *result.Run, dir string, isB bool) {
+	outcome := compareWith(t, func(run *result.Result, dir string, isB bool) {
 		run.Machine = &result.Machine{CPUPressure: new(pick(isB, 0.05, 0.7))}
 		run.Cluster.Settings = map[string]map[string]string{"kubelet": {"maxPods": pick(isB, "110", "50"), "port": "1"}}
 		if dir == "a/2" || dir == "a/4" {
@@ -83,7 +83,7 @@ func TestWhatMayHaveDisturbedTheRunsIsNamed(t *testing.T) {
 
 func TestRunsOnABusyMachineAreNotBelieved(t *testing.T) {
 	busyIn := func(dirs string) *Outcome {
-		return compareWith(t, func(run *result.Run, dir string, _ bool) {
+		return compareWith(t, func(run *result.Result, dir string, _ bool) {
 			if strings.HasPrefix(dir, dirs) {
 				run.SetFigures(result.Measured(result.ForeignCPUFigure, "cores", result.Neither, 1.5))
 			}
@@ -100,7 +100,7 @@ func TestRunsOnABusyMachineAreNotBelieved(t *testing.T) {
 
 func TestTextFromResultsStaysText(t *testing.T) {
 	const hostile = "@bob #12 https://example.com \x1b[2J\u202e\n/lgtm"
-	outcome := compareWith(t, func(run *result.Run, _ string, isB bool) {
+	outcome := compareWith(t, func(run *result.Result, _ string, isB bool) {
 		run.Parameters["note"] = pick(isB, "", hostile)
 		run.Warnings = []string{hostile}
 		run.Gate = []string{hostile}

@@ -169,7 +169,7 @@ func (t *trialResults) pairedDistributions(pairs [][2]int) [][2]distribution {
 func inHistory(differences []compare.Difference, runs []artifacts.ProwRun) string {
 	runs = lists.Filter(runs, func(run artifacts.ProwRun) bool { return run.Parameters != nil && !run.Partial })
 	isLike := func(run artifacts.ProwRun, valuesOf func(compare.Difference) []string) bool {
-		measured := &result.Run{Parameters: run.Parameters, Cluster: run.Cluster, Figures: run.Figures}
+		measured := &result.Result{Parameters: run.Parameters, Cluster: run.Cluster, Figures: run.Figures}
 		facts := compare.Facts(measured)
 		maps.Copy(facts, compare.Settings(measured))
 		return !slices.ContainsFunc(differences, func(d compare.Difference) bool { return !slices.Equal(valuesOf(d), []string{facts[d.Name]}) })

@@ -62,8 +62,8 @@ func recordedMoves(good, bad artifacts.ProwRun) []move {
 	if good.Partial || bad.Partial || good.Parameters == nil || bad.Parameters == nil {
 		return nil
 	}
-	before := &result.Run{Parameters: good.Parameters, Cluster: good.Cluster}
-	after := &result.Run{Parameters: bad.Parameters, Cluster: bad.Cluster}
+	before := &result.Result{Parameters: good.Parameters, Cluster: good.Cluster}
+	after := &result.Result{Parameters: bad.Parameters, Cluster: bad.Cluster}
 	moves := differing("parameter", compare.Facts(before), compare.Facts(after))
 	// A result names every parameter, so one that is new comes of a newer tester and not of a choice.
 	moves = lists.Filter(moves, func(m move) bool {

@@ -36,7 +36,7 @@ type plantedRun struct {
 	failedStep, said string
 	// cases are Ginkgo's, by name, with the message of each that fails.
 	cases   map[string]string
-	density *result.Run
+	density *result.Result
 }
 
 func must(tb testing.TB, err error) {
@@ -102,7 +102,7 @@ func (p plantedRun) write(tb testing.TB, dir string, job Planned, started time.T
 }
 
 // densityRun is a result of 30 pods that start in about so many milliseconds, against a limit of 5,000.
-func densityRun(random *rand.Rand, ms float64) *result.Run {
+func densityRun(random *rand.Rand, ms float64) *result.Result {
 	run := result.New(contract.NodeDensity, map[string]string{"pods-per-node": "30"})
 	ms *= 1 + 0.005*random.NormFloat64()
 	for n := range 30 {

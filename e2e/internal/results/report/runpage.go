@@ -48,13 +48,13 @@ type checkView struct {
 }
 
 // RunPage is the page for one tester's result, with its verdict in a line.
-func RunPage(source string, run *result.Run, now time.Time) (page []byte, verdict string, err error) {
+func RunPage(source string, run *result.Result, now time.Time) (page []byte, verdict string, err error) {
 	view := newTesterRunView(run)
 	page, err = render(runAssets, runPage{origin{source, unix(now)}, view})
 	return page, view.Verdict.Text, err
 }
 
-func newTesterRunView(run *result.Run) testerRunView {
+func newTesterRunView(run *result.Result) testerRunView {
 	view := testerRunView{
 		Verdict: runVerdict(run), Tester: run.Tester, Start: unix(run.Started), Seconds: run.Seconds,
 		Cluster: describeCluster(run.Cluster), Notices: runNotices(run), Checks: []checkView{}, Parameters: [][2]string{},
@@ -77,7 +77,7 @@ func newTesterRunView(run *result.Run) testerRunView {
 	return view
 }
 
-func runVerdict(run *result.Run) headline {
+func runVerdict(run *result.Result) headline {
 	failures := run.Failures()
 	switch {
 	case run.Refused != "":
@@ -110,7 +110,7 @@ func describeCluster(cluster result.Cluster) []string {
 	return facts
 }
 
-func runNotices(run *result.Run) []string {
+func runNotices(run *result.Result) []string {
 	notices := []string{}
 	busy := run.Busy()
 	if busy != "" {

@@ -27,8 +27,8 @@ const (
 )
 
 // addRun writes a run into a record's folder, as ab and sweep do.
-func addRun(t *testing.T, record *trials.Record, side, against int, measured *result.Run) compare.Run {
-	run := trials.Run{Side: side, Against: against, Status: trials.Passed, Started: now.Add(time.Duration(len(record.Runs)) * time.Minute)}
+func addRun(t *testing.T, record *trials.Record, side, against int, measured *result.Result) compare.Measurement {
+	run := trials.Trial{Side: side, Against: against, Status: trials.Passed, Started: now.Add(time.Duration(len(record.Runs)) * time.Minute)}
 	run.Dir = filepath.Join(record.Sides[side].Dir, "logs", record.Job, fmt.Sprint(len(record.Runs)+1))
 	if failures := measured.Failures(); len(failures) > 0 {
 		run.Status = trials.Failed
@@ -38,7 +38,7 @@ func addRun(t *testing.T, record *trials.Record, side, against int, measured *re
 	must(t, os.MkdirAll(record.Artifacts(run), 0o755))
 	must(t, measured.Write(record.Artifacts(run)))
 	record.Runs = append(record.Runs, run)
-	return compare.NewRun(record.Artifacts(run), measured)
+	return compare.NewMeasurement(record.Artifacts(run), measured)
 }
 
 // madeUpAB has six pairs, in which B starts pods half as slowly again. stacksOf, if set, gives each run a profile.
@@ -84,7 +84,7 @@ func madeUpSweep(t *testing.T) *trials.Record {
 			addRun(t, record, side, side, densityRun(random, 900+float64(pods*pods)/8.6))
 		}
 	}
-	record.Runs = append(record.Runs, trials.Run{Side: 6, Status: trials.DidNotStart, Reason: markup, Started: now.Add(time.Hour)})
+	record.Runs = append(record.Runs, trials.Trial{Side: 6, Status: trials.DidNotStart, Reason: markup, Started: now.Add(time.Hour)})
 	record.Sweep = &trials.Sweep{Flag: "pods", Answer: &trials.Answer{Limit: &trials.Limit{Holds: "140", Breaks: "150"}}}
 	record.Summary = "--pods holds at 140, and breaks at 150 in 3 of 3 runs: " + record.Runs[6].Reason + "."
 	return record
@@ -96,7 +96,7 @@ func pageOfTrials(t *testing.T, record *trials.Record, history ...artifacts.Prow
 	return page
 }
 
-func pageOfRun(t *testing.T, run *result.Run) []byte {
+func pageOfRun(t *testing.T, run *result.Result) []byte {
 	page, _, err := RunPage("_artifacts", run, now)
 	must(t, err)
 	return page

@@ -74,7 +74,7 @@ type answerEnd struct {
 type trialResults struct {
 	*trials.Record
 	// results are by the places of Runs, and nil where there is none.
-	results []*result.Run
+	results []*result.Result
 	// figures has each one once, the headlines first, and then each again for every run that took it past its limit.
 	figures   []result.Figure
 	distinct  int
@@ -108,7 +108,7 @@ func TrialsPage(in TrialsInput) (page []byte, verdict string, err error) {
 }
 
 func readResults(record *trials.Record) *trialResults {
-	t := &trialResults{Record: record, results: make([]*result.Run, len(record.Runs)), notices: []string{}}
+	t := &trialResults{Record: record, results: make([]*result.Result, len(record.Runs)), notices: []string{}}
 	if !record.Finished {
 		t.notices = append(t.notices, fmt.Sprintf("It has not finished: it is still going, or was stopped after %s. prowgrid %s --resume=FOLDER goes on from there.",
 			english.Count(len(record.Runs), "run"), record.Call.Command))

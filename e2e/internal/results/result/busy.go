@@ -27,7 +27,7 @@ const (
 
 // Busy says how the run's machine was busy with load that was not the run's own, or is "" if it was not.
 // On a busy machine, a figure that is Timed says nothing against the cluster.
-func (r *Run) Busy() string {
+func (r *Result) Busy() string {
 	var machine Machine
 	if r.Machine != nil {
 		machine = *r.Machine
@@ -47,7 +47,7 @@ func (r *Run) Busy() string {
 }
 
 // unexplainedPressure stands in where nobody measured whose load it was.
-func (r *Run) unexplainedPressure(machine Machine) string {
+func (r *Result) unexplainedPressure(machine Machine) string {
 	const text = "the machine was overloaded: %s pressure was %.0f%%, from load that may not have been the run's"
 	switch {
 	case above(machine.CPUPressure, mostCPUPressure) && !r.fillsMachine(machine):
@@ -61,7 +61,7 @@ func (r *Run) unexplainedPressure(machine Machine) string {
 }
 
 // fillsMachine tells whether the run's own figures account for half the cores, and so for the pressure.
-func (r *Run) fillsMachine(machine Machine) bool {
+func (r *Result) fillsMachine(machine Machine) bool {
 	const fewestCores = 2
 	cores := float64(max(machine.Cores, fewestCores))
 	if machine.Cores == 0 && len(r.Cluster.Nodes) == 1 {
@@ -78,7 +78,7 @@ func (r *Run) fillsMachine(machine Machine) bool {
 func above(share *float64, most float64) bool { return share != nil && *share > most }
 
 // Unjudged tells whether the run failed for one reason only: its machine was too busy to judge a limit that it missed.
-func (r *Run) Unjudged() bool {
+func (r *Result) Unjudged() bool {
 	failures := r.Failures()
 	return len(failures) == 1 && failures[0].Name == MachineCase
 }

@@ -25,7 +25,7 @@ func TestBusy(t *testing.T) {
 		"stored earlier, by its own use": {&Machine{CPUPressure: new(0.9)}, heavyServer, ""},
 		"stored earlier, out of memory":  {&Machine{MemoryPressure: new(0.4)}, nil, "memory pressure"},
 	} {
-		run := Run{Machine: c.machine, Figures: c.figures}
+		run := Result{Machine: c.machine, Figures: c.figures}
 		if got := run.Busy(); (got == "") != (c.says == "") || !strings.Contains(got, c.says) {
 			t.Errorf("%s: got %q, want %q", name, got, c.says)
 		}

@@ -35,8 +35,8 @@ func (e *NewerError) Error() string {
 }
 
 // New starts a run, in which EndCase fails.
-func New(tester string, parameters map[string]string) *Run {
-	return &Run{
+func New(tester string, parameters map[string]string) *Result {
+	return &Result{
 		Version:       Version,
 		Tester:        tester,
 		TesterVersion: version.String(),
@@ -48,14 +48,14 @@ func New(tester string, parameters map[string]string) *Run {
 }
 
 // End settles the run. err is why it broke off, or nil if it did all its work, whatever the checks found.
-func (r *Run) End(err error) {
+func (r *Result) End(err error) {
 	r.Check(EndCase, err)
 	r.Finished = err == nil
 	r.Passed = len(r.Failures()) == 0
 }
 
 // Write replaces the run's JUnit and JSON in dir.
-func (r *Run) Write(dir string) error {
+func (r *Result) Write(dir string) error {
 	r.conceal()
 	suite := Suite{Name: r.Tester, Seconds: r.Seconds, Cases: r.Cases, Figures: r.Figures}
 	return errors.Join(
@@ -65,7 +65,7 @@ func (r *Run) Write(dir string) error {
 }
 
 // Read opens a <tester>.json. Its errors name the file.
-func Read(path string) (*Run, error) {
+func Read(path string) (*Result, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func Read(path string) (*Run, error) {
 }
 
 // Parse decodes a <tester>.json. It fails with ErrNotResult, a *NewerError or what is wrong with the JSON.
-func Parse(data []byte) (*Run, error) {
+func Parse(data []byte) (*Result, error) {
 	// A newer format may reshape any other key, so these are read first and alone.
 	var header struct {
 		Version       int    `json:"version"`
@@ -94,7 +94,7 @@ func Parse(data []byte) (*Run, error) {
 	case header.Version > Version:
 		return nil, &NewerError{Version: header.Version, WrittenBy: header.TesterVersion}
 	}
-	var run Run
+	var run Result
 	if err := json.Unmarshal(data, &run); err != nil {
 		return nil, fmt.Errorf("damaged: %w", err)
 	}

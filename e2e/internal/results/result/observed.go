@@ -31,7 +31,7 @@ type UsageSample struct {
 }
 
 // SetUsage adds a component's usage, or replaces it.
-func (r *Run) SetUsage(u Usage) {
+func (r *Result) SetUsage(u Usage) {
 	r.Usage = upsert(r.Usage, u, func(old Usage) bool { return old.Component == u.Component && old.Node == u.Node })
 }
 

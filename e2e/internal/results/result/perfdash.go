@@ -22,7 +22,7 @@ var percentileName = regexp.MustCompile(`^(.+)_p(\d+)_[a-z]+$`)
 // WritePerfDash writes the run's percentiles in perf-dash's format: startup_p50_ms and startup_p99_ms
 // become Perc50 and Perc99 of the metric "startup", or of the one that rename gives for it.
 // With no percentile measured, the file lists no items.
-func (r *Run) WritePerfDash(dir, name string, rename map[string]string) error {
+func (r *Result) WritePerfDash(dir, name string, rename map[string]string) error {
 	out := perfData{Version: "1.0", Items: []perfItem{}}
 	for _, f := range r.Figures {
 		parts := percentileName.FindStringSubmatch(f.Name)

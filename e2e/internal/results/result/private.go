@@ -42,7 +42,7 @@ func WithoutSecrets(text string) string {
 }
 
 // conceal takes out of a run what must not be in public artifacts. Every result passes through it, when written and when read.
-func (r *Run) conceal() {
+func (r *Result) conceal() {
 	for name, value := range r.Parameters {
 		r.Parameters[name] = WithoutSecrets(value)
 	}

@@ -31,7 +31,7 @@ func TestSecretsAreHiddenAndTheRestIsKept(t *testing.T) {
 	}
 }
 
-func leaky() *Run {
+func leaky() *Result {
 	run := New(contract.NodeDensity, map[string]string{"client-command": "op --token=S3CRET"})
 	run.Cluster.Settings = map[string]map[string]string{"kubelet": {
 		"staticPodURLHeader": `{"Authorization":["Bearer S3CRET"]}`,

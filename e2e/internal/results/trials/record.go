@@ -49,7 +49,7 @@ type Record struct {
 	// Sides are A and B, or every value that a sweep may take, in order. A search runs only some of them.
 	Sides []Side `json:"sides"`
 	// Runs are in the order in which they were taken.
-	Runs []Run `json:"runs"`
+	Runs []Trial `json:"runs"`
 
 	// Judged counts the Runs that had given an outcome when the call was last resumed.
 	Judged int `json:"judged,omitempty"`
@@ -67,7 +67,7 @@ type Record struct {
 	// Dir is the folder that holds the record.
 	Dir string `json:"-"`
 	// read keeps the results, by their runs' folders, so that each is read once.
-	read map[string]compare.Run
+	read map[string]compare.Measurement
 }
 
 // A Side is one way to run the job.
@@ -111,8 +111,8 @@ func (s Status) Phrase() string {
 	return strings.ReplaceAll(string(s), "-", " ")
 }
 
-// A Run is one run that ended by itself.
-type Run struct {
+// A Trial is one run that ended by itself.
+type Trial struct {
 	// Side is an index of Record.Sides.
 	Side int `json:"side"`
 	// Against is the side that it was paired with, or else its own.
@@ -130,10 +130,10 @@ type Run struct {
 }
 
 // Artifacts is the folder of a run's result and profiles.
-func (r *Record) Artifacts(run Run) string { return filepath.Join(r.Dir, run.Dir, "artifacts") }
+func (r *Record) Artifacts(run Trial) string { return filepath.Join(r.Dir, run.Dir, "artifacts") }
 
 // Result reads what a run's tester wrote, less the figures that the runs before it may have raised.
-func (r *Record) Result(run Run) (*result.Run, error) {
+func (r *Record) Result(run Trial) (*result.Result, error) {
 	measured, err := artifacts.ReadResult(filepath.Join(r.Artifacts(run), contract.ResultFile(r.Tester)))
 	if err != nil || !r.OneCluster {
 		return measured, err

@@ -17,11 +17,11 @@ import (
 )
 
 // counted gives each side's runs that are believed. One whose result can no longer be read is left out.
-func (r *Record) counted() [][]compare.Run {
+func (r *Record) counted() [][]compare.Measurement {
 	if r.read == nil {
-		r.read = map[string]compare.Run{}
+		r.read = map[string]compare.Measurement{}
 	}
-	sides := make([][]compare.Run, len(r.Sides))
+	sides := make([][]compare.Measurement, len(r.Sides))
 	for _, run := range r.Runs {
 		if !run.Status.Counts() || run.Profiled {
 			continue
@@ -31,7 +31,7 @@ func (r *Record) counted() [][]compare.Run {
 			if err != nil {
 				continue
 			}
-			r.read[run.Dir] = compare.NewRun(r.Artifacts(run), measured)
+			r.read[run.Dir] = compare.NewMeasurement(r.Artifacts(run), measured)
 		}
 		sides[run.Side] = append(sides[run.Side], r.read[run.Dir])
 	}
@@ -56,7 +56,7 @@ func (r *Record) Tabulate() {
 	r.Sweep.Steps = slices.DeleteFunc(steps, func(step Step) bool { return step.Runs+len(step.LeftOut) == 0 })
 }
 
-func (s *Sweep) addHeadlines(run compare.Run) {
+func (s *Sweep) addHeadlines(run compare.Measurement) {
 	for _, figure := range run.Figures {
 		matters := figure.Breach() != nil || slices.Contains(compare.HeadlinesOf(run.Gate), figure.Name)
 		if matters && figure.Value != nil && !slices.Contains(s.Headlines, figure.Name) {
@@ -79,7 +79,7 @@ func (s *Step) count(status Status) {
 	}
 }
 
-func medians(runs []compare.Run) map[string]float64 {
+func medians(runs []compare.Measurement) map[string]float64 {
 	values := map[string][]float64{}
 	for _, run := range runs {
 		for _, figure := range run.Figures {

@@ -25,7 +25,7 @@ func ReadUnrecorded(dir string) (*Record, error) {
 	if len(record.Runs) == 0 {
 		return nil, fmt.Errorf("%s: %w", dir, ErrNoRecord)
 	}
-	slices.SortStableFunc(record.Runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+	slices.SortStableFunc(record.Runs, func(a, b Trial) int { return a.Started.Compare(b.Started) })
 	// A run whose partner broke off was not judged.
 	for i := 0; i+1 < len(record.Runs); i++ {
 		first, second := &record.Runs[i], &record.Runs[i+1]
@@ -52,7 +52,7 @@ func (r *Record) findRuns(side int, profiled bool) {
 		// The pattern is well formed.
 		files, _ := fs.Glob(os.DirFS(r.Dir), path.Join(root, "logs/*/*/artifacts", contract.ResultFile(tester)))
 		for _, file := range files {
-			run := Run{Side: side, Against: side, Dir: path.Dir(path.Dir(file)), Profiled: profiled, Status: BrokeOff}
+			run := Trial{Side: side, Against: side, Dir: path.Dir(path.Dir(file)), Profiled: profiled, Status: BrokeOff}
 			r.Tester = tester
 			r.Job = path.Base(path.Dir(run.Dir))
 			if measured, err := artifacts.ReadResult(filepath.Join(r.Dir, file)); err == nil {

@@ -11,7 +11,7 @@ import (
 // Pairs are the runs of two sides that took turns, and their comparison.
 type Pairs struct {
 	Sides [2]int
-	Runs  [2][]compare.Run
+	Runs  [2][]compare.Measurement
 	compare.Comparison
 }
 

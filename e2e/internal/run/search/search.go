@@ -21,14 +21,14 @@ type Loop interface {
 
 // A Sample is a run, with what it measured.
 type Sample struct {
-	trials.Run
-	Measured compare.Run
+	trials.Trial
+	Measured compare.Measurement
 	// Judged is true of a run that has already given an outcome, to a call that is now resumed for more.
 	Judged bool
 }
 
 // An UnusableSide gave nothing to judge, twice running.
-type UnusableSide struct{ trials.Run }
+type UnusableSide struct{ trials.Trial }
 
 func (u *UnusableSide) Error() string { return fmt.Sprintf("%s: %s", u.Status.Phrase(), u.Reason) }
 
@@ -40,5 +40,5 @@ func measure(loop Loop, side, against int) (sample Sample, err error) {
 			return sample, err
 		}
 	}
-	return sample, &UnusableSide{sample.Run}
+	return sample, &UnusableSide{sample.Trial}
 }

@@ -38,7 +38,7 @@ func (s *simulation) Take(side, _ int) (Sample, error) {
 func (*simulation) Progress(string, int, int) {}
 
 func ended(status trials.Status) Sample {
-	return Sample{Run: trials.Run{Status: status, Reason: "why"}}
+	return Sample{Trial: trials.Trial{Status: status, Reason: "why"}}
 }
 
 func valuesOf(t *testing.T, list string) Values {
@@ -149,11 +149,11 @@ func TestBuildsThatDoNotStartAreSteppedAround(t *testing.T) {
 }
 
 func TestAChangeInACountOrACheckIsFound(t *testing.T) {
-	for name, spoil := range map[string]func(run *result.Run, nth int){
-		"a count": func(run *result.Run, nth int) {
+	for name, spoil := range map[string]func(run *result.Result, nth int){
+		"a count": func(run *result.Result, nth int) {
 			run.SetFigures(result.Measured("events_missed", "", result.Higher, float64(40+nth%5)))
 		},
-		"a check": func(run *result.Run, _ int) { run.Check("Events came in order", errors.New("they did not")) },
+		"a check": func(run *result.Result, _ int) { run.Check("Events came in order", errors.New("they did not")) },
 	} {
 		loop := &simulation{run: func(side, nth int) Sample {
 			run := result.New(contract.WatchLoad, nil)
@@ -163,7 +163,7 @@ func TestAChangeInACountOrACheckIsFound(t *testing.T) {
 			}
 			run.End(nil)
 			sample := ended(trials.Passed)
-			sample.Measured = compare.NewRun("", run)
+			sample.Measured = compare.NewMeasurement("", run)
 			return sample
 		}}
 		if change, _ := FindChange(loop, valuesOf(t, "1..9"), schedule); !change.Found() || change.LastGood != 5 || change.FirstBad != 6 {

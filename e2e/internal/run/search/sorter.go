@@ -41,7 +41,7 @@ type sorter struct {
 // A symptom is a figure that got worse, or a check that broke.
 type symptom struct {
 	// badness is higher for a worse run. For a figure it is a logarithm, so that drift cancels in a difference.
-	badness func(compare.Run) (value float64, measured bool)
+	badness func(compare.Measurement) (value float64, measured bool)
 	// step is how much worse the last side is than the first.
 	step float64
 	// squares and degrees give the variance of a pair's difference, over all the sides so far.
@@ -66,7 +66,7 @@ func newSorter(ends Pairs, schedule compare.Schedule) *sorter {
 	return s
 }
 
-func badnessIn(figure compare.Metric, runs []compare.Run) func(compare.Run) (float64, bool) {
+func badnessIn(figure compare.Metric, runs []compare.Measurement) func(compare.Measurement) (float64, bool) {
 	// Zero has no logarithm, so it counts as half the smallest value that was seen.
 	floor := math.Inf(1)
 	for _, run := range runs {
@@ -78,14 +78,14 @@ func badnessIn(figure compare.Metric, runs []compare.Run) func(compare.Run) (flo
 	if figure.Worse == result.Lower {
 		sign = -1
 	}
-	return func(run compare.Run) (float64, bool) {
+	return func(run compare.Measurement) (float64, bool) {
 		value, measured := run.Value(figure.Name)
 		return sign * math.Log(max(value, floor)), measured
 	}
 }
 
-func failing(check string) func(compare.Run) (float64, bool) {
-	return func(run compare.Run) (float64, bool) {
+func failing(check string) func(compare.Measurement) (float64, bool) {
+	return func(run compare.Measurement) (float64, bool) {
 		if run.Fails(check) {
 			return 1, true
 		}

@@ -42,6 +42,6 @@ func (r *run) churn(ctx context.Context) error {
 		measure.Latencies("deletion", deletions, 0),
 		measure.Latencies("churn_startup", startups, 0),
 	)
-	r.Session.Record(func(out *result.Run) { out.Check(churnCase, nil, figures...) })
+	r.Session.Record(func(out *result.Result) { out.Check(churnCase, nil, figures...) })
 	return nil
 }

@@ -276,7 +276,7 @@ func (f *fakeAPI) serve(t *testing.T) (flags []string, artifacts string) {
 
 // outcome is what a run of the tester left.
 type outcome struct {
-	*result.Run
+	*result.Result
 	t         *testing.T
 	code      int
 	output    string

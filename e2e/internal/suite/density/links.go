@@ -41,7 +41,7 @@ func (r *run) createLinks(ctx context.Context) error {
 	if !r.serviceLinks {
 		variables = 0
 	}
-	r.Session.Record(func(out *result.Run) {
+	r.Session.Record(func(out *result.Result) {
 		out.SetFigures(result.Measured("service_link_variables", "", result.Neither, float64(variables)))
 	})
 	return workload.InParallel(ctx, r.namespaces, func(ctx context.Context, i int) error {

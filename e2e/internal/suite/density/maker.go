@@ -29,7 +29,7 @@ type maker interface {
 	// remove deletes a round at the rate, and waits until it has gone.
 	remove(ctx context.Context, old round) error
 	// report records what there is to tell beyond the pods, and may give the line of progress.
-	report(out *result.Run) string
+	report(out *result.Result) string
 }
 
 // podMaker creates the pods itself.
@@ -49,7 +49,7 @@ func (m podMaker) prepare(ctx context.Context) error {
 
 func (m podMaker) creates() int { return m.Total }
 
-func (m podMaker) report(*result.Run) string { return "" }
+func (m podMaker) report(*result.Result) string { return "" }
 
 func (m podMaker) start(ctx context.Context, in round) (measure.Pacing, error) {
 	pacing := measure.Pace(ctx, m.Total, m.Rate, func(i int) error {

@@ -61,7 +61,7 @@ func (r *run) chooseNodes(ctx context.Context) error {
 	}
 	r.Total = r.podsOn(len(r.Nodes))
 	if err := r.checkRoom(); err != nil {
-		r.Session.Record(func(out *result.Run) { out.Refused = err.Error() })
+		r.Session.Record(func(out *result.Result) { out.Refused = err.Error() })
 		return err
 	}
 	return nil

@@ -68,7 +68,7 @@ func (m *objectMaker) shapePod(pod *unstructured.Unstructured) {
 
 func (m *objectMaker) creates() int { return m.objects.Count() }
 
-func (m *objectMaker) report(out *result.Run) string { return m.objects.Report(out) }
+func (m *objectMaker) report(out *result.Result) string { return m.objects.Report(out) }
 
 func (m *objectMaker) start(ctx context.Context, in round) (measure.Pacing, error) {
 	m.objects.SendingPod = func(name types.NamespacedName) { m.tracker.sending(name, in) }
@@ -93,7 +93,7 @@ func (m *objectMaker) remove(ctx context.Context, old round) error {
 		return err
 	}
 	m.deletions = append(m.deletions, took...)
-	m.Session.Record(func(out *result.Run) {
+	m.Session.Record(func(out *result.Result) {
 		out.SetFigures(result.Measured("objects_churned", "", result.Neither, float64(len(m.deletions))))
 		out.SetFigures(measure.Latencies("object_deletion", m.deletions, 0)...)
 	})

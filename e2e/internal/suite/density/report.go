@@ -13,7 +13,7 @@ import (
 )
 
 // report puts the run so far into the result, and gives the progress line.
-func (r *run) report(out *result.Run) string {
+func (r *run) report(out *result.Result) string {
 	ofObjects := r.maker.report(out)
 	lines := r.tracker.timelines(measured)
 	if len(lines) > 0 || r.Total > 0 || r.StartupLimit > 0 || r.schedulingLimit > 0 {
@@ -22,7 +22,7 @@ func (r *run) report(out *result.Run) string {
 	return cmp.Or(ofObjects, r.progress(lines))
 }
 
-func (r *run) reportPods(out *result.Run, lines []timeline) {
+func (r *run) reportPods(out *result.Result, lines []timeline) {
 	// Some objects do not say beforehand how many pods they will have.
 	total := max(r.Total, len(lines))
 	latencies := func(name string, from, to step, limit time.Duration) []result.Figure {
@@ -81,7 +81,7 @@ func (r *run) placed() []result.Pod {
 	return pods
 }
 
-func judgeLatency(out *result.Run, name, limitFlag string, figures []result.Figure) {
+func judgeLatency(out *result.Result, name, limitFlag string, figures []result.Figure) {
 	if figures[0].Value == nil && result.Breaches(figures...) == nil {
 		out.Skip(name, figures[0].Absent, figures...)
 		return
@@ -89,7 +89,7 @@ func judgeLatency(out *result.Run, name, limitFlag string, figures []result.Figu
 	tester.CheckLimits(out, name, limitFlag, figures...)
 }
 
-func judgeRate(out *result.Run, pacing measure.Pacing) {
+func judgeRate(out *result.Result, pacing measure.Pacing) {
 	figure := pacing.Figure()
 	if figure.Limit == nil {
 		out.Skip(rateCase, "reported, not judged: it takes a --rate and two pods", figure)

@@ -143,7 +143,7 @@ func (r *run) load(ctx context.Context) error {
 	usage := r.beginUsage(ctx)
 	pacing, err := r.maker.start(ctx, measured)
 	if pacing.Accepted == r.maker.creates() {
-		r.Session.Record(func(out *result.Run) { judgeRate(out, pacing) })
+		r.Session.Record(func(out *result.Result) { judgeRate(out, pacing) })
 	}
 	if err != nil {
 		return err

@@ -213,7 +213,7 @@ func (u *usage) sharesCgroup() bool {
 }
 
 // judge fails only for a kubelet that restarted or was lost under the load.
-func (u *usage) judge(out *result.Run) {
+func (u *usage) judge(out *result.Result) {
 	var figures []result.Figure
 	var absent []string
 	add := func(name string, measureNode func(*nodeUsage, func(*series) (float64, error)) (float64, error)) {

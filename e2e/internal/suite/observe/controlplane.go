@@ -60,7 +60,7 @@ func (o *Observer) recordControlPlane(server *usage) {
 	}
 	cores, coresErr := server.cores()
 	size, sizeErr := server.etcdSize()
-	o.session.Record(func(r *result.Run) {
+	o.session.Record(func(r *result.Result) {
 		r.APICalls = calls
 		r.SetFigures(overall, overSLO, server.etcdLatency(),
 			result.MeasuredUnless(sizeErr, "etcd_size_mib", "MiB", result.Higher, size/mebibyte),

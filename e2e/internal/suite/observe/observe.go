@@ -35,7 +35,7 @@ const readsAtOnce = 16
 
 // A Session keeps what is observed.
 type Session interface {
-	Record(change func(*result.Run))
+	Record(change func(*result.Result))
 	Warnf(format string, args ...any)
 }
 
@@ -116,14 +116,14 @@ func (o *Observer) Start(ctx context.Context, load Load) (finish func()) {
 	before := o.readMachine()
 	return sync.OnceFunc(func() {
 		after := o.readMachine()
-		o.session.Record(func(r *result.Run) {
+		o.session.Record(func(r *result.Result) {
 			r.Machine = after.since(before)
 			r.SetFigures(after.foreignSince(before))
 		})
 		endLoad()
 		followers.Wait()
 		o.recordControlPlane(o.usage[APIServer][0])
-		o.session.Record(func(r *result.Run) { r.SetFigures(criFigures(o.usage[Kubelet])...) })
+		o.session.Record(func(r *result.Result) { r.SetFigures(criFigures(o.usage[Kubelet])...) })
 	})
 }
 

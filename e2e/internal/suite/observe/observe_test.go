@@ -24,17 +24,17 @@ import (
 
 type session struct {
 	sync.Mutex
-	run result.Run
+	run result.Result
 }
 
-func (s *session) Record(change func(*result.Run)) {
+func (s *session) Record(change func(*result.Result)) {
 	s.Lock()
 	defer s.Unlock()
 	change(&s.run)
 }
 
 func (s *session) Warnf(format string, args ...any) {
-	s.Record(func(r *result.Run) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
+	s.Record(func(r *result.Result) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
 }
 
 func (s *session) hasFigure(name string) bool {

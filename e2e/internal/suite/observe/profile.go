@@ -110,5 +110,5 @@ func (o *Observer) keep(s server, kind string, profile *pprof.Profile, err error
 		entry.Absent = err.Error()
 		o.session.Warnf("no %s profile of the %s: %v", kind, s.name, err)
 	}
-	o.session.Record(func(r *result.Run) { r.Profiles = append(r.Profiles, entry) })
+	o.session.Record(func(r *result.Result) { r.Profiles = append(r.Profiles, entry) })
 }

@@ -15,7 +15,7 @@ import (
 // recordSettings takes the deployer's word where there is one, and otherwise what the API shows.
 func (o *Observer) recordSettings(ctx context.Context, nodes []string) {
 	if o.described != nil {
-		o.session.Record(func(r *result.Run) {
+		o.session.Record(func(r *result.Result) {
 			r.Cluster.Settings = o.described.Settings
 			r.Cluster.OCIRuntime = o.described.OCIRuntime
 			r.Cluster.CgroupDriver = o.described.CgroupDriver
@@ -26,7 +26,7 @@ func (o *Observer) recordSettings(ctx context.Context, nodes []string) {
 	if len(nodes) > 0 {
 		settings[Kubelet] = o.kubeletConfig(ctx, nodes[0])
 	}
-	o.session.Record(func(r *result.Run) {
+	o.session.Record(func(r *result.Result) {
 		r.Cluster.Settings = settings
 		r.Cluster.CgroupDriver = settings[Kubelet]["cgroupDriver"]
 	})

@@ -126,7 +126,7 @@ func (u *usage) plot(component string, at time.Time, cpu measure.Reading, memory
 	}
 	c.cpu = cpu
 	c.samples = append(c.samples, sample)
-	u.session.Record(func(r *result.Run) {
+	u.session.Record(func(r *result.Result) {
 		r.SetUsage(result.Usage{Component: component, Node: u.server.node, Samples: slices.Clone(c.samples)})
 	})
 }

@@ -63,7 +63,7 @@ func (s *Session) cleanUp(ctx context.Context) {
 	if err := errors.Join(errs...); err != nil {
 		c.Failure = err.Error()
 	}
-	s.Record(func(r *result.Run) { r.SetCase(c) })
+	s.Record(func(r *result.Result) { r.SetCase(c) })
 }
 
 // removeAll deletes the leftovers and waits until they have gone, whatever errors come meanwhile.

@@ -32,7 +32,7 @@ func TestLimitsAndGates(t *testing.T) {
 	} {
 		artifacts := cluster(t, nil)
 		suite := demo(func(_ context.Context, s *Session) error {
-			s.Record(func(r *result.Run) {
+			s.Record(func(r *result.Result) {
 				r.SetFigures(result.Measured("size_bytes", "B", result.Higher, 42), result.Measured("nodes", "", result.Neither, 1),
 					result.Unmeasured("lost_ms", "ms", result.Higher, "no clock"))
 			})
@@ -85,7 +85,7 @@ func TestThrottlingIsNamedInAFailure(t *testing.T) {
 	})
 	call(demo(func(ctx context.Context, s *Session) error {
 		err := s.Client.Core.Get().Resource("namespaces").Name("a").Do(ctx).Error()
-		s.Record(func(r *result.Run) { r.Check("Quick", errors.New("too slow")) })
+		s.Record(func(r *result.Result) { r.Check("Quick", errors.New("too slow")) })
 		return err
 	}))
 	failures := read(t, artifacts).Failures()
@@ -149,7 +149,7 @@ func TestOnlyTheHeadlineIsPrintedAndAShortRunsP99IsNone(t *testing.T) {
 	for samples, want := range map[int][]string{99: {"wait_p50_ms"}, 100: {"wait_p50_ms", "wait_p99_ms"}} {
 		artifacts := cluster(t, nil)
 		suite := demo(func(_ context.Context, s *Session) error {
-			s.Record(func(r *result.Run) { r.SetFigures(measure.Latencies("wait", make(measure.Samples, samples), 0)...) })
+			s.Record(func(r *result.Result) { r.SetFigures(measure.Latencies("wait", make(measure.Samples, samples), 0)...) })
 			return nil
 		})
 		suite.Gate = func() []string { return []string{"wait_p50_ms", "wait_p99_ms"} }

@@ -46,7 +46,7 @@ func (c *Client) isExempt(ctx context.Context) bool {
 	return false
 }
 
-func (s *Session) recordRequests(run *result.Run) {
+func (s *Session) recordRequests(run *result.Result) {
 	if s.Client == nil {
 		return
 	}
@@ -60,7 +60,7 @@ func (s *Session) recordRequests(run *result.Run) {
 }
 
 // nameFlowControl warns that requests were held back, and says so in each failure, since that may be its cause.
-func (s *Session) nameFlowControl(run *result.Run) {
+func (s *Session) nameFlowControl(run *result.Result) {
 	throttled := s.requests.Throttled.Load()
 	queued, measured := run.Value(QueuedFigure)
 	if throttled == 0 && queued < notableQueueing {

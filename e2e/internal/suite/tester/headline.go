@@ -17,7 +17,7 @@ func gate(suite Suite, opts options) []string {
 }
 
 // ReplaceGated gates one figure in place of others, if any of those was gated.
-func ReplaceGated(run *result.Run, name string, others ...string) {
+func ReplaceGated(run *result.Result, name string, others ...string) {
 	before := len(run.Gate)
 	run.Gate = slices.DeleteFunc(run.Gate, func(gated string) bool { return slices.Contains(others, gated) })
 	if len(run.Gate) < before {
@@ -26,7 +26,7 @@ func ReplaceGated(run *result.Run, name string, others ...string) {
 }
 
 // gateMediansOfShortRuns puts the median in the place of a p99 that has too few samples, unless --gate asked for it.
-func (s *Session) gateMediansOfShortRuns(run *result.Run) {
+func (s *Session) gateMediansOfShortRuns(run *result.Result) {
 	for i, name := range run.Gate {
 		figure, _ := run.Figure(name)
 		if figure.Samples == 0 || figure.Samples >= samplesForP99 || slices.Contains(s.opts.gate, name) {

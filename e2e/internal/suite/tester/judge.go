@@ -54,7 +54,7 @@ func (s *Session) Judges(figure string) bool {
 }
 
 // CheckLimits fails a case if a figure is past its limit. If none has a limit, nothing was checked, and the case is skipped.
-func CheckLimits(run *result.Run, name, limitFlag string, figures ...result.Figure) {
+func CheckLimits(run *result.Result, name, limitFlag string, figures ...result.Figure) {
 	if slices.ContainsFunc(figures, func(f result.Figure) bool { return f.Limit != nil }) {
 		run.Check(name, result.Breaches(figures...), figures...)
 		return
@@ -63,7 +63,7 @@ func CheckLimits(run *result.Run, name, limitFlag string, figures ...result.Figu
 }
 
 // judgeFlags holds a run that did all its work to --limit and --gate.
-func (s *Session) judgeFlags(run *result.Run) {
+func (s *Session) judgeFlags(run *result.Result) {
 	var breaches []error
 	for _, name := range slices.Sorted(maps.Keys(s.opts.limits)) {
 		figure, ok := run.Figure(name)
@@ -97,7 +97,7 @@ func (s *Session) judgeFlags(run *result.Run) {
 	}
 }
 
-func unknownFigure(run *result.Run, flag, name string) error {
+func unknownFigure(run *result.Result, flag, name string) error {
 	var names []string
 	for _, figure := range run.Figures {
 		names = append(names, figure.Name)
@@ -106,7 +106,7 @@ func unknownFigure(run *result.Run, flag, name string) error {
 }
 
 // recordMetrics adds the figures of --metric, last, so that none can take the place of one of the run's own.
-func (s *Session) recordMetrics(run *result.Run) {
+func (s *Session) recordMetrics(run *result.Result) {
 	var clashes []error
 	for _, figure := range s.observer.MetricFigures() {
 		if _, taken := run.Figure(figure.Name); taken {
@@ -121,7 +121,7 @@ func (s *Session) recordMetrics(run *result.Run) {
 }
 
 // warnOfCoarseLimit is for a limit that falls within a histogram's bucket, which cannot show on which side the truth lies.
-func (s *Session) warnOfCoarseLimit(run *result.Run, figure result.Figure) {
+func (s *Session) warnOfCoarseLimit(run *result.Result, figure result.Figure) {
 	if figure.AtLeast != nil && *figure.AtLeast < *figure.Limit && (figure.AtMost == nil || *figure.Limit < *figure.AtMost) {
 		s.warn(run, fmt.Sprintf("%s is known only to be %s, so its limit of %s was judged on an estimate",
 			figure.Name, figure.Coarseness(), result.FormatValue(*figure.Limit)))

@@ -11,7 +11,7 @@ import (
 // nameMachine says, beside every failure, that the machine was busy.
 // Where others' load was measured, a timing limit that was missed is not held against the cluster: its case is skipped,
 // and MachineCase fails instead, so that the run is not green either. A limit that held in spite of the load stays passed.
-func (s *Session) nameMachine(run *result.Run) {
+func (s *Session) nameMachine(run *result.Result) {
 	busy := run.Busy()
 	if busy == "" {
 		return
@@ -42,7 +42,7 @@ func (s *Session) nameMachine(run *result.Run) {
 }
 
 // missedTimings gives the breach of each timed figure that was measured, and is past a limit of its own or of --limit.
-func missedTimings(run *result.Run, limits map[string]float64) []string {
+func missedTimings(run *result.Result, limits map[string]float64) []string {
 	var breaches []string
 	for _, figure := range run.Figures {
 		if figure.Value == nil || figure.Worse == result.Neither || !result.Timed(figure.Name) {

@@ -27,7 +27,7 @@ func TestABusyMachineLeavesAMissedTimingUnjudged(t *testing.T) {
 	} {
 		artifacts := cluster(t, nil)
 		code, stdout, _ := call(demo(func(_ context.Context, s *Session) error {
-			s.Record(func(r *result.Run) {
+			s.Record(func(r *result.Result) {
 				r.Machine = &result.Machine{Cores: 2, CPUPressure: new(0.98)}
 				r.SetFigures(c.foreign, result.Measured("wait_ms", "ms", result.Higher, 10), result.Measured("lost", "", result.Higher, 1))
 			})

@@ -48,7 +48,7 @@ type Suite struct {
 	Run func(ctx context.Context, s *Session) error
 	// PerfDashFile names the file of percentiles for perf-dash; the default is perfdash_NAME.json.
 	PerfDashFile string
-	// PerfDashMetrics renames metrics in that file: see result.Run.WritePerfDash.
+	// PerfDashMetrics renames metrics in that file: see result.Result.WritePerfDash.
 	PerfDashMetrics map[string]string
 }
 

@@ -89,7 +89,7 @@ func (p *progress) stamp(line string) string {
 }
 
 // printTable gives the figures, then the cases, then the verdict.
-func printTable(out io.Writer, run *result.Run, figures []result.Figure, artifacts string) {
+func printTable(out io.Writer, run *result.Result, figures []result.Figure, artifacts string) {
 	if len(figures) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "\nFIGURE\tVALUE\tNOTE")

@@ -41,8 +41,8 @@ type Session struct {
 	revoke func(context.Context) error
 
 	mu    sync.Mutex
-	run   *result.Run
-	track func(*result.Run) string
+	run   *result.Result
+	track func(*result.Result) string
 
 	cleanupMu sync.Mutex
 	// leftovers are in the order that they were made. toRemove is the same, as a set.
@@ -52,7 +52,7 @@ type Session struct {
 }
 
 // Record changes the result, which reaches the disk within ten seconds. change must not call the session.
-func (s *Session) Record(change func(*result.Run)) {
+func (s *Session) Record(change func(*result.Result)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(s.run)
@@ -60,7 +60,7 @@ func (s *Session) Record(change func(*result.Run)) {
 
 // Track has update called before each write, and once more when Run has returned, to put the figures so far
 // into the result and give the progress line. It replaces the last such function, and must not call the session.
-func (s *Session) Track(update func(*result.Run) (progress string)) {
+func (s *Session) Track(update func(*result.Result) (progress string)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.track = update
@@ -74,10 +74,10 @@ func (s *Session) Logf(format string, args ...any) { s.progress.log(fmt.Sprintf(
 
 // Warnf prints a warning, once, and keeps it in the result.
 func (s *Session) Warnf(format string, args ...any) {
-	s.Record(func(r *result.Run) { s.warn(r, fmt.Sprintf(format, args...)) })
+	s.Record(func(r *result.Result) { s.warn(r, fmt.Sprintf(format, args...)) })
 }
 
-func (s *Session) warn(run *result.Run, warning string) {
+func (s *Session) warn(run *result.Result, warning string) {
 	if !slices.Contains(run.Warnings, warning) {
 		run.Warnings = append(run.Warnings, warning)
 		s.Logf("warning: %s", warning)
@@ -113,12 +113,12 @@ func execute(suite Suite, opts options, stdout, stderr io.Writer) (passed bool, 
 	s.flushOrWarn()
 	s.Track(nil)
 	if runErr != nil {
-		s.Record(func(r *result.Run) { r.Check(result.EndCase, runErr) })
+		s.Record(func(r *result.Result) { r.Check(result.EndCase, runErr) })
 		s.flushOrWarn()
 	}
 	s.cleanUp(retry.Counted(abandoned, &s.requests))
 
-	s.Record(func(r *result.Run) {
+	s.Record(func(r *result.Result) {
 		s.recordRequests(r)
 		if runErr == nil {
 			s.recordMetrics(r)
@@ -181,7 +181,7 @@ func (s *Session) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Record(func(r *result.Run) { r.Cluster = cluster })
+	s.Record(func(r *result.Result) { r.Cluster = cluster })
 	s.exempt = s.Client.isExempt(ctx)
 	if err := result.MergeMetadata(s.opts.artifacts, metadata(s.run.TesterVersion, cluster)); err != nil {
 		s.Warnf("%v", err)

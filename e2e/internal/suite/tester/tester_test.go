@@ -77,7 +77,7 @@ func cluster(t *testing.T, namespaces http.HandlerFunc) string {
 	return filepath.Join(dir, "artifacts")
 }
 
-func read(t *testing.T, artifacts string) *result.Run {
+func read(t *testing.T, artifacts string) *result.Result {
 	t.Helper()
 	run, err := result.Read(filepath.Join(artifacts, "demo.json"))
 	if err != nil {
@@ -122,7 +122,7 @@ func TestARunLeavesItsResults(t *testing.T) {
 		if limiter := s.Client.Core.GetRateLimiter(); limiter != nil {
 			t.Errorf("the client is limited to %v a second", limiter.QPS())
 		}
-		s.Track(func(r *result.Run) string {
+		s.Track(func(r *result.Result) string {
 			r.Check("Sized", nil, result.Measured("size_bytes", "B", result.Higher, 42))
 			return ""
 		})

@@ -172,7 +172,7 @@ func (s *clientScenario) judge(ctx context.Context, _ outcome) error {
 		result.MeasuredUnless(uncounted, "client_bytes_unrelated", "", result.Higher, float64(loaded.UnrelatedBytes)),
 		result.MeasuredUnless(unmeasured, "client_requests_caused", "", result.Higher, caused),
 	}
-	s.session.Record(func(out *result.Run) {
+	s.session.Record(func(out *result.Result) {
 		out.ClientWatches = watches
 		out.ClientRequests = requests
 		out.Check(clientCase, unmeasured,

@@ -23,7 +23,7 @@ var small = []string{"--watchers=8", "--objects=4", "--rate=20", "--duration=1s"
 
 // finished is a run of the tester.
 type finished struct {
-	*result.Run
+	*result.Result
 	t      *testing.T
 	status int
 	output string
@@ -43,7 +43,7 @@ func runTester(t *testing.T, kubeconfig string, flags ...string) finished {
 			t.Logf("%s%s", &stderr, &stdout)
 		}
 	})
-	return finished{Run: run, t: t, status: status, output: stderr.String() + stdout.String()}
+	return finished{Result: run, t: t, status: status, output: stderr.String() + stdout.String()}
 }
 
 // failsOnly asserts which cases failed. A busy machine may fall behind the pace, so that alone is let pass.

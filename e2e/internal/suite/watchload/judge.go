@@ -39,7 +39,7 @@ func count[N int | int64 | uint64](name string, worse result.Direction, n N) res
 }
 
 func (r *run) check(name string, err error, figures ...result.Figure) {
-	r.session.Record(func(out *result.Run) { out.Check(name, err, figures...) })
+	r.session.Record(func(out *result.Result) { out.Check(name, err, figures...) })
 }
 
 // checkLimits fails the case if a figure is past its limit.
@@ -48,11 +48,11 @@ func (r *run) checkLimits(name string, figures ...result.Figure) {
 }
 
 func (r *run) skip(name, reason string, figures ...result.Figure) {
-	r.session.Record(func(out *result.Run) { out.Skip(name, reason, figures...) })
+	r.session.Record(func(out *result.Result) { out.Skip(name, reason, figures...) })
 }
 
 func (r *run) note(figures ...result.Figure) {
-	r.session.Record(func(out *result.Run) { out.SetFigures(figures...) })
+	r.session.Record(func(out *result.Result) { out.SetFigures(figures...) })
 }
 
 func (r *run) judgeWrites(pacing measure.Pacing) {
@@ -100,7 +100,7 @@ func (r *run) judgeEvents(tally watcher.Tally) {
 
 	delivery := tally.Delivery()
 	figures = append(measure.Latencies("delivery", delivery, r.deliveryLimit), count("events_delivered", result.Neither, delivery.Count()))
-	r.session.Record(func(out *result.Run) {
+	r.session.Record(func(out *result.Result) {
 		out.SetHistogram(delivery.Result("delivery"))
 		if delivery.Count() == 0 {
 			out.Check(deliveryCase, errors.New("no event was delivered"), figures...)

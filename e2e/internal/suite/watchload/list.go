@@ -207,7 +207,7 @@ func (s *listScenario) judge(context.Context, outcome) error {
 			s.check(listCase(kind), errors.New("none was made"), figures...)
 		default:
 			s.check(listCase(kind), nil, figures...)
-			s.session.Record(func(out *result.Run) { out.SetHistogram(results.latency.Result(name)) })
+			s.session.Record(func(out *result.Result) { out.SetHistogram(results.latency.Result(name)) })
 		}
 	}
 	return nil

@@ -179,7 +179,7 @@ func (r *run) write(ctx context.Context, w *writer, rate float64) measure.Pacing
 
 func (r *run) trackProgress(watching watchers) {
 	total := r.writesAt(r.rate)
-	r.session.Track(func(out *result.Run) string {
+	r.session.Track(func(out *result.Result) string {
 		line := fmt.Sprintf("%d of %d writes acknowledged", r.writer.latency.Count(), total)
 		group, local := watching.(*watcher.Group)
 		if !local {

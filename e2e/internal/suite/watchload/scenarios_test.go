@@ -138,7 +138,7 @@ func testSignal(t *testing.T, cluster *clustertest.Cluster, signal os.Signal) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	hasSamples := func() (*result.Run, bool) {
+	hasSamples := func() (*result.Result, bool) {
 		run, err := result.Read(filepath.Join(dir, contract.ResultFile(contract.WatchLoad)))
 		if err != nil {
 			return nil, false

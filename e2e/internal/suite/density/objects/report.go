@@ -14,7 +14,7 @@ import (
 const ReadyCase = "Every object ready"
 
 // Report puts the objects so far into the result. It gives a line of progress, or "" once all are ready.
-func (l *Load) Report(out *result.Run) string {
+func (l *Load) Report(out *result.Result) string {
 	l.board.mu.Lock()
 	defer l.board.mu.Unlock()
 	lines := l.board.measured

@@ -105,7 +105,7 @@ func (b *burst) Hold(_ context.Context, run *Run) error {
 		c.Failure = fmt.Sprintf("%s put %d pods on %d nodes, where %d would do:\n%s\n%s",
 			run.Settings.SchedulerName, run.Total, p.used, p.fewest, tester.FirstLines(places), packingAdvice)
 	}
-	run.Session.Record(func(out *result.Run) {
+	run.Session.Record(func(out *result.Result) {
 		out.Check(packingCase, nil, used, result.Measured("nodes_needed", "", result.Neither, float64(p.fewest)))
 		out.SetCase(c)
 	})
@@ -118,6 +118,6 @@ func (b *burst) judgeUnseen(run *Run) error {
 	if b.expectPacked {
 		return errors.New("--expect-packed: " + reason)
 	}
-	run.Session.Record(func(out *result.Run) { out.Skip(packingCase, reason) })
+	run.Session.Record(func(out *result.Result) { out.Skip(packingCase, reason) })
 	return nil
 }

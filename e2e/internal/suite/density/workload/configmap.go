@@ -110,7 +110,7 @@ func (w *configMap) Hold(ctx context.Context, run *Run) error {
 		}
 		breach = fmt.Errorf("%w, for %s in %s\n%s", breach, english.Count(mounted, "mounted ConfigMap"), run.Settings.Hold, cause)
 	}
-	run.Session.Record(func(out *result.Run) {
+	run.Session.Record(func(out *result.Result) {
 		out.Check(configMapCase, breach, figure, result.Measured("configmaps_mounted", "", result.Neither, float64(mounted)))
 	})
 	return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// A Run is one finished run, with no more of its result than a comparison needs.
-type Run struct {
+// A Measurement is one finished run, with no more of its result than a comparison needs.
+type Measurement struct {
 	// Tester keeps apart the figures of different suites.
 	Tester     string
 	Figures    []result.Figure
@@ -32,15 +32,15 @@ type Run struct {
 	profiles []result.Profile
 }
 
-// NewRun takes a result that was read from dir.
-func NewRun(dir string, run *result.Run) Run {
+// NewMeasurement takes a result that was read from dir.
+func NewMeasurement(dir string, run *result.Result) Measurement {
 	var failedChecks []string
 	for _, failure := range run.Failures() {
 		if failure.Name != result.MachineCase {
 			failedChecks = append(failedChecks, failure.Name)
 		}
 	}
-	return Run{
+	return Measurement{
 		Tester:       run.Tester,
 		Figures:      run.Figures,
 		Gate:         run.Gate,
@@ -58,10 +58,10 @@ func NewRun(dir string, run *result.Run) Run {
 }
 
 // Fails reports whether the run failed the named check.
-func (r Run) Fails(check string) bool { return slices.Contains(r.failedChecks, check) }
+func (r Measurement) Fails(check string) bool { return slices.Contains(r.failedChecks, check) }
 
 // Value is a figure's value, if the run measured it.
-func (r Run) Value(figure string) (value float64, measured bool) {
+func (r Measurement) Value(figure string) (value float64, measured bool) {
 	i := slices.IndexFunc(r.Figures, func(f result.Figure) bool { return f.Name == figure && f.Value != nil })
 	if i < 0 {
 		return 0, false
@@ -70,7 +70,7 @@ func (r Run) Value(figure string) (value float64, measured bool) {
 }
 
 // Facts are a run's parameters and what it was measured on: a different kernel explains as much as a different flag.
-func Facts(run *result.Run) map[string]string {
+func Facts(run *result.Result) map[string]string {
 	facts := map[string]string{"Kubernetes": run.Cluster.KubernetesVersion, "nodes": strconv.Itoa(len(run.Cluster.Nodes))}
 	if len(run.Cluster.Nodes) > 0 {
 		node := run.Cluster.Nodes[0]
@@ -87,7 +87,7 @@ func Facts(run *result.Run) map[string]string {
 }
 
 // Settings are the components' flags and configuration, under names such as "kubelet maxPods". Older results have none.
-func Settings(run *result.Run) map[string]string {
+func Settings(run *result.Result) map[string]string {
 	settings := map[string]string{}
 	for component, values := range run.Cluster.Settings {
 		for name, value := range values {
@@ -116,19 +116,19 @@ func (d Difference) String() string {
 	return d.Name + ": " + side(d.A) + " → " + side(d.B)
 }
 
-func differences(a, b []Run) []Difference {
-	found := differing(a, b, func(run Run) map[string]string { return run.Parameters })
-	hasSettings := func(run Run) bool { return len(run.settings) > 0 }
+func differences(a, b []Measurement) []Difference {
+	found := differing(a, b, func(run Measurement) map[string]string { return run.Parameters })
+	hasSettings := func(run Measurement) bool { return len(run.settings) > 0 }
 	if slices.ContainsFunc(a, hasSettings) && slices.ContainsFunc(b, hasSettings) {
-		found = append(found, differing(a, b, func(run Run) map[string]string { return run.settings })...)
+		found = append(found, differing(a, b, func(run Measurement) map[string]string { return run.settings })...)
 	}
 	return found
 }
 
-func differing(a, b []Run, factsOf func(Run) map[string]string) []Difference {
+func differing(a, b []Measurement, factsOf func(Measurement) map[string]string) []Difference {
 	type key struct{ tester, name string }
 	values := map[key][2][]string{}
-	for side, runs := range [][]Run{a, b} {
+	for side, runs := range [][]Measurement{a, b} {
 		for _, run := range runs {
 			for name, value := range factsOf(run) {
 				sides := values[key{run.Tester, name}]

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Run is the content of <tester>.json.
-type Run struct {
+// Result is the content of <tester>.json.
+type Result struct {
 	Version       int       `json:"version"`
 	Tester        string    `json:"tester"`
 	TesterVersion string    `json:"testerVersion"`
@@ -122,24 +122,24 @@ type Bucket struct {
 }
 
 // SetCase adds the case, or replaces the one of the same name.
-func (r *Run) SetCase(c Case) {
+func (r *Result) SetCase(c Case) {
 	r.Cases = upsert(r.Cases, c, func(old Case) bool { return old.Name == c.Name })
 }
 
 // SetFigures adds the figures, or replaces those of the same names.
-func (r *Run) SetFigures(figures ...Figure) {
+func (r *Result) SetFigures(figures ...Figure) {
 	for _, f := range figures {
 		r.Figures = upsert(r.Figures, f, func(old Figure) bool { return old.Name == f.Name })
 	}
 }
 
 // SetHistogram adds the histogram, or replaces the one of the same name.
-func (r *Run) SetHistogram(h Histogram) {
+func (r *Result) SetHistogram(h Histogram) {
 	r.Histograms = upsert(r.Histograms, h, func(old Histogram) bool { return old.Name == h.Name })
 }
 
 // Check sets a case that fails with err, or passes if err is nil, and makes the figures its properties.
-func (r *Run) Check(name string, err error, figures ...Figure) {
+func (r *Result) Check(name string, err error, figures ...Figure) {
 	c := Case{Name: name}
 	if err != nil {
 		c.Failure = err.Error()
@@ -148,11 +148,11 @@ func (r *Run) Check(name string, err error, figures ...Figure) {
 }
 
 // Skip sets a case that could not be judged, and makes the figures its properties.
-func (r *Run) Skip(name, reason string, figures ...Figure) {
+func (r *Result) Skip(name, reason string, figures ...Figure) {
 	r.setCaseWith(Case{Name: name, Skipped: reason}, figures)
 }
 
-func (r *Run) setCaseWith(c Case, figures []Figure) {
+func (r *Result) setCaseWith(c Case, figures []Figure) {
 	r.SetCase(c)
 	for _, f := range figures {
 		f.Case = c.Name
@@ -161,7 +161,7 @@ func (r *Run) setCaseWith(c Case, figures []Figure) {
 }
 
 // Figure finds a figure by name, measured or not.
-func (r *Run) Figure(name string) (Figure, bool) {
+func (r *Result) Figure(name string) (Figure, bool) {
 	i := slices.IndexFunc(r.Figures, func(f Figure) bool { return f.Name == name })
 	if i < 0 {
 		return Figure{}, false
@@ -170,7 +170,7 @@ func (r *Run) Figure(name string) (Figure, bool) {
 }
 
 // Value is a figure's value, if it was measured.
-func (r *Run) Value(name string) (float64, bool) {
+func (r *Result) Value(name string) (float64, bool) {
 	f, _ := r.Figure(name)
 	if f.Value == nil {
 		return 0, false
@@ -179,7 +179,7 @@ func (r *Run) Value(name string) (float64, bool) {
 }
 
 // Failures lists the failing cases.
-func (r *Run) Failures() []Case {
+func (r *Result) Failures() []Case {
 	return slices.DeleteFunc(slices.Clone(r.Cases), func(c Case) bool { return c.Failure == "" })
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/e2e/internal/run"
 	runplan "github.com/prowgrid/prowgrid/e2e/internal/run/plan"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse"
+	"github.com/prowgrid/prowgrid/e2e/internal/run/rehearse/standin"
 	"github.com/prowgrid/prowgrid/internal/contract"
 )
 
@@ -23,6 +25,15 @@ type (
 	Record = trials.Record
 	// A Sweep is the outcome of sweep.
 	Sweep = trials.Sweep
+
+	// A RehearsalJob is a job as Prow would start it.
+	RehearsalJob = rehearse.Job
+	// RehearsalOptions say where and on what jobs are rehearsed.
+	RehearsalOptions = rehearse.Options
+	// A Rehearsal is the outcome of each job. It marshals as `prowgrid rehearse -o json` prints it.
+	Rehearsal = rehearse.Report
+	// A PassedOverJob was not rehearsed, because a similar job was.
+	PassedOverJob = rehearse.Skipped
 )
 
 // Defaults, and the words of a Call and of a verdict.
@@ -66,3 +77,19 @@ func Trials(ctx context.Context, job contract.Job, call Call, to Folders, progre
 
 // ReadRecord opens a folder that ab or sweep left.
 func ReadRecord(dir string) (*Record, error) { return trials.Read(dir) }
+
+// Rehearse runs jobs as the pods that Prow would make. With an error, it gives the outcomes so far.
+func Rehearse(ctx context.Context, jobs []RehearsalJob, options RehearsalOptions) (Rehearsal, error) {
+	results, err := rehearse.Run(ctx, jobs, options)
+	// Jobs is never nil, so that JSON shows an empty list as [].
+	return Rehearsal{Jobs: append([]rehearse.Result{}, results...)}, err
+}
+
+// StandInCommand is the subcommand by which a rehearsed pod runs StandIn.
+const StandInCommand = standin.Command
+
+// StandIn takes the place of the program argv[0] inside a rehearsed pod.
+// commandOf names the command that prowgrid would run with some arguments.
+func StandIn(argv []string, commandOf func(args []string) string, stdout, stderr io.Writer) error {
+	return standin.Serve(argv, commandOf, stdout, stderr)
+}

@@ -132,12 +132,12 @@ func (l *loop) runOnce(wanted request) (trials.Trial, error) {
 		return run, err
 	}
 	run.Started = time.Now().UTC()
-	recorded, err := l.run(l.ctx, p, filepath.Join(l.record.Dir, root), io.Discard)
+	dir, _, err := l.run(l.ctx, p, filepath.Join(l.record.Dir, root), io.Discard)
 	if err != nil {
 		return run, err
 	}
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()
-	run.Dir, err = filepath.Rel(l.record.Dir, recorded.dir)
+	run.Dir, err = filepath.Rel(l.record.Dir, dir)
 	l.setStatus(&run)
 	return run, err
 }

@@ -1,18 +1,16 @@
 package run
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/e2e/internal/run/plan"
@@ -58,7 +56,7 @@ func machineOf(p plan.Plan) string {
 func openRecord(record *trials.Record, to Folders) (_ *trials.Record, unlock func(), err error) {
 	record.Dir = filepath.Clean(to.Resume)
 	if to.Resume == "" {
-		record.Dir, err = claimFolder(filepath.Join(to.Out, record.Call.Command))
+		record.Dir, err = artifacts.ClaimFolder(filepath.Join(to.Out, record.Call.Command), 1)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -81,19 +79,6 @@ func openRecord(record *trials.Record, to Folders) (_ *trials.Record, unlock fun
 		return nil, nil, err
 	}
 	return record, unlock, nil
-}
-
-// claimFolder makes the first of parent/1, parent/2... that is free.
-func claimFolder(parent string) (string, error) {
-	if err := os.MkdirAll(parent, 0o755); err != nil {
-		return "", err
-	}
-	for n := 1; ; n++ {
-		dir := filepath.Join(parent, strconv.Itoa(n))
-		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
-			return dir, err
-		}
-	}
 }
 
 // resume takes over the runs in the record's folder, if they are of the same call on the same machine.

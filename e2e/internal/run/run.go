@@ -35,15 +35,15 @@ func Repeat(ctx context.Context, job contract.Job, call trials.Call, out string,
 	passed = true
 	for i := range call.Runs {
 		fmt.Fprintf(stderr, "\nRun %d of %d\n", i+1, call.Runs)
-		run, err := r.run(ctx, p, out, stderr)
+		dir, outcome, err := r.run(ctx, p, out, stderr)
 		if err != nil {
 			return false, err
 		}
-		fmt.Fprintln(stdout, run.outcome, run.dir)
+		fmt.Fprintln(stdout, outcome, dir)
 		if ctx.Err() != nil {
 			return false, ErrInterrupted
 		}
-		passed = passed && run.outcome == artifacts.Passed
+		passed = passed && outcome == artifacts.Passed
 	}
 	return passed, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -56,8 +55,8 @@ func newRunner(ctx context.Context, job contract.Job, call trials.Call) (*runner
 		return nil, errors.New("the deployers need Linux; `prowgrid run JOB --print` gives the job's command")
 	}
 	place := plan.Place{Host: call.Host, JobsOwn: call.Kubetest2 != nil}
-	deployer, deployerErr := findProgram(kubetest2.DeployerProgram(place.Deployer(job)))
-	tester, testerErr := findProgram(contract.TesterProgram(job.Command.Tester.Name.Text))
+	deployer, deployerErr := plan.FindProgram(kubetest2.DeployerProgram(place.Deployer(job)))
+	tester, testerErr := plan.FindProgram(contract.TesterProgram(job.Command.Tester.Name.Text))
 	deployerFlags, deployerFlagsErr := plan.ParseFlags(kubetest2.Deployer, call.DeployerFlags...)
 	testerFlags, testerFlagsErr := plan.ParseFlags(kubetest2.Tester, call.TesterFlags...)
 	err := errors.Join(deployerErr, testerErr, deployerFlagsErr, testerFlagsErr)
@@ -71,20 +70,6 @@ func newRunner(ctx context.Context, job contract.Job, call trials.Call) (*runner
 	}
 	r.deployer, err = held.Open(deployer, filepath.Dir(tester))
 	return r, err
-}
-
-// findProgram looks beside prowgrid first, so that bin/prowgrid uses the programs that were built with it.
-func findProgram(name string) (string, error) {
-	if self, err := os.Executable(); err == nil {
-		if found, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-			return found, nil
-		}
-	}
-	found, err := exec.LookPath(name)
-	if err != nil {
-		return "", fmt.Errorf("%s is neither beside prowgrid nor on PATH; `make build` or `go install ./cmd/...` makes it", name)
-	}
-	return found, nil
 }
 
 // plan has both programs check their flags, so that a typo is not recorded as a failed run.
@@ -127,21 +112,15 @@ func (r *runner) share(plans []plan.Plan, dir string) {
 	r.shared.DeployerFlags = r.shared.DeployerFlags.Without("pre-test-cmd", "post-test-cmd")
 }
 
-// A recordedRun has ended.
-type recordedRun struct {
-	outcome artifacts.Outcome
-	dir     string
-}
-
 // run records one run of a plan, as its job's next under root.
-func (r *runner) run(ctx context.Context, p plan.Plan, root string, terminal io.Writer) (recordedRun, error) {
+func (r *runner) run(ctx context.Context, p plan.Plan, root string, terminal io.Writer) (dir string, outcome artifacts.Outcome, err error) {
 	if err := r.prepare(ctx); err != nil {
-		return recordedRun{}, err
+		return "", "", err
 	}
 	steps := []string{"--up", "--down"}
 	record, err := artifacts.Begin(root, p.Job.Name, p.Job.Grid, p.Job.Kind, p.Axes(), trials.Conceal(p.TesterFlags.Strings()))
 	if err != nil {
-		return recordedRun{}, err
+		return "", "", err
 	}
 	switch r.sharing {
 	case sharesCluster:
@@ -153,17 +132,17 @@ func (r *runner) run(ctx context.Context, p plan.Plan, root string, terminal io.
 	r.deployer.AbortOnKill(record.Dir)
 	args := slices.Concat(steps, []string{"--artifacts=" + record.Artifacts()}, p.Args())
 	passed, err := r.deployer.Call(ctx, args, filepath.Join(record.Dir, artifacts.LogFile), terminal)
-	run := recordedRun{outcome: artifacts.Failed, dir: record.Dir}
+	outcome = artifacts.Failed
 	switch {
 	case ctx.Err() != nil:
-		run.outcome = artifacts.Aborted
+		outcome = artifacts.Aborted
 		err = nil
 	case passed:
-		run.outcome = artifacts.Passed
+		outcome = artifacts.Passed
 	case err != nil:
-		run.outcome = artifacts.Aborted
+		outcome = artifacts.Aborted
 	}
-	return run, errors.Join(err, record.End(run.outcome), r.hideJUnit(record.Artifacts()))
+	return record.Dir, outcome, errors.Join(err, record.End(outcome), r.hideJUnit(record.Artifacts()))
 }
 
 // prepare starts the cluster that is shared, if there is one, or starts it anew.

@@ -50,46 +50,37 @@ type Job struct {
 }
 
 // Open takes a folder, gs://BUCKET/PATH or s3://BUCKET/PATH.
-func Open(ctx context.Context, source string) (*Source, error) {
-	s, root, err := openStore(ctx, source)
+func Open(ctx context.Context, address string) (*Source, error) {
+	s, root, err := openStore(ctx, address, openBucket)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, fmt.Errorf("%s: %w", address, err)
 	}
 	_, remote := s.(bucket)
+	if !remote {
+		if info, err := os.Stat(address); err != nil {
+			return nil, fmt.Errorf("%s: %w; %s", address, source.Cause(err), ExpectedLayout)
+		} else if !info.IsDir() {
+			return nil, fmt.Errorf("%s: not a folder; %s", address, ExpectedLayout)
+		}
+	}
 	opened := &Source{Remote: remote, store: s, root: root, jobs: jobDirs{}}
 	if err := opened.findJobs(ctx, root); err != nil {
-		return nil, fmt.Errorf("%s: %w", source, errors.Join(err, s.Close()))
+		return nil, fmt.Errorf("%s: %w", address, errors.Join(err, s.Close()))
 	}
 	return opened, nil
 }
 
-// ParseBucket takes gs://BUCKET/PATH or s3://BUCKET/PATH.
-func ParseBucket(address string) (*url.URL, error) {
+func openStore(ctx context.Context, address string, connect func(context.Context, *url.URL) (store, error)) (s store, root string, err error) {
+	if !strings.Contains(address, "://") {
+		root, err = filepath.Abs(address)
+		return disk{}, root, err
+	}
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || (u.Scheme != "gs" && u.Scheme != "s3") {
-		return nil, errors.New("not a place that prowgrid can read; give a folder, gs://BUCKET/PATH or s3://BUCKET/PATH")
+		return nil, "", errors.New("not a place that prowgrid can read; give a folder, gs://BUCKET/PATH or s3://BUCKET/PATH")
 	}
-	return u, nil
-}
-
-func openStore(ctx context.Context, address string) (s store, root string, err error) {
-	if strings.Contains(address, "://") {
-		u, err := ParseBucket(address)
-		if err != nil {
-			return nil, "", err
-		}
-		s, err = openBucket(ctx, u)
-		return s, strings.Trim(u.Path, "/"), err
-	}
-	info, err := os.Stat(address)
-	if err != nil {
-		return nil, "", fmt.Errorf("%w; %s", source.Cause(err), ExpectedLayout)
-	}
-	if !info.IsDir() {
-		return nil, "", fmt.Errorf("not a folder; %s", ExpectedLayout)
-	}
-	root, err = filepath.Abs(address)
-	return disk{}, root, err
+	s, err = connect(ctx, u)
+	return s, strings.Trim(u.Path, "/"), err
 }
 
 // Close ends the source's connections.

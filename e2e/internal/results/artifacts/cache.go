@@ -11,9 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -54,7 +52,7 @@ var ErrDamagedCache = errors.New("damaged, so it is being rebuilt")
 
 // OpenCache takes a folder, gs://BUCKET/PATH or s3://BUCKET/PATH, which need not hold a cache yet.
 func OpenCache(ctx context.Context, location string) (*Cache, error) {
-	s, dir, err := openCacheStore(ctx, location)
+	s, dir, err := openStore(ctx, location, openBucketToWrite)
 	if err != nil {
 		return nil, err
 	}
@@ -64,19 +62,6 @@ func OpenCache(ctx context.Context, location string) (*Cache, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return c, err
-}
-
-func openCacheStore(ctx context.Context, location string) (s store, dir string, err error) {
-	if !strings.Contains(location, "://") {
-		dir, err = filepath.Abs(location)
-		return disk{}, dir, err
-	}
-	u, err := ParseBucket(location)
-	if err != nil {
-		return nil, "", err
-	}
-	s, err = openBucketToWrite(ctx, u)
-	return s, strings.Trim(u.Path, "/"), err
 }
 
 // Close ends the cache's connections.

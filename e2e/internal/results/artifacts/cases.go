@@ -90,8 +90,8 @@ func (r *runReader) readResults(names []string) (known map[string]bool) {
 		if !ok {
 			continue
 		}
-		parsed := r.readResult(name)
-		if parsed == nil {
+		parsed, sound := readFile(r, name, maxResultSize, parseResult)
+		if !sound {
 			continue
 		}
 		r.results = append(r.results, parsed)
@@ -144,25 +144,25 @@ func (r *ProwRun) addResult(name string, parsed *result.Result) {
 func (r *runReader) readCases(name string) {
 	isSteps := path.Base(name) == runnerJUnit
 	hasFigure := false
-	sound := r.read(name, maxJUnitSize, func(content io.Reader) error {
-		suites, err := readJUnit(content, func(c testCase) {
+	read, sound := readFile(r, name, maxJUnitSize, func(content io.Reader) (suites, error) {
+		read, err := readJUnit(content, func(c testCase) {
 			isSteps = isSteps || slices.Contains(runnerClasses, c.id.Class)
 			hasFigure = hasFigure || len(c.properties) > 0
 			r.addCase(name, c)
 		})
-		if !isSteps {
-			r.run.TestTime = max(r.run.TestTime, suites.longest)
-			r.suiteTimedOut = r.suiteTimedOut || suites.timedOut
-		}
 		// kubetest2 creates its file at the start and fills it at the end, so a run that was stopped leaves it empty.
 		stopped := r.run.Outcome == Unfinished || (r.run.Outcome != Passed && isSteps)
 		if errors.Is(err, errEmpty) && stopped {
-			return nil
+			return read, nil
 		}
-		return err
+		return read, err
 	})
 	r.run.CasesLost = r.run.CasesLost || !sound
-	r.hasTestersJUnit = r.hasTestersJUnit || !isSteps
+	if !isSteps {
+		r.hasTestersJUnit = true
+		r.run.TestTime = max(r.run.TestTime, read.longest)
+		r.suiteTimedOut = r.suiteTimedOut || read.timedOut
+	}
 	if hasFigure && len(r.results) == 0 {
 		r.run.FigureFiles = append(r.run.FigureFiles, name)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -60,13 +62,13 @@ type jobFetch struct {
 // Fetch reads the runs of the named jobs, and leaves out those that have none.
 func (s *Source) Fetch(ctx context.Context, names []string, options FetchOptions) ([]Job, error) {
 	fetches := make([]*jobFetch, len(names))
-	listing := newWork(ctx, ListingJobs, len(names), options.Progress)
+	listings := make([]func(), len(names))
 	for i, name := range names {
 		key := path.Join(s.store.address(s.root), name)
 		fetches[i] = &jobFetch{Job: Job{Name: name, cacheKey: key, caseIDs: map[uint32]CaseID{}}, cached: options.Cache.job(key)}
-		listing.start(func() { s.list(ctx, fetches[i], options) })
+		listings[i] = func() { s.list(ctx, fetches[i], options) }
 	}
-	if err := listing.wait(); err != nil {
+	if err := sideBySide(ctx, listings, ListingJobs, options.Progress); err != nil {
 		return nil, err
 	}
 	if err := s.readWindows(ctx, fetches, options); err != nil {
@@ -126,12 +128,8 @@ func (s *Source) inOrder(ctx context.Context, builds []build) bool {
 	if last.pointer || strings.Contains(last.key, pullsDir+"/") {
 		return true
 	}
-	var latest []byte
 	// The mark is optional.
-	_ = stream(ctx, s.store, path.Join(path.Dir(last.key), latestFile), maxRecordSize, func(r io.Reader) (err error) {
-		latest, err = io.ReadAll(r)
-		return err
-	})
+	latest, _ := stream(ctx, s.store, path.Join(path.Dir(last.key), latestFile), maxRecordSize, io.ReadAll)
 	at := slices.IndexFunc(builds, func(b build) bool { return b.id == strings.TrimSpace(string(latest)) })
 	return at < 0 || at >= len(builds)-mostAtOnce
 }
@@ -178,17 +176,37 @@ func (s *Source) buildsFrom(ctx context.Context, f *jobFetch, from string) ([]bu
 }
 
 func (s *Source) readWindows(ctx context.Context, fetches []*jobFetch, options FetchOptions) error {
-	total := 0
-	for _, f := range fetches {
-		total += len(f.missing)
-	}
-	reading := newWork(ctx, ReadingRuns, total, options.Progress)
+	var steps []func()
 	for _, f := range fetches {
 		for _, at := range f.missing {
-			reading.start(func() { f.put(at, readRun(ctx, s.store, f.window[at], whole)) })
+			steps = append(steps, func() { f.put(at, readRun(ctx, s.store, f.window[at], whole)) })
 		}
 	}
-	return reading.wait()
+	return sideBySide(ctx, steps, ReadingRuns, options.Progress)
+}
+
+// sideBySide takes the steps of one stage, and counts them for progress, which may be nil.
+func sideBySide(ctx context.Context, steps []func(), stage Stage, progress func(stage Stage, done, total int)) error {
+	var group errgroup.Group
+	group.SetLimit(fetchers)
+	var counting sync.Mutex
+	done := 0
+	for _, step := range steps {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			step()
+			counting.Lock()
+			defer counting.Unlock()
+			done++
+			if progress != nil {
+				progress(stage, done, len(steps))
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
 }
 
 // put lets go at once of what would make memory grow with the runs.

@@ -223,11 +223,7 @@ func withoutSparePointers(builds []build) []build {
 
 // follow reads a pointer. It is resolved beside the pointer itself, so that a copy of a bucket works, and no other bucket is asked.
 func follow(ctx context.Context, s store, key string) (string, error) {
-	var target []byte
-	err := stream(ctx, s, key, maxRecordSize, func(r io.Reader) (err error) {
-		target, err = io.ReadAll(r)
-		return err
-	})
+	target, err := stream(ctx, s, key, maxRecordSize, io.ReadAll)
 	if err != nil {
 		return "", err
 	}

@@ -31,11 +31,7 @@ func ReadResult(file string) (*result.Result, error) {
 	if info.Size() > maxResultSize {
 		return nil, tooLarge(maxResultSize)
 	}
-	var run *result.Result
-	err = stream(context.Background(), disk{}, file, maxResultSize, func(content io.Reader) (err error) {
-		run, err = parseResult(content)
-		return err
-	})
+	run, err := stream(context.Background(), disk{}, file, maxResultSize, parseResult)
 	return run, source.Cause(err)
 }
 

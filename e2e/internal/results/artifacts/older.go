@@ -18,7 +18,6 @@ func (s *Source) readOlder(ctx context.Context, fetches []*jobFetch, options Fet
 		files, measures := f.figureFiles(options.Gated)
 		if !measures {
 			f.Older = nil
-			continue
 		}
 		if len(files) == 0 {
 			continue
@@ -29,11 +28,7 @@ func (s *Source) readOlder(ctx context.Context, fetches []*jobFetch, options Fet
 			steps = append(steps, func() { read[i][at] = figuresOnly(readRun(ctx, s.store, b, figuresIn(files))) })
 		}
 	}
-	reading := newWork(ctx, ReadingOlderRuns, len(steps), options.Progress)
-	for _, step := range steps {
-		reading.start(step)
-	}
-	if err := reading.wait(); err != nil {
+	if err := sideBySide(ctx, steps, ReadingOlderRuns, options.Progress); err != nil {
 		return err
 	}
 	for i, f := range fetches {
@@ -98,14 +93,14 @@ func figuresOnly(run ProwRun) ProwRun {
 
 // Complete reads the rest of those runs that have FiguresOnly, in place. One that the source has deleted stays as it is.
 func (s *Source) Complete(ctx context.Context, runs []*ProwRun) {
-	reading := newWork(ctx, ReadingOlderRuns, 0, nil)
+	var steps []func()
 	started := map[*ProwRun]bool{}
 	for _, run := range runs {
 		if !run.FiguresOnly || started[run] {
 			continue
 		}
 		started[run] = true
-		reading.start(func() {
+		steps = append(steps, func() {
 			read := readRun(ctx, s.store, build{id: run.ID, key: run.Key}, whole)
 			if !read.foreign && len(read.Figures) > 0 {
 				read.AfterGap = run.AfterGap
@@ -114,7 +109,7 @@ func (s *Source) Complete(ctx context.Context, runs []*ProwRun) {
 			}
 		})
 	}
-	_ = reading.wait() // If it is interrupted, the runs still have their figures.
+	_ = sideBySide(ctx, steps, ReadingOlderRuns, nil) // If it is interrupted, the runs still have their figures.
 }
 
 // withoutCases keeps of an older run what says how it differed from the one before.

@@ -77,9 +77,3 @@ func (p Pins) addContainer(c corev1.Container) {
 		p.add("AMI name", match[1])
 	}
 }
-
-func (p Pins) addMetadata(metadata map[string]string) {
-	for key, value := range metadata {
-		p.addImage(key, value)
-	}
-}

@@ -3,7 +3,6 @@ package artifacts
 import (
 	"context"
 	"fmt"
-	"io"
 	"path"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
@@ -15,11 +14,7 @@ func (s *Source) CPUProfile(ctx context.Context, run *ProwRun, component string)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	key := path.Join(run.Key, run.CPUProfiles[component])
-	var summary *profiles.Summary
-	err := stream(ctx, s.store, key, maxResultSize, func(content io.Reader) (err error) {
-		summary, err = profiles.Summarize(content)
-		return err
-	})
+	summary, err := stream(ctx, s.store, key, maxResultSize, profiles.Summarize)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.store.address(key), source.Cause(err))
 	}

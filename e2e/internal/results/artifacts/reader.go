@@ -11,8 +11,6 @@ import (
 	"sync"
 
 	"github.com/GoogleCloudPlatform/testgrid/metadata"
-
-	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
 const (
@@ -120,54 +118,39 @@ func (r *runReader) problem(name string, err error) {
 	}
 }
 
-// read reports whether a file was there and sound.
-func (r *runReader) read(name string, limit int64, use func(io.Reader) error) bool {
+// readFile also reports whether the file was there and sound.
+func readFile[T any](r *runReader, name string, limit int64, parse func(io.Reader) (T, error)) (parsed T, sound bool) {
 	size, ok := r.sizes[name]
 	if !ok {
-		return false
+		return parsed, false
 	}
 	if size > limit {
 		r.problem(name, tooLarge(limit))
-		return false
+		return parsed, false
 	}
 	if size > largeFile {
 		oneLargeFile.Lock()
 		defer oneLargeFile.Unlock()
 	}
-	err := stream(r.ctx, r.store, path.Join(r.run.Key, name), limit, use)
+	parsed, err := stream(r.ctx, r.store, path.Join(r.run.Key, name), limit, parse)
 	if errors.Is(err, fs.ErrNotExist) {
 		delete(r.sizes, name)
 	} else if err != nil {
 		r.problem(name, err)
 	}
-	return err == nil
+	return parsed, err == nil
 }
 
 // readJSON gives nil for a file that is missing or damaged.
 func readJSON[T any](r *runReader, name string) *T {
-	var record T
-	sound := r.read(name, maxRecordSize, func(content io.Reader) error {
-		data, err := io.ReadAll(content)
-		if err != nil {
-			return err
-		}
-		if err := json.Unmarshal(data, &record); err != nil {
-			return fmt.Errorf("cut short, or not what Prow writes: %w", err)
-		}
-		return nil
-	})
+	data, sound := readFile(r, name, maxRecordSize, io.ReadAll)
 	if !sound {
 		return nil
 	}
+	var record T
+	if err := json.Unmarshal(data, &record); err != nil {
+		r.problem(name, fmt.Errorf("cut short, or not what Prow writes: %w", err))
+		return nil
+	}
 	return &record
-}
-
-// readResult gives nil for a file that is missing or damaged.
-func (r *runReader) readResult(name string) *result.Result {
-	var parsed *result.Result
-	r.read(name, maxResultSize, func(content io.Reader) (err error) {
-		parsed, err = parseResult(content)
-		return err
-	})
-	return parsed
 }

@@ -158,6 +158,8 @@ func (r *runReader) readMetadata() {
 		return
 	}
 	texts := keys.Strings()
-	r.run.Pins.addMetadata(texts)
+	for key, value := range texts {
+		r.run.Pins.addImage(key, value)
+	}
 	r.run.Kubernetes = shorten(texts[metadata.JobVersion], maxName)
 }

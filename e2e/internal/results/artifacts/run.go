@@ -132,6 +132,9 @@ const (
 	StageTester = "the tester's own setup"
 )
 
+// Settled is true of a run that passed or failed. Any other says nothing about the job.
+func (r ProwRun) Settled() bool { return r.Outcome == Passed || r.Outcome == Failed }
+
 // FailedInSetup tells a cluster that never came up from a test that failed on one.
 func (r ProwRun) FailedInSetup() bool { return r.Outcome == Failed && r.SetupStage != "" }
 

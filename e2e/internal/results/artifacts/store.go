@@ -129,11 +129,11 @@ func (r *cappedReader) Read(p []byte) (int, error) {
 
 var gzipMagic = []byte{0x1f, 0x8b}
 
-// stream hands a file's content to use. Prow can store any file compressed under its plain name, and only GCS undoes that.
-func stream(ctx context.Context, s store, key string, limit int64, use func(io.Reader) error) error {
+// stream gives what parse makes of a file. Prow can store any file compressed under its plain name, and only GCS undoes that.
+func stream[T any](ctx context.Context, s store, key string, limit int64, parse func(io.Reader) (T, error)) (parsed T, err error) {
 	file, err := s.open(ctx, key)
 	if err != nil {
-		return err
+		return parsed, err
 	}
 	defer file.Close()
 	buffered := bufio.NewReader(file)
@@ -141,8 +141,8 @@ func stream(ctx context.Context, s store, key string, limit int64, use func(io.R
 	if head, _ := buffered.Peek(len(gzipMagic)); bytes.Equal(head, gzipMagic) {
 		content, err = gzip.NewReader(buffered)
 		if err != nil {
-			return err
+			return parsed, err
 		}
 	}
-	return use(&cappedReader{Reader: content, limit: limit})
+	return parse(&cappedReader{Reader: content, limit: limit})
 }

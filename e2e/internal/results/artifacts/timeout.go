@@ -72,14 +72,14 @@ func (r *runReader) searchLog() (began, killed bool) {
 	if !r.has(LogFile) {
 		return false, false
 	}
-	_ = stream(r.ctx, r.store, path.Join(r.run.Key, LogFile), maxResultSize, func(content io.Reader) error {
+	killed, _ = stream(r.ctx, r.store, path.Join(r.run.Key, LogFile), maxResultSize, func(content io.Reader) (killed bool, err error) {
 		lines := bufio.NewScanner(content)
 		lines.Buffer(nil, maxRecordSize)
 		for !killed && lines.Scan() {
 			began = began || suiteBegan.Match(lines.Bytes())
 			killed = killedSuite.Match(lines.Bytes())
 		}
-		return nil
+		return killed, nil
 	})
 	return began, killed
 }

@@ -48,18 +48,15 @@ func Begin(root, job, grid, kind string, axes map[string]string, argv []string) 
 		os.Mkdir(run.Artifacts(), 0o755),
 		result.WriteJSON(filepath.Join(run.Dir, startedFile), metadata.Started{Timestamp: run.job.Status.StartTime.Unix()}),
 		result.WriteJSON(filepath.Join(run.Dir, prowJobFile), run.job),
-		result.WriteFile(filepath.Join(filepath.Dir(dir), "latest-build.txt"), []byte(filepath.Base(dir))),
+		result.WriteFile(filepath.Join(filepath.Dir(dir), latestFile), []byte(filepath.Base(dir))),
 	)
 }
 
-// ClaimBuild makes the folder of a job's next run under root. It relies on Mkdir, so that two commands at once get different numbers.
+// ClaimBuild makes the folder of a job's next run under root.
 func ClaimBuild(root, job string) (string, error) {
 	jobDir := filepath.Join(root, periodicsDir, job)
-	if err := os.MkdirAll(jobDir, 0o755); err != nil {
-		return "", err
-	}
 	entries, err := os.ReadDir(jobDir)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	var last uint64
@@ -68,9 +65,16 @@ func ClaimBuild(root, job string) (string, error) {
 			last = max(last, number)
 		}
 	}
-	for {
-		last++
-		dir := filepath.Join(jobDir, strconv.FormatUint(last, 10))
+	return ClaimFolder(jobDir, last+1)
+}
+
+// ClaimFolder makes the first of parent/N, parent/N+1... that is free. It relies on Mkdir, so that two commands at once get different numbers.
+func ClaimFolder(parent string, n uint64) (string, error) {
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return "", err
+	}
+	for ; ; n++ {
+		dir := filepath.Join(parent, strconv.FormatUint(n, 10))
 		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
 			return dir, err
 		}

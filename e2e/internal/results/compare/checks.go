@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/english"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A BrokenCheck is one of the tester's checks that B failed, and A never did.
@@ -25,24 +27,18 @@ func (b BrokenCheck) Always() bool { return b.Failed == b.Runs && b.Runs >= Fewe
 func brokenChecks(a, b []Measurement) []BrokenCheck {
 	var names []string
 	for _, run := range b {
-		names = append(names, run.failedChecks...)
+		for _, failure := range run.Failures() {
+			names = append(names, failure.Name)
+		}
 	}
 	broken := []BrokenCheck{}
 	for _, name := range distinct(names) {
-		if len(a) > 0 && countFailing(a, name) == 0 {
-			broken = append(broken, BrokenCheck{Name: name, Failed: countFailing(b, name), Runs: len(b)})
+		fails := func(run Measurement) bool { return run.Fails(name) }
+		if name != result.MachineCase && len(a) > 0 && !slices.ContainsFunc(a, fails) {
+			broken = append(broken, BrokenCheck{Name: name, Failed: len(lists.Filter(b, fails)), Runs: len(b)})
 		}
 	}
 	return broken
-}
-
-func countFailing(runs []Measurement, check string) (failing int) {
-	for _, run := range runs {
-		if run.Fails(check) {
-			failing++
-		}
-	}
-	return failing
 }
 
 // breaksEveryPair is a verdict by itself: over four pairs, like sides would do it one time in 256 at most.

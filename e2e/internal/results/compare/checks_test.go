@@ -36,7 +36,7 @@ func TestACheckThatOnlyBFailsIsNeverGreen(t *testing.T) {
 		"A fails it too": {1, 6, true, Same, true, "B is the same as A"},
 	} {
 		a, b := steadyRuns(6, test.failingA), steadyRuns(6, test.failingB)
-		c := Runs(a, b, defaults)
+		c := Runs(a, b, DefaultLeastChange)
 		if test.paired {
 			c, _ = Schedule{MostPairs: 6, LeastChange: DefaultLeastChange}.Judge(a, b)
 		}
@@ -51,7 +51,7 @@ func TestAHeadlineThatNoRunMeasuredLeavesItUnclear(t *testing.T) {
 	for i := range runs {
 		runs[i].Gate = []string{"apiserver_cpu_seconds", "misspelt_mb"}
 	}
-	if c := Runs(runs, runs, defaults); c.Verdict != Unclear || !strings.Contains(c.Summary(), "No run measured misspelt_mb") {
+	if c := Runs(runs, runs, DefaultLeastChange); c.Verdict != Unclear || !strings.Contains(c.Summary(), "No run measured misspelt_mb") {
 		t.Errorf("conclusive %t: %s", c.Conclusive, c.Summary())
 	}
 }
@@ -74,11 +74,11 @@ func TestBetterIsConclusiveOnlyIfNothingMayBeWorse(t *testing.T) {
 		b[i].Figures = append(b[i].Figures, result.Measured("delivery_p99_ms", "ms", result.Higher, noisy))
 		b[i].Tester = a[i].Tester
 	}
-	if c := Runs(a, b, defaults); c.Verdict != Better || c.Conclusive {
+	if c := Runs(a, b, DefaultLeastChange); c.Verdict != Better || c.Conclusive {
 		t.Errorf("%s, conclusive %t: %s", c.Verdict, c.Conclusive, c.Summary())
 	}
-	b[0].failedChecks = []string{"Events came in order"}
-	if c := Runs(a, b, defaults); c.Verdict != Unclear {
+	b[0].SetCase(result.Case{Name: "Events came in order", Failure: "they did not"})
+	if c := Runs(a, b, DefaultLeastChange); c.Verdict != Unclear {
 		t.Errorf("with a broken check it is %s", c.Verdict)
 	}
 }

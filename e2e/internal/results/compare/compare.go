@@ -29,12 +29,6 @@ const (
 	TooFew  Verdict = "too-few"
 )
 
-// Options tune a comparison.
-type Options struct {
-	// LeastChange is a fraction; a smaller change is never Worse or Better, however sure.
-	LeastChange float64
-}
-
 // A Comparison is the statistics between two sets of runs.
 type Comparison struct {
 	// Verdict is over the headline figures.
@@ -64,10 +58,11 @@ func (c Comparison) Headlines(verdict Verdict) []Metric {
 }
 
 // Runs compares every figure that has a worse direction, by the Mann-Whitney test with Bonferroni's correction.
-func Runs(a, b []Measurement, options Options) Comparison {
+// leastChange is a fraction; a smaller change is never Worse or Better, however sure.
+func Runs(a, b []Measurement, leastChange float64) Comparison {
 	all := collect(a, b)
 	threshold := Alpha / float64(countHeadlines(all))
-	c := Comparison{Threshold: threshold, LeastChange: options.LeastChange, Confidence: confidence}
+	c := Comparison{Threshold: threshold, LeastChange: leastChange, Confidence: confidence}
 	for stats.LeastRankSumP(c.RunsNeeded, c.RunsNeeded) > threshold {
 		c.RunsNeeded++
 	}
@@ -93,7 +88,7 @@ func countHeadlines(all []*series) int {
 func (c *Comparison) judge(a, b []Measurement, all []*series) {
 	c.Differences = differences(a, b)
 	for _, run := range slices.Concat(a, b) {
-		c.Busy = cmp.Or(c.Busy, run.busy)
+		c.Busy = cmp.Or(c.Busy, run.Busy())
 	}
 	c.Metrics = []Metric{}
 	for _, s := range all {

@@ -8,8 +8,6 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-var defaults = Options{LeastChange: DefaultLeastChange}
-
 func runsOf(name string, worse result.Direction, values ...float64) []Measurement {
 	runs := make([]Measurement, len(values))
 	for i, value := range values {
@@ -45,7 +43,7 @@ func TestLikeWithLikeRaisesAFalseAlarmInAtMostOneOfTwenty(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	alarms := 0
 	for range trials {
-		if Runs(noisy(random, 0.2, "", 1), noisy(random, 0.2, "", 1), Options{}).callsAChange() {
+		if Runs(noisy(random, 0.2, "", 1), noisy(random, 0.2, "", 1), 0).callsAChange() {
 			alarms++
 		}
 	}
@@ -60,7 +58,7 @@ func TestAShiftOfAFifthIsFoundNineTimesInTen(t *testing.T) {
 	found := 0
 	for i := range trials {
 		shifted := defaultGate[i%len(defaultGate)]
-		for _, m := range Runs(noisy(random, 0.05, "", 1), noisy(random, 0.05, shifted, 1.2), defaults).Headlines(Worse) {
+		for _, m := range Runs(noisy(random, 0.05, "", 1), noisy(random, 0.05, shifted, 1.2), DefaultLeastChange).Headlines(Worse) {
 			if m.Name == shifted {
 				found++
 			}
@@ -92,7 +90,7 @@ func TestVerdicts(t *testing.T) {
 		"three a side":         {"startup_p99_ms", result.Higher, low[:3], high[:3], TooFew, TooFew},
 		"absent from one side": {"startup_p99_ms", result.Higher, low, nil, TooFew, TooFew},
 	} {
-		c := Runs(runsOf(test.figure, test.worse, test.a...), runsOf(test.figure, test.worse, test.b...), defaults)
+		c := Runs(runsOf(test.figure, test.worse, test.a...), runsOf(test.figure, test.worse, test.b...), DefaultLeastChange)
 		if c.Metrics[0].Verdict != test.metric || c.Verdict != test.overall {
 			t.Errorf("%s: the figure is %s and the whole %s, want %s and %s",
 				name, c.Metrics[0].Verdict, c.Verdict, test.metric, test.overall)
@@ -104,17 +102,17 @@ func TestTheRunsThatItAsksForAreEnough(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	a := noisy(random, 0.01, "", 1)
 	b := noisy(random, 0.01, "startup_p50_ms", 2)
-	few := Runs(a[:5], b[:5], defaults)
+	few := Runs(a[:5], b[:5], DefaultLeastChange)
 	if few.Verdict != TooFew || !strings.Contains(few.Summary(), "at least 6 a side") {
 		t.Errorf("five a side: %s", few.Summary())
 	}
-	if enough := Runs(a, b, defaults); enough.Verdict != Worse {
+	if enough := Runs(a, b, DefaultLeastChange); enough.Verdict != Worse {
 		t.Errorf("six a side: %s", enough.Summary())
 	}
 }
 
 func TestAFigureThatOnlyDescribesTheRunIsNotJudged(t *testing.T) {
-	c := Runs(runsOf("pods_wanted", result.Neither, 1), runsOf("pods_wanted", result.Neither, 2), defaults)
+	c := Runs(runsOf("pods_wanted", result.Neither, 1), runsOf("pods_wanted", result.Neither, 2), DefaultLeastChange)
 	if len(c.Metrics) != 0 {
 		t.Errorf("got %+v", c.Metrics)
 	}
@@ -133,7 +131,7 @@ func TestSameIsSaidOnlyWhenAChangeIsRuledOut(t *testing.T) {
 	} {
 		a := runsOf("events_missed", result.Higher, test.a...)
 		b := runsOf("events_missed", result.Higher, test.b...)
-		for _, c := range []Comparison{Runs(a, b, defaults), Runs(b, a, defaults)} {
+		for _, c := range []Comparison{Runs(a, b, DefaultLeastChange), Runs(b, a, DefaultLeastChange)} {
 			isUnclear := test.want == "unclear"
 			if c.Verdict != test.want || c.Conclusive == isUnclear || c.Metrics[0].Verdict != test.want {
 				t.Errorf("%s: got %+v", name, c)
@@ -149,10 +147,10 @@ func TestADoubtSaysWhenWorseIsRuledOut(t *testing.T) {
 	const notWorse = "not worse, and perhaps better"
 	steady := runsOf("startup_p50_ms", result.Higher, 100, 101, 102, 103, 104, 105)
 	sometimesQuicker := runsOf("startup_p50_ms", result.Higher, 70, 71, 72, 102.5, 103.5, 104.5)
-	if summary := Runs(steady, sometimesQuicker, defaults).Summary(); !strings.Contains(summary, notWorse) {
+	if summary := Runs(steady, sometimesQuicker, DefaultLeastChange).Summary(); !strings.Contains(summary, notWorse) {
 		t.Errorf("B is sometimes quicker: %s", summary)
 	}
-	if summary := Runs(sometimesQuicker, steady, defaults).Summary(); strings.Contains(summary, notWorse) {
+	if summary := Runs(sometimesQuicker, steady, DefaultLeastChange).Summary(); strings.Contains(summary, notWorse) {
 		t.Errorf("A is sometimes quicker: %s", summary)
 	}
 }
@@ -169,12 +167,12 @@ func TestTheMoreRunsThatItAsksForUsuallySettleIt(t *testing.T) {
 	for range 200 {
 		a := more(nil, 6)
 		b := more(nil, 6)
-		wanted := Runs(a, b, defaults).Metrics[0].MoreRuns
+		wanted := Runs(a, b, DefaultLeastChange).Metrics[0].MoreRuns
 		if wanted == 0 || wanted > 40 {
 			continue
 		}
 		asked++
-		if Runs(more(a, wanted), more(b, wanted), defaults).Conclusive {
+		if Runs(more(a, wanted), more(b, wanted), DefaultLeastChange).Conclusive {
 			settled++
 		}
 	}
@@ -188,7 +186,7 @@ func TestAResultsGateChoosesTheHeadlines(t *testing.T) {
 	b := runsOf("achieved_rate", result.Lower, 30, 31, 32, 33, 34, 35)
 	b[0].Gate = []string{"achieved_rate", "relists"}
 	b[0].Figures = append(b[0].Figures, result.Unmeasured("relists", "", result.Higher, "no watch"))
-	c := Runs(a, b, defaults)
+	c := Runs(a, b, DefaultLeastChange)
 	if c.Verdict != Worse || !strings.Contains(c.Summary(), "No run measured relists.") {
 		t.Errorf("got %s", c.Summary())
 	}

@@ -24,7 +24,7 @@ func CSV(names []string, sides [][]Measurement) string {
 				if figure.Value != nil {
 					value = strconv.FormatFloat(*figure.Value, 'f', -1, 64)
 				}
-				row := []string{names[i], run.dir, strconv.FormatBool(!run.failed), figure.Name, value, figure.Unit}
+				row := []string{names[i], run.dir, strconv.FormatBool(run.Passed), figure.Name, value, figure.Unit}
 				rows = append(rows, lists.Map(row, spreadsheetText))
 			}
 		}

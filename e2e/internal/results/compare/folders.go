@@ -42,7 +42,7 @@ func NewSide(dir string) Side { return Side{Dir: dir, LeftOut: []LeftOut{}} }
 func (s *Side) Add(run Measurement) {
 	s.runs = append(s.runs, run)
 	s.Runs++
-	if run.failed {
+	if !run.Passed {
 		s.Failed++
 	}
 }
@@ -51,9 +51,6 @@ func (s *Side) Add(run Measurement) {
 func (s *Side) LeaveOut(path, reason string) {
 	s.LeftOut = append(s.LeftOut, LeftOut{Path: path, Reason: reason})
 }
-
-// Counted gives the runs that count, in the order in which they were added.
-func (s Side) Counted() []Measurement { return s.runs }
 
 // Outcome is a comparison of two sides, with what may have disturbed it and what explains it.
 type Outcome struct {
@@ -87,7 +84,7 @@ func Folders(dirA, dirB string, leastChange float64) (*Outcome, error) {
 		return nil, fmt.Errorf("%s holds runs of %s and %s of %s; compare runs of the same tester",
 			dirA, a.testers()[0], dirB, b.testers()[0])
 	}
-	return NewOutcome(a, b, Runs(a.runs, b.runs, Options{LeastChange: leastChange})), nil
+	return NewOutcome(a, b, Runs(a.runs, b.runs, leastChange)), nil
 }
 
 func (s Side) testers() []string {
@@ -123,10 +120,10 @@ func load(dir string) (Side, error) {
 func (s Side) withoutBusyRuns() Side {
 	quiet := Side{Dir: s.Dir, LeftOut: s.LeftOut}
 	for _, run := range s.runs {
-		if run.busy == "" {
+		if run.Busy() == "" {
 			quiet.Add(run)
 		} else {
-			quiet.LeaveOut(run.dir, run.busy)
+			quiet.LeaveOut(run.dir, run.Busy())
 		}
 	}
 	if quiet.Runs == 0 {

@@ -10,63 +10,28 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
 
-// A Measurement is one finished run, with no more of its result than a comparison needs.
+// A Measurement is one finished run's result, without its samples, so that many can be held at once.
 type Measurement struct {
-	// Tester keeps apart the figures of different suites.
-	Tester     string
-	Figures    []result.Figure
-	Gate       []string
-	Parameters map[string]string
-
+	result.Result
 	// dir holds the result and its profiles.
-	dir    string
-	failed bool
-	// failedChecks are the names of its failing cases.
-	failedChecks []string
-	settings     map[string]string
-	warnings     []string
-	// busy says how the machine was loaded by others, if it was.
-	busy     string
-	machine  result.Machine
-	phases   []result.Figure
-	profiles []result.Profile
+	dir             string
+	facts, settings map[string]string
+	phases          []result.Figure
 }
 
 // NewMeasurement takes a result that was read from dir.
 func NewMeasurement(dir string, run *result.Result) Measurement {
-	var failedChecks []string
-	for _, failure := range run.Failures() {
-		if failure.Name != result.MachineCase {
-			failedChecks = append(failedChecks, failure.Name)
-		}
-	}
-	return Measurement{
-		Tester:       run.Tester,
-		Figures:      run.Figures,
-		Gate:         run.Gate,
-		Parameters:   Facts(run),
-		dir:          dir,
-		failed:       !run.Passed,
-		failedChecks: failedChecks,
-		settings:     Settings(run),
-		warnings:     run.Warnings,
-		busy:         run.Busy(),
-		machine:      *cmp.Or(run.Machine, &result.Machine{}),
-		phases:       startupPhases(run.Pods),
-		profiles:     run.Profiles,
-	}
+	m := Measurement{Result: *run, dir: dir, facts: Facts(run), settings: Settings(run), phases: startupPhases(run.Pods)}
+	m.Pods = nil
+	m.Histograms = nil
+	m.Usage = nil
+	m.APICalls = nil
+	return m
 }
 
 // Fails reports whether the run failed the named check.
-func (r Measurement) Fails(check string) bool { return slices.Contains(r.failedChecks, check) }
-
-// Value is a figure's value, if the run measured it.
-func (r Measurement) Value(figure string) (value float64, measured bool) {
-	i := slices.IndexFunc(r.Figures, func(f result.Figure) bool { return f.Name == figure && f.Value != nil })
-	if i < 0 {
-		return 0, false
-	}
-	return *r.Figures[i].Value, true
+func (r Measurement) Fails(check string) bool {
+	return slices.ContainsFunc(r.Cases, func(c result.Case) bool { return c.Name == check && c.Failure != "" })
 }
 
 // Facts are a run's parameters and what it was measured on: a different kernel explains as much as a different flag.
@@ -117,7 +82,7 @@ func (d Difference) String() string {
 }
 
 func differences(a, b []Measurement) []Difference {
-	found := differing(a, b, func(run Measurement) map[string]string { return run.Parameters })
+	found := differing(a, b, func(run Measurement) map[string]string { return run.facts })
 	hasSettings := func(run Measurement) bool { return len(run.settings) > 0 }
 	if slices.ContainsFunc(a, hasSettings) && slices.ContainsFunc(b, hasSettings) {
 		found = append(found, differing(a, b, func(run Measurement) map[string]string { return run.settings })...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/internal/english"
 	"github.com/prowgrid/prowgrid/internal/lists"
@@ -75,8 +76,8 @@ func (t Table) shouted() Table {
 // WriteText writes an empty line, and then the table in columns.
 func (t Table) WriteText(out *strings.Builder) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "\n"+strings.Join(lists.Map(t[0], plaintext.Blanked), "\t"))
-	for _, row := range t[1:] {
+	fmt.Fprintln(out)
+	for _, row := range t {
 		fmt.Fprintln(columns, strings.Join(lists.Map(row, plaintext.Blanked), "\t"))
 	}
 	_ = columns.Flush() // A Builder does not fail.
@@ -198,7 +199,7 @@ func (e Explanation) ChiefCause() string {
 }
 
 // asSteps shortens each function's import path to its last part.
-func asSteps(causes []Cause) []Step {
+func asSteps(causes []profiles.Cause) []Step {
 	var steps []Step
 	for _, cause := range causes {
 		name, _, _ := strings.Cut(cause.Function, "[")

@@ -22,15 +22,6 @@ func HeadlinesOf(gate []string) []string {
 	return gate
 }
 
-// Rank orders figures for showing: the usual headlines, then all the rest alike.
-func Rank(figure string) int {
-	i := slices.Index(defaultGate, figure)
-	if i < 0 {
-		return len(defaultGate)
-	}
-	return i
-}
-
 // series is one figure's values on each side.
 type series struct {
 	tester, name string
@@ -55,7 +46,7 @@ func (s *series) pairs() (a, b []float64) {
 	return a, b
 }
 
-// collect gives the headline figures first, and the rest as the tester ordered them.
+// collect gives the usual headline figures first, then any others, and the rest as the tester ordered them.
 func collect(a, b []Measurement) []*series {
 	all := gather(a, b, func(run Measurement) []result.Figure { return run.Figures })
 	for _, s := range all {
@@ -65,10 +56,14 @@ func collect(a, b []Measurement) []*series {
 	}
 	all = slices.DeleteFunc(all, func(s *series) bool { return s.worse != result.Higher && s.worse != result.Lower })
 	place := func(s *series) int {
-		if s.headline {
-			return Rank(s.name)
+		switch usual := slices.Index(defaultGate, s.name); {
+		case !s.headline:
+			return len(defaultGate) + 1
+		case usual < 0:
+			return len(defaultGate)
+		default:
+			return usual
 		}
-		return len(defaultGate) + 1
 	}
 	slices.SortStableFunc(all, func(x, y *series) int { return cmp.Compare(place(x), place(y)) })
 	return all

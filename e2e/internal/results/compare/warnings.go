@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -53,7 +54,7 @@ func warnings(side string, runs []Measurement) []Warning {
 	var found []Warning
 	index := map[string]int{}
 	for _, run := range runs {
-		for _, text := range run.warnings {
+		for _, text := range run.Warnings {
 			kind := number.ReplaceAllString(text, "")
 			if _, known := index[kind]; !known {
 				index[kind] = len(found)
@@ -85,7 +86,7 @@ func unlikePressure(a, b []Measurement) []Warning {
 func (g gauge) median(runs []Measurement) *float64 {
 	var shares []float64
 	for _, run := range runs {
-		if share := g.read(run.machine); share != nil {
+		if share := g.read(*cmp.Or(run.Machine, &result.Machine{})); share != nil {
 			shares = append(shares, *share)
 		}
 	}

@@ -2,10 +2,7 @@ package compare
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 
 	moremath "github.com/aclements/go-moremath/stats"
@@ -16,17 +13,13 @@ import (
 	"github.com/prowgrid/prowgrid/internal/shellword"
 )
 
-const (
-	mostCauses = 5
-	// mostProfiles is how many of a side's profiles of one kind are read.
-	mostProfiles = 12
-)
+const mostCauses = 5
 
 // An Explanation says what grew in a B that is worse. Each list has the largest change first.
 type Explanation struct {
 	// Why is in seconds of CPU a run, and Heap in MiB in use at the end of the load.
-	Why  []Cause `json:"why"`
-	Heap []Cause `json:"heap"`
+	Why  []profiles.Cause `json:"why"`
+	Heap []profiles.Cause `json:"heap"`
 	// Phases is in seconds a pod, and Operations in the kubelet's seconds a run.
 	Phases     []Step `json:"phases"`
 	Operations []Step `json:"operations"`
@@ -34,14 +27,6 @@ type Explanation struct {
 	Commands []string `json:"commands"`
 	// Unexplained says which causes could not be looked for.
 	Unexplained []string `json:"unexplained"`
-}
-
-// A Cause is a function's cost on each side, with its callees.
-type Cause struct {
-	Component string  `json:"component"`
-	Function  string  `json:"function"`
-	A         float64 `json:"a"`
-	B         float64 `json:"b"`
 }
 
 // A Step is the time of a phase of start-up, or of a CRI operation, on each side.
@@ -54,7 +39,7 @@ type Step struct {
 // Explain looks for causes in the profiles of the given runs, and in the steps of the judged ones.
 func (o *Outcome) Explain(profiledA, profiledB []Measurement) {
 	o.Explanation = Explanation{
-		Why: []Cause{}, Heap: []Cause{}, Phases: []Step{}, Operations: []Step{}, Commands: []string{}, Unexplained: []string{},
+		Why: []profiles.Cause{}, Heap: []profiles.Cause{}, Phases: []Step{}, Operations: []Step{}, Commands: []string{}, Unexplained: []string{},
 	}
 	if o.Verdict != Worse {
 		return
@@ -76,7 +61,7 @@ func (o *Outcome) Explain(profiledA, profiledB []Measurement) {
 
 // HaveProfiles reports whether any of the runs was asked for profiles.
 func HaveProfiles(runs []Measurement) bool {
-	return slices.ContainsFunc(runs, func(run Measurement) bool { return len(run.profiles) > 0 })
+	return slices.ContainsFunc(runs, func(run Measurement) bool { return len(run.Profiles) > 0 })
 }
 
 func (o *Outcome) isWorseMemory(m Metric) bool {
@@ -134,58 +119,29 @@ func criOperations(run Measurement) []result.Figure {
 	return operations
 }
 
-// profileSet is one side's profiles of one component.
-type profileSet struct {
-	summaries []*profiles.Summary
-	firstFile string
-	// problem is why some profile is missing.
-	problem error
-}
-
-func (e *Explanation) functionsThatGrew(kind string, a, b []Measurement) []Cause {
-	inA := readProfiles(kind, a)
-	inB := readProfiles(kind, b)
-	causes := []Cause{}
-	for _, component := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(inA)), maps.Keys(inB))) {
-		setA := inA[component]
-		setB := inB[component]
-		if len(setA.summaries) == 0 || len(setB.summaries) == 0 {
-			reason := cmp.Or(setA.problem, setB.problem, errors.New("only one side asked for it"))
-			e.Unexplained = append(e.Unexplained, fmt.Sprintf("No %s profile of the %s to compare: %v.", kind, component, reason))
-		}
-		for _, growth := range profiles.Grew(setA.summaries, setB.summaries) {
-			causes = append(causes, Cause{Component: component, Function: growth.Function, A: growth.A, B: growth.B})
+func (e *Explanation) functionsThatGrew(kind string, a, b []Measurement) []profiles.Cause {
+	sets := profiles.Sets{}
+	for side, runs := range [][]Measurement{a, b} {
+		for _, run := range runs {
+			for _, profile := range run.Profiles {
+				if profile.Kind == kind {
+					sets.Add(side, run.dir, profile)
+				}
+			}
 		}
 	}
-	slices.SortStableFunc(causes, func(x, y Cause) int { return cmp.Compare(y.B-y.A, x.B-x.A) })
-	causes = causes[:min(len(causes), mostCauses)]
+	for _, key := range sets.Keys() {
+		if lack := sets[key].Lack("only one side asked for it"); lack != nil {
+			e.Unexplained = append(e.Unexplained, fmt.Sprintf("No %s profile of the %s to compare: %v.", kind, key.Component, lack))
+		}
+	}
+	causes := sets.Causes(mostCauses)
 	for _, cause := range causes {
-		base := "-diff_base=" + inA[cause.Component].firstFile
-		command := shellword.Join([]string{"go", "tool", "pprof", "-top", "-cum", base, inB[cause.Component].firstFile})
+		files := sets[profiles.Key{Component: cause.Component, Kind: kind}].Files
+		command := shellword.Join([]string{"go", "tool", "pprof", "-top", "-cum", "-diff_base=" + files[0], files[1]})
 		e.Commands = lists.AppendNew(e.Commands, command)
 	}
 	return causes
-}
-
-func readProfiles(kind string, runs []Measurement) map[string]profileSet {
-	sets := map[string]profileSet{}
-	for _, run := range runs {
-		for _, profile := range run.profiles {
-			set := sets[profile.Component]
-			if profile.Kind != kind || len(set.summaries) == mostProfiles {
-				continue
-			}
-			summary, err := profiles.Read(run.dir, profile)
-			if err != nil {
-				set.problem = err
-			} else {
-				set.summaries = append(set.summaries, summary)
-				set.firstFile = cmp.Or(set.firstFile, filepath.Join(run.dir, profile.File))
-			}
-			sets[profile.Component] = set
-		}
-	}
-	return sets
 }
 
 // operationWords are what the runtime does in the CRI operations that start a pod.

@@ -19,15 +19,9 @@ const (
 
 // A Growth is a function's cost with its callees, as the mean of each side's profiles.
 type Growth struct {
-	Function string
-	A, B     float64
-}
-
-// A stack is one of a Summary's, among those of both sides.
-type stack struct {
-	functions []string
-	side, run int
-	value     float64
+	Function string  `json:"function"`
+	A        float64 `json:"a"`
+	B        float64 `json:"b"`
 }
 
 // cost is one function's total in each run of each side.
@@ -50,7 +44,7 @@ func Grew(a, b []*Summary) []Growth {
 	var found []Growth
 	for len(found) < mostFunctions {
 		grown := costs(stacks, runs)
-		maps.DeleteFunc(grown, func(_ string, c *cost) bool { return !c.beyondNoise(b[0].Grain) })
+		maps.DeleteFunc(grown, func(_ string, c *cost) bool { return !c.beyondNoise(b[0].grain) })
 		if len(grown) == 0 {
 			break
 		}
@@ -73,12 +67,8 @@ func Grew(a, b []*Summary) []Growth {
 func stacksOf(summaries []*Summary, side int) []stack {
 	var stacks []stack
 	for run, summary := range summaries {
-		for _, s := range summary.Stacks {
-			functions := make([]string, len(s.Frames))
-			for i, frame := range s.Frames {
-				functions[i] = summary.Functions[frame]
-			}
-			stacks = append(stacks, stack{functions: functions, side: side, run: run, value: s.Value})
+		for _, s := range summary.stacks {
+			stacks = append(stacks, stack{functions: s.functions, side: side, run: run, value: s.value})
 		}
 	}
 	return stacks

@@ -16,20 +16,20 @@ import (
 // mostBytes is the limit on an unpacked profile. An API server's is about a megabyte.
 const mostBytes = 64 << 20
 
-// A Summary is what Grew needs of one profile. It can be stored as JSON.
+// A Summary is what Grew and Flame need of one profile.
 type Summary struct {
 	// Unit is "s" for CPU time and "MiB" for the heap in use.
-	Unit string `json:"unit"`
-	// Grain is what one sample stands for, in that unit.
-	Grain     float64  `json:"grain"`
-	Functions []string `json:"functions"`
-	Stacks    []Stack  `json:"stacks"`
+	Unit string
+	// grain is what one sample stands for, in that unit.
+	grain  float64
+	stacks []stack
 }
 
-// A Stack lists indexes of Functions, the outermost first.
-type Stack struct {
-	Frames []int   `json:"frames"`
-	Value  float64 `json:"value"`
+// A stack lists functions, the outermost first. stacksOf sets its side and its run.
+type stack struct {
+	functions []string
+	side, run int
+	value     float64
 }
 
 // Summarize reads a CPU or heap profile, as Go's servers give it.
@@ -46,9 +46,8 @@ func Summarize(content io.Reader) (*Summary, error) {
 		summary.Unit = "MiB"
 		scale = 1.0 / (1 << 20)
 	}
-	summary.Grain = float64(parsed.Period) * scale
+	summary.grain = float64(parsed.Period) * scale
 
-	functionIndex := map[string]int{}
 	stackIndex := map[string]int{}
 	for _, sample := range parsed.Sample {
 		names := blamable(callChain(sample))
@@ -57,10 +56,10 @@ func Summarize(content io.Reader) (*Summary, error) {
 		}
 		key := strings.Join(names, "\n")
 		if _, known := stackIndex[key]; !known {
-			stackIndex[key] = len(summary.Stacks)
-			summary.Stacks = append(summary.Stacks, Stack{Frames: summary.frames(names, functionIndex)})
+			stackIndex[key] = len(summary.stacks)
+			summary.stacks = append(summary.stacks, stack{functions: names})
 		}
-		summary.Stacks[stackIndex[key]].Value += float64(sample.Value[column]) * scale
+		summary.stacks[stackIndex[key]].value += float64(sample.Value[column]) * scale
 	}
 	return summary, nil
 }
@@ -90,18 +89,6 @@ func readAtMost(content io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("larger than the limit of %d MB", mostBytes>>20)
 	}
 	return data, err
-}
-
-func (s *Summary) frames(names []string, index map[string]int) []int {
-	frames := make([]int, len(names))
-	for i, name := range names {
-		if _, known := index[name]; !known {
-			index[name] = len(s.Functions)
-			s.Functions = append(s.Functions, name)
-		}
-		frames[i] = index[name]
-	}
-	return frames
 }
 
 // callChain lists a sample's functions once each, the outermost first.

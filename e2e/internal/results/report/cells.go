@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 const (
@@ -23,8 +23,6 @@ type figureName struct {
 	Unit     string           `json:"unit,omitempty"`
 	Worse    result.Direction `json:"worse,omitempty"`
 	Headline bool             `json:"headline,omitempty"`
-
-	jobs int
 }
 
 // A cellFigure is one figure in one job's recent runs. The keys are short because a page has thousands.
@@ -45,26 +43,19 @@ type cellFigure struct {
 
 // nameFigures lists the headline figures first, and then those that most jobs have.
 func nameFigures(byJob [][]figureView) []figureName {
-	names := []figureName{}
-	index := map[string]int{}
-	for _, view := range slices.Concat(byJob...) {
-		at, known := index[view.Name]
-		if !known {
-			at = len(names)
-			index[view.Name] = at
-			names = append(names, figureName{Name: view.Name, Title: view.Title, Unit: view.Unit, Worse: view.direction})
+	isHeadline := func(view figureView) bool { return view.Headline }
+	weight := func(views []figureView) int {
+		if slices.ContainsFunc(views, isHeadline) {
+			return len(views) + len(byJob)
 		}
-		names[at].jobs++
-		names[at].Headline = names[at].Headline || view.Headline
+		return len(views)
 	}
-	weight := func(name figureName) int {
-		if name.Headline {
-			return name.jobs + len(byJob)
-		}
-		return name.jobs
-	}
-	slices.SortStableFunc(names, func(a, b figureName) int { return cmp.Compare(weight(b), weight(a)) })
-	return names[:min(len(names), maxMatrixFigures)]
+	groups := lists.GroupBy(slices.Concat(byJob...), func(view figureView) string { return view.Name })
+	slices.SortStableFunc(groups, func(a, b []figureView) int { return cmp.Compare(weight(b), weight(a)) })
+	return lists.Map(groups[:min(len(groups), maxMatrixFigures)], func(views []figureView) figureName {
+		first := views[0]
+		return figureName{Name: first.Name, Title: first.Title, Unit: first.Unit, Worse: first.direction, Headline: slices.ContainsFunc(views, isHeadline)}
+	})
 }
 
 func (r *Report) cellFigures(j *job, views []figureView, names []figureName) map[int]cellFigure {
@@ -104,8 +95,8 @@ func (r *Report) cellFigures(j *job, views []figureView, names []figureName) map
 // trusted gives a figure from the runs whose value can be judged, and counts the latest ones that lack it.
 func (j *job) trusted(view figureView) (values []float64, missing int) {
 	for i, value := range view.Values {
-		run := &j.runs[i]
-		if run.Outcome != artifacts.Passed && run.Outcome != artifacts.Failed {
+		run := &j.Runs[i]
+		if !run.Settled() {
 			continue
 		}
 		missing++

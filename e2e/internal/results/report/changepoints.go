@@ -10,6 +10,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/report/series"
+	"github.com/prowgrid/prowgrid/internal/lists"
 )
 
 // A changePoint is where one job changed: between its last good run and its first bad one.
@@ -17,7 +18,9 @@ type changePoint struct {
 	job *job
 	// good is nil if every run that was read is bad.
 	good, bad *artifacts.ProwRun
-	// before and after are a few measured runs on each side, if it was a figure that changed.
+	// figures are those that moved, if any did, each with this change as its Standing. Such a point is called a shift.
+	figures []judgedFigure
+	// before and after are a few measured runs on each side of a shift.
 	before, after []*artifacts.ProwRun
 }
 
@@ -32,24 +35,13 @@ func (j *job) breakage() changePoint {
 	return t
 }
 
-// A shift is a changePoint with the figures that moved at it.
-type shift struct {
-	changePoint
-	figures []movedFigure
-}
-
-type movedFigure struct {
-	judgedFigure
-	change series.Change
-}
-
 // profiledRuns is how many runs on each side of a shift have their profiles compared.
 const profiledRuns = 4
 
 // addShift files a change under its run.
-func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []shift {
-	moved := movedFigure{g, change}
-	t := changePoint{job: j, good: g.runs[change.LastOld], bad: g.runs[change.FirstNew]}
+func (j *job) addShift(shifts []changePoint, g judgedFigure, change series.Change) []changePoint {
+	g.Standing = change
+	t := changePoint{job: j, good: g.runs[change.LastOld], bad: g.runs[change.FirstNew], figures: []judgedFigure{g}}
 	t.before = g.runs[min(change.At, max(change.From, change.At-profiledRuns)):change.At]
 	t.after = g.runs[change.At:min(len(g.runs), change.At+profiledRuns)]
 	if change.Creep {
@@ -58,12 +50,12 @@ func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []s
 	history := j.history()
 	byAge := func(a, b *artifacts.ProwRun) int { return slices.Index(history, a) - slices.Index(history, b) }
 	for i, s := range shifts {
-		first := s.figures[0].change
+		first := s.figures[0].Standing
 		touch := !first.Creep && !change.Creep && byAge(s.good, t.bad) <= 0 && byAge(t.good, s.bad) <= 0
 		if first.Worse != change.Worse || (!touch && s.bad != t.bad && (!first.Creep || !change.Creep)) {
 			continue
 		}
-		shifts[i].figures = append(shifts[i].figures, moved)
+		shifts[i].figures = append(shifts[i].figures, g)
 		if !touch {
 			return shifts
 		}
@@ -78,15 +70,15 @@ func (j *job) addShift(shifts []shift, g judgedFigure, change series.Change) []s
 		shifts[i].bad = bad
 		return shifts
 	}
-	return append(shifts, shift{changePoint: t, figures: []movedFigure{moved}})
+	return append(shifts, t)
 }
 
 // regressions gives the first bad runs of the figures that are worse now, the figure that moved most first.
-func (j *job) regressions() []shift {
+func (j *job) regressions() []changePoint {
 	size := func(g judgedFigure) float64 { return math.Abs(math.Log(g.Standing.After / g.Standing.Before)) }
 	figures := j.figuresIn(series.Worse)
 	slices.SortStableFunc(figures, func(a, b judgedFigure) int { return cmp.Compare(size(b), size(a)) })
-	var shifts []shift
+	var shifts []changePoint
 	for _, g := range figures {
 		shifts = j.addShift(shifts, g, g.Standing)
 	}
@@ -109,7 +101,7 @@ func (j *job) witnesses() []*artifacts.ProwRun {
 // or one that has been deleted.
 func (t changePoint) isExact() bool {
 	var previous string
-	for _, runs := range [][]artifacts.ProwRun{t.job.older, t.job.runs} {
+	for _, runs := range [][]artifacts.ProwRun{t.job.Older, t.job.Runs} {
 		for _, run := range runs {
 			if run.ID == t.bad.ID {
 				return t.good != nil && previous == t.good.ID && !run.AfterGap
@@ -129,9 +121,9 @@ func (t changePoint) since() string {
 }
 
 // pastShifts gives the last few of the other changes that were found, newest first.
-func (j *job) pastShifts() []shift {
+func (j *job) pastShifts() []changePoint {
 	const most = 4
-	var shifts []shift
+	var shifts []changePoint
 	for _, g := range j.gate {
 		for _, change := range g.Changes {
 			if g.Verdict != series.Worse || change.At != g.Standing.At {
@@ -139,26 +131,18 @@ func (j *job) pastShifts() []shift {
 			}
 		}
 	}
-	slices.SortStableFunc(shifts, func(a, b shift) int { return b.bad.Started.Compare(a.bad.Started) })
+	slices.SortStableFunc(shifts, func(a, b changePoint) int { return b.bad.Started.Compare(a.bad.Started) })
 	return shifts[:min(len(shifts), most)]
 }
 
 // acceptance is the YAML that accepts a regression.
-func (s shift) acceptance() string {
+func (t changePoint) acceptance() string {
 	lines := []string{"accept:"}
-	for _, g := range s.figures {
-		job, figure, since := strconv.Quote(s.job.name), strconv.Quote(g.figure.Name), strconv.Quote(g.runs[g.change.At].ID)
+	for _, g := range t.figures {
+		job, figure, since := strconv.Quote(t.job.Name), strconv.Quote(g.figure.Name), strconv.Quote(g.runs[g.Standing.At].ID)
 		lines = append(lines, fmt.Sprintf("  - {job: %s, figure: %s, since: %s, reason: WHY}", job, figure, since))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (s shift) descriptions() []string {
-	var lines []string
-	for _, g := range s.figures {
-		lines = append(lines, g.describe(g.change))
-	}
-	return lines
 }
 
 // changePointViews gives what stands first, and then the past, newest first.
@@ -170,7 +154,7 @@ func (r *Report) changePointViews(j *job) []changePointView {
 		}
 	}
 	for _, s := range j.regressions() {
-		view := r.shiftView(s, worse, "It got worse")
+		view := r.changePointView(s, worse, "It got worse")
 		view.Accept = s.acceptance()
 		views = append(views, view)
 	}
@@ -183,10 +167,10 @@ func (r *Report) changePointViews(j *job) []changePointView {
 	for _, s := range j.pastShifts() {
 		// Profiles are fetched only for what stands.
 		s.before = nil
-		if s.figures[0].change.Worse {
-			views = append(views, r.shiftView(s, stale, "It got worse"))
+		if s.figures[0].Standing.Worse {
+			views = append(views, r.changePointView(s, stale, "It got worse"))
 		} else {
-			views = append(views, r.shiftView(s, passing, "It got better"))
+			views = append(views, r.changePointView(s, passing, "It got better"))
 		}
 	}
 	return views
@@ -194,16 +178,7 @@ func (r *Report) changePointViews(j *job) []changePointView {
 
 func (r *Report) changePointView(t changePoint, look state, title string) changePointView {
 	return changePointView{
-		State: look, Title: title, Figures: []string{}, Lines: []string{},
+		State: look, Title: title, Figures: lists.Map(t.figures, judgedFigure.name), Lines: lists.Map(t.figures, judgedFigure.describe),
 		Run: t.bad.ID, Start: unix(t.bad.Started), Changed: r.whatChanged([]changePoint{t}),
 	}
-}
-
-func (r *Report) shiftView(s shift, look state, title string) changePointView {
-	view := r.changePointView(s.changePoint, look, title)
-	view.Lines = s.descriptions()
-	for _, g := range s.figures {
-		view.Figures = append(view.Figures, g.figure.Name)
-	}
-	return view
 }

@@ -50,7 +50,7 @@ func (r *Report) Check() Check {
 		if len(j.gate) == 0 {
 			continue
 		}
-		c := result.Case{Name: j.name, Output: reach([]*job{j})}
+		c := result.Case{Name: j.Name, Output: reach([]*job{j})}
 		doubts := sentences(append([]string{j.unmeasured()}, j.doubts()...)...)
 		switch {
 		case j.state == stale || j.state == paused:
@@ -81,7 +81,7 @@ func (r *Report) Check() Check {
 			}
 		}
 		if said := c.Failure + c.Skipped; said != "" {
-			check.Lines = append(check.Lines, indented(j.name+": "+said)...)
+			check.Lines = append(check.Lines, indented(j.Name+": "+said)...)
 		}
 		check.Suite.Cases = append(check.Suite.Cases, c)
 		check.Suite.Figures = append(check.Suite.Figures, j.ratios()...)
@@ -152,7 +152,7 @@ func (j *job) ratios() []result.Figure {
 	for _, g := range j.gate {
 		if g.Verdict != series.TooFew && g.missing == 0 && j.state != stale && j.state != paused {
 			ratio := result.Measured(g.figure.Name+"_ratio", "", result.Neither, g.Standing.After/g.Standing.Before)
-			ratio.Case = j.name
+			ratio.Case = j.Name
 			ratios = append(ratios, ratio)
 		}
 	}
@@ -164,9 +164,9 @@ func (r *Report) evidence(j *job) []string {
 	var lines []string
 	for _, shift := range j.regressions() {
 		for _, g := range shift.figures {
-			lines = append(lines, fmt.Sprintf("%s %s, %s.", g.figure.Name, g.amounts(g.change), shift.since()))
+			lines = append(lines, fmt.Sprintf("%s %s, %s.", g.figure.Name, g.amounts(), shift.since()))
 		}
-		lines = append(lines, r.differences([]changePoint{shift.changePoint}).lines()...)
+		lines = append(lines, r.differences([]changePoint{shift}).lines()...)
 		lines = append(lines, "If that is the new normal, add to the spec:", shift.acceptance())
 	}
 	return lines

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/trials"
 	"github.com/prowgrid/prowgrid/internal/lists"
@@ -123,7 +124,7 @@ func (v *comparisonView) addOutcome(outcome *compare.Outcome, t *trialResults) {
 		view.Title, view.Unit = inWords(t.figureNamed(m.Name))
 		v.Metrics = append(v.Metrics, view)
 	}
-	addFunctions := func(causes []compare.Cause, kind, unit string) {
+	addFunctions := func(causes []profiles.Cause, kind, unit string) {
 		for _, c := range causes {
 			v.Causes = append(v.Causes, causeView{componentWords(c.Component), c.Function, flameName(c.Component, kind), unit, c.A, c.B})
 		}

@@ -91,7 +91,7 @@ func (r *Report) detail(j *job, figures []figureView) detail {
 	}
 	// A run that failed early records little, so each value is compared with the last run that had it.
 	known := artifacts.ProwRun{Pins: artifacts.Pins{}}
-	for _, run := range j.runs {
+	for _, run := range j.Runs {
 		view := r.runView(run)
 		view.Moved = movedBetween(known, run)
 		d.Runs = append(d.Runs, view)
@@ -108,8 +108,8 @@ func (r *Report) detail(j *job, figures []figureView) detail {
 			known.Kubernetes = run.Kubernetes
 		}
 	}
-	if len(j.runs) > 0 {
-		last := j.runs[len(j.runs)-1].Pins
+	if len(j.Runs) > 0 {
+		last := j.Runs[len(j.Runs)-1].Pins
 		for _, name := range slices.Sorted(maps.Keys(last)) {
 			d.Pins = append(d.Pins, pinView{name, last[name]})
 		}
@@ -184,7 +184,7 @@ func (r *Report) logLink(run artifacts.ProwRun) string {
 func (j *job) figures() []figureView {
 	views := []figureView{}
 	index := map[string]int{}
-	for i, run := range slices.Backward(j.runs) {
+	for i, run := range slices.Backward(j.Runs) {
 		for _, figure := range run.Figures {
 			at, known := index[figure.Name]
 			if figure.Value == nil || (!known && len(views) == maxFiguresPerJob) {
@@ -209,7 +209,7 @@ func (j *job) figures() []figureView {
 }
 
 func (j *job) newFigureView(figure result.Figure) figureView {
-	view := figureView{Name: figure.Name, Values: make([]*float64, len(j.runs)), direction: figure.Worse}
+	view := figureView{Name: figure.Name, Values: make([]*float64, len(j.Runs)), direction: figure.Worse}
 	view.Title, view.Unit = inWords(figure)
 	if i := j.headlineIndex(figure.Name); i >= 0 {
 		view.Headline = true

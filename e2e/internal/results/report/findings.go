@@ -95,7 +95,7 @@ func (r *Report) findFailures(s state) []finding {
 	var title string
 	switch {
 	case len(left) == 1:
-		title = left[0].name + " is " + s.label()
+		title = left[0].Name + " is " + s.label()
 	case s == setup && len(findings) == 0:
 		title = fmt.Sprintf("%d jobs are failing in setup", len(left))
 	case len(findings) > 0:
@@ -154,11 +154,7 @@ func (j *job) lastSettled() artifacts.ProwRun {
 }
 
 func (r *Report) describeFailures(s state, title string, group []*job) finding {
-	var points []changePoint
-	for _, j := range group {
-		points = append(points, j.breakage())
-	}
-	f := r.describe(s, title, points)
+	f := r.describe(s, title, lists.Map(group, (*job).breakage))
 	if shared := commonestSymptom(group); len(shared.jobs) > 1 || len(group) == 1 {
 		f.MessageLead, f.Message = shared.quote()
 	}

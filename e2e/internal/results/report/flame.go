@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
@@ -15,8 +14,6 @@ const (
 	flamesBudget = 700_000
 	frameSize    = 24
 	maxFrames    = 8000
-	// maxProfiles is how many of a side's profiles of one kind are read.
-	maxProfiles = 12
 )
 
 // A flameView is one component's profiles of one kind, on both sides.
@@ -29,27 +26,22 @@ type flameView struct {
 	Frames [][4]float64 `json:"frames"`
 }
 
-type profileKind struct{ component, kind string }
-
 func flameName(component, kind string) string { return component + " " + kind }
 
 func componentWords(component string) string { return cmp.Or(partWords[component], component) }
 
 // flames gives a graph for each profile that both sides have, and says why others are missing.
 func (t *trialResults) flames(sides [2]int) (views []flameView, missing []string) {
-	read, problems := t.readProfiles(sides)
-	inOrder := slices.SortedFunc(maps.Keys(read), func(a, b profileKind) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.component, b.component))
-	})
+	read := t.readProfiles(sides)
 	views = []flameView{}
-	for _, key := range inOrder {
-		title := componentWords(key.component) + map[string]string{result.CPUProfile: " CPU", result.HeapProfile: " heap"}[key.kind]
-		if len(read[key][0]) == 0 || len(read[key][1]) == 0 {
-			missing = append(missing, clip(fmt.Sprintf("There is no flame graph of the %s: %s.", title, cmp.Or(problems[key], "only one side has a profile"))))
+	for _, key := range read.Keys() {
+		title := componentWords(key.Component) + map[string]string{result.CPUProfile: " CPU", result.HeapProfile: " heap"}[key.Kind]
+		if lack := read[key].Lack("only one side has a profile"); lack != nil {
+			missing = append(missing, clip(fmt.Sprintf("There is no flame graph of the %s: %v.", title, lack)))
 			continue
 		}
-		view := newFlameView(read[key], flamesBudget/len(read))
-		view.Name = flameName(key.component, key.kind)
+		view := newFlameView(read[key].Sides, flamesBudget/len(read))
+		view.Name = flameName(key.Component, key.Kind)
 		view.Title = title
 		views = append(views, view)
 	}
@@ -60,29 +52,18 @@ func (t *trialResults) flames(sides [2]int) (views []flameView, missing []string
 	return views, missing
 }
 
-func (t *trialResults) readProfiles(sides [2]int) (read map[profileKind][2][]*profiles.Summary, problems map[profileKind]string) {
-	read = map[profileKind][2][]*profiles.Summary{}
-	problems = map[profileKind]string{}
+func (t *trialResults) readProfiles(sides [2]int) profiles.Sets {
+	sets := profiles.Sets{}
 	for i, run := range t.Runs {
 		side := slices.Index(sides[:], run.Side)
 		if side < 0 || t.results[i] == nil || !t.results[i].Finished {
 			continue
 		}
 		for _, profile := range t.results[i].Profiles {
-			key := profileKind{profile.Component, profile.Kind}
-			both := read[key]
-			if len(both[side]) == maxProfiles {
-				continue
-			}
-			if summary, err := profiles.Read(t.Artifacts(run), profile); err != nil {
-				problems[key] = err.Error()
-			} else {
-				both[side] = append(both[side], summary)
-			}
-			read[key] = both
+			sets.Add(side, t.Artifacts(run), profile)
 		}
 	}
-	return read, problems
+	return sets
 }
 
 // newFlameView keeps fewer frames until they fit.

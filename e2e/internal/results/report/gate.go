@@ -76,9 +76,9 @@ func headlines(runs []*artifacts.ProwRun) []result.Figure {
 // history gives every run that passed or failed, the older ones too.
 func (j *job) history() []*artifacts.ProwRun {
 	var runs []*artifacts.ProwRun
-	for _, list := range [][]artifacts.ProwRun{j.older, j.runs} {
+	for _, list := range [][]artifacts.ProwRun{j.Older, j.Runs} {
 		for i, run := range list {
-			if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
+			if run.Settled() {
 				runs = append(runs, &list[i])
 			}
 		}
@@ -124,7 +124,7 @@ func (r *Report) runGate() {
 		for _, figure := range headlines(history) {
 			g := gather(figure, history)
 			for _, a := range r.in.Gate.Accepted {
-				if a.Job == j.name && a.Figure == figure.Name {
+				if a.Job == j.Name && a.Figure == figure.Name {
 					g.accept(a)
 				}
 			}
@@ -168,13 +168,16 @@ func (j *job) figuresIn(verdict series.Verdict) []judgedFigure {
 	return lists.Filter(j.gate, func(g judgedFigure) bool { return g.Verdict == verdict })
 }
 
+func (g judgedFigure) name() string { return g.figure.Name }
+
 // describe reads "Pod start-up, median: 1100 → 1540 ms (+40%)".
-func (g judgedFigure) describe(change series.Change) string {
+func (g judgedFigure) describe() string {
 	title, _ := inWords(g.figure)
-	return capitalized(title) + ": " + g.amounts(change)
+	return capitalized(title) + ": " + g.amounts()
 }
 
-func (g judgedFigure) amounts(change series.Change) string {
+func (g judgedFigure) amounts() string {
+	change := g.Standing
 	_, unit := inWords(g.figure)
 	text := strings.TrimSpace(fmt.Sprintf("%s → %s %s", result.FormatValue(change.Before), result.FormatValue(change.After), unit))
 	if change.Before > 0 {
@@ -184,14 +187,6 @@ func (g judgedFigure) amounts(change series.Change) string {
 		text += ", creeping"
 	}
 	return text
-}
-
-func describeRegressions(regressions []judgedFigure) string {
-	var changes []string
-	for _, g := range regressions {
-		changes = append(changes, g.describe(g.Standing))
-	}
-	return sentences(changes...)
 }
 
 // unmeasured names the headline figures that the last runs lack.
@@ -237,7 +232,7 @@ func (j *job) doubts() []string {
 			tooFew = append(tooFew, g.figure.Name)
 			runs = len(g.runs)
 		case g.Verdict == series.Unclear:
-			lines = append(lines, fmt.Sprintf("Unclear: %s %s; %s.", g.figure.Name, g.amounts(g.Standing), g.whatWouldTell()))
+			lines = append(lines, fmt.Sprintf("Unclear: %s %s; %s.", g.figure.Name, g.amounts(), g.whatWouldTell()))
 		}
 	}
 	if len(tooFew) > 0 {
@@ -245,7 +240,7 @@ func (j *job) doubts() []string {
 		lines = append(lines, fmt.Sprintf("Too few runs of %s: %d, and a verdict needs %d.", names, runs, series.LeastRuns))
 	}
 	// Fewer could not hold a level of their own.
-	if unread := len(lists.Filter(j.older, isUnread)); unread >= series.LeastLevel && len(j.gate) > 0 {
+	if unread := len(lists.Filter(j.Older, isUnread)); unread >= series.LeastLevel && len(j.gate) > 0 {
 		lines = append(lines, fmt.Sprintf("%d older runs could not be read, and may have been better.", unread))
 	}
 	return lines
@@ -280,17 +275,14 @@ func (j *job) gateNotes() []string {
 func (r *Report) IdleAcceptances() []string {
 	var lines []string
 	for _, a := range r.in.Gate.Accepted {
-		at := slices.IndexFunc(r.jobs, func(j *job) bool { return j.name == a.Job })
-		if at < 0 || len(r.jobs[at].runs) == 0 {
+		at := slices.IndexFunc(r.jobs, func(j *job) bool { return j.Name == a.Job })
+		if at < 0 || len(r.jobs[at].Runs) == 0 {
 			continue
 		}
 		j := r.jobs[at]
 		var fault string
 		if j.headlineIndex(a.Figure) < 0 {
-			var names []string
-			for _, g := range j.gate {
-				names = append(names, g.figure.Name)
-			}
+			names := lists.Map(j.gate, judgedFigure.name)
 			fault = "the gate judges " + cmp.Or(strings.Join(names, ", "), "no figure of that job")
 		} else if firstAccepted(j.history(), a) < 0 {
 			fault = fmt.Sprintf("since is %q, and no run has that number or date (as 2026-03-20), or a later one", a.Since)
@@ -307,7 +299,7 @@ func (r *Report) Evidence() func(job, run string) bool {
 	needed := map[[2]string]bool{}
 	for _, j := range r.jobs {
 		for _, run := range j.witnesses() {
-			needed[[2]string{j.name, run.ID}] = true
+			needed[[2]string{j.Name, run.ID}] = true
 		}
 	}
 	return func(job, run string) bool { return needed[[2]string{job, run}] }

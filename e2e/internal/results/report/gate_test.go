@@ -116,14 +116,14 @@ func TestTheGateOnMadeUpHistoriesThatAreLongOrBusy(t *testing.T) {
 	}
 	jobs := map[string]*job{}
 	for _, j := range New(in).jobs {
-		jobs[j.name] = j
+		jobs[j.Name] = j
 	}
 	tally := func(names []string, holds func(j *job) bool) int {
 		return len(lists.Filter(names, func(name string) bool { return holds(jobs[name]) }))
 	}
 	isWorse := func(j *job) bool { return j.state == worse }
 	isPlaced := func(j *job) bool {
-		off := j.gate[0].Standing.At - began[j.name]
+		off := j.gate[0].Standing.At - began[j.Name]
 		return isWorse(j) && off >= -1 && off <= 1
 	}
 	namesMachine := func(j *job) bool { return !isWorse(j) && strings.Contains(j.why, "overloaded") }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -35,7 +34,7 @@ func (r *Report) explainRegressions() {
 			before, after := components(s.before), components(s.after)
 			shared := lists.Filter(before, func(component string) bool { return slices.Contains(after, component) })
 			if len(shared) > 0 && len(r.explanations) < maxExplained {
-				r.explanations[s.after[0]] = r.explain(s.changePoint, shared)
+				r.explanations[s.after[0]] = r.explain(s, shared)
 			}
 		}
 	}
@@ -57,11 +56,6 @@ func components(runs []*artifacts.ProwRun) []string {
 }
 
 func (r *Report) explain(t changePoint, components []string) explanation {
-	type grown struct {
-		component string
-		profiles.Growth
-	}
-	var all []grown
 	var unread error
 	summaries := func(runs []*artifacts.ProwRun, component string) (read []*profiles.Summary) {
 		for _, run := range runs {
@@ -77,21 +71,20 @@ func (r *Report) explain(t changePoint, components []string) explanation {
 		}
 		return read
 	}
+	sets := profiles.Sets{}
 	for _, component := range components {
-		for _, growth := range profiles.Grew(summaries(t.before, component), summaries(t.after, component)) {
-			all = append(all, grown{component, growth})
-		}
+		sides := [2][]*profiles.Summary{summaries(t.before, component), summaries(t.after, component)}
+		sets[profiles.Key{Component: component, Kind: result.CPUProfile}] = profiles.Set{Sides: sides}
 	}
-	slices.SortStableFunc(all, func(x, y grown) int { return cmp.Compare(y.B-y.A, x.B-x.A) })
 
 	var e explanation
-	for _, g := range all[:min(len(all), maxGrown)] {
+	for _, g := range sets.Causes(maxGrown) {
 		from, to := result.FormatValue(g.A), result.FormatValue(g.B)
-		e.grew = append(e.grew, clip(fmt.Sprintf("%s: %s, %s → %s s of CPU", g.component, path.Base(g.Function), from, to)))
+		e.grew = append(e.grew, clip(fmt.Sprintf("%s: %s, %s → %s s of CPU", g.Component, path.Base(g.Function), from, to)))
 	}
 	if unread != nil {
 		e.notes = append(e.notes, clip("A profile could not be read: "+unread.Error()))
-	} else if len(all) == 0 {
+	} else if len(e.grew) == 0 {
 		e.notes = append(e.notes, "No function's CPU time grew beyond noise.")
 	}
 	return e

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"text/template"
 )
@@ -54,7 +53,6 @@ func joinAssets(patterns ...string) string {
 	for _, pattern := range patterns {
 		// The patterns are constants, and the files are built in.
 		names, _ := fs.Glob(assets, "assets/"+pattern)
-		slices.Sort(names)
 		for _, name := range names {
 			content, _ := assets.ReadFile(name)
 			joined.WriteString(strings.ReplaceAll(string(content), "\r\n", "\n") + "\n")

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,10 +65,11 @@ func recordedMoves(good, bad artifacts.ProwRun) []move {
 	}
 	before := &result.Result{Parameters: good.Parameters, Cluster: good.Cluster}
 	after := &result.Result{Parameters: bad.Parameters, Cluster: bad.Cluster}
-	moves := differing("parameter", compare.Facts(before), compare.Facts(after))
+	facts := compare.Facts(before)
+	moves := differing("parameter", facts, compare.Facts(after))
 	// A result names every parameter, so one that is new comes of a newer tester and not of a choice.
 	moves = lists.Filter(moves, func(m move) bool {
-		_, had := compare.Facts(before)[m.Name]
+		_, had := facts[m.Name]
 		return had
 	})
 	return append(moves, differing("setting", compare.Settings(before), compare.Settings(after))...)
@@ -84,20 +86,13 @@ func differing(kind string, from, to map[string]string) []move {
 	if len(from) == 0 || len(to) == 0 {
 		return nil
 	}
-	var names []string
-	for name, value := range to {
-		if from[name] != value {
-			names = append(names, name)
-		}
-	}
-	for name, value := range from {
-		if _, kept := to[name]; !kept && value != "" {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
+	all := maps.Clone(from)
+	maps.Copy(all, to)
 	var moves []move
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if from[name] == to[name] {
+			continue
+		}
 		text := describeChange(cmp.Or(clip(from[name]), "(none)"), cmp.Or(clip(to[name]), "(none)"))
 		moves = append(moves, move{Kind: kind, Name: clip(name), Text: text, from: from[name], to: to[name]})
 	}

@@ -40,7 +40,7 @@ var noticeKinds = []struct {
 func (r *Report) noticesBy(find func(*job) *notice) []notice {
 	var notices []notice
 	for _, j := range r.jobs {
-		if len(j.runs) == 0 || j.state == stale || j.state == paused {
+		if len(j.Runs) == 0 || j.state == stale || j.state == paused {
 			continue
 		}
 		if n := find(j); n != nil {
@@ -67,7 +67,7 @@ func (r *Report) findNotices() []finding {
 		switch len(notices) {
 		case 0:
 		case 1:
-			findings = append(findings, r.describeNotices(notices[0].job.name+" "+kind.one, notices))
+			findings = append(findings, r.describeNotices(notices[0].job.Name+" "+kind.one, notices))
 		default:
 			findings = append(findings, r.describeNotices(fmt.Sprintf("%d jobs %s", len(notices), kind.many), notices))
 		}
@@ -93,7 +93,7 @@ func (r *Report) describeNotices(title string, notices []notice) finding {
 		return f
 	}
 	for _, n := range notices[:min(len(notices), mostNamed)] {
-		f.Lines = append(f.Lines, n.job.name+": "+n.job.inPlainWords(n.text))
+		f.Lines = append(f.Lines, n.job.Name+": "+n.job.inPlainWords(n.text))
 	}
 	if more := len(notices) - mostNamed; more > 0 {
 		f.Lines = append(f.Lines, fmt.Sprintf("And %s.", english.Count(more, "other job")))
@@ -103,15 +103,15 @@ func (r *Report) describeNotices(title string, notices []notice) finding {
 
 func (j *job) ranNoTest() *notice {
 	var n *notice
-	for i, run := range slices.Backward(j.runs) {
+	for i, run := range slices.Backward(j.Runs) {
 		switch {
 		case run.Outcome == artifacts.NoTests && n == nil:
-			n = &notice{job: j, text: run.Cause, began: &changePoint{job: j, bad: &j.runs[i]}}
+			n = &notice{job: j, text: run.Cause, began: &changePoint{job: j, bad: &j.Runs[i]}}
 		case run.Outcome == artifacts.NoTests:
-			n.began.bad = &j.runs[i]
-		case run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed:
+			n.began.bad = &j.Runs[i]
+		case run.Settled():
 			if n != nil {
-				n.began.good = &j.runs[i]
+				n.began.good = &j.Runs[i]
 			}
 			return n
 		}
@@ -135,7 +135,7 @@ func (j *job) nearsLimit() *notice {
 	}
 	runs := lists.Filter(settled, func(run artifacts.ProwRun) bool { return run.Cause == "" && !run.FailedInSetup() })
 	runs = runs[max(0, len(runs)-timedRuns):]
-	newest := j.runs[len(j.runs)-1]
+	newest := j.Runs[len(j.Runs)-1]
 	var whole, tests []float64
 	for _, run := range runs {
 		if run.Ended.After(run.Started) {

@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/json"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -81,10 +80,7 @@ func (r *Report) pageData() (pageData, error) {
 	if err != nil {
 		return data, err
 	}
-	figures := make([][]figureView, len(r.jobs))
-	for i, j := range r.jobs {
-		figures[i] = j.figures()
-	}
+	figures := lists.Map(r.jobs, (*job).figures)
 	data.Figures = nameFigures(figures)
 	for i, j := range r.jobs {
 		view := r.jobView(j)
@@ -112,20 +108,16 @@ func (r *Report) pageData() (pageData, error) {
 
 func (r *Report) omittedViews() []omittedView {
 	views := []omittedView{}
-	for _, cell := range r.in.Omitted {
-		i := slices.IndexFunc(views, func(view omittedView) bool { return view.Reason == cell.Reason })
-		if i < 0 {
-			i = len(views)
-			views = append(views, omittedView{Reason: cell.Reason})
-		}
-		views[i].Cells = append(views[i].Cells, r.at(cell.Axes))
+	for _, cells := range lists.GroupBy(r.in.Omitted, func(cell Omitted) string { return cell.Reason }) {
+		at := lists.Map(cells, func(cell Omitted) []string { return r.at(cell.Axes) })
+		views = append(views, omittedView{Reason: cells[0].Reason, Cells: at})
 	}
 	return views
 }
 
 func (r *Report) jobView(j *job) jobView {
-	view := jobView{Name: j.name, At: r.at(j.axes), State: j.state, Why: j.inPlainWords(j.why),
-		Marked: len(lists.Filter(j.runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
+	view := jobView{Name: j.Name, At: r.at(j.axes), State: j.state, Why: j.inPlainWords(j.why),
+		Marked: len(lists.Filter(j.Runs, func(run artifacts.ProwRun) bool { return len(run.Problems) > 0 }))}
 	if j.state == failing || j.state == setup {
 		var texts []string
 		for _, failure := range j.lastSettled().Failures {
@@ -133,7 +125,7 @@ func (r *Report) jobView(j *job) jobView {
 		}
 		view.Failures = clipTo(strings.Join(texts, "\n"), maxSearched)
 	}
-	for _, run := range j.runs[max(0, len(j.runs)-historyRuns):] {
+	for _, run := range j.Runs[max(0, len(j.Runs)-historyRuns):] {
 		view.History += r.outcome(run)[:1]
 		view.Last = max(view.Last, unix(run.Started))
 		view.Local = run.Local
@@ -142,9 +134,5 @@ func (r *Report) jobView(j *job) jobView {
 }
 
 func (r *Report) at(axes map[string]string) []string {
-	values := make([]string, len(r.axes))
-	for i, a := range r.axes {
-		values[i] = axes[a.Name]
-	}
-	return values
+	return lists.Map(r.axes, func(a axis) string { return axes[a.Name] })
 }

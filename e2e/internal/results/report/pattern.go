@@ -180,11 +180,4 @@ func (r *Report) rarestCommonValue(broken, healthy []*job) (rarest pattern) {
 	return rarest
 }
 
-func count(jobs []*job, matches func(*job) bool) (n int) {
-	for _, j := range jobs {
-		if matches(j) {
-			n++
-		}
-	}
-	return n
-}
+func count(jobs []*job, matches func(*job) bool) int { return len(lists.Filter(jobs, matches)) }

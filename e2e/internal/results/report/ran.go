@@ -76,7 +76,7 @@ func (r *Report) ranTable() ranTable {
 			places[name] = 0
 		}
 		for _, skip := range last.Skips {
-			places[j.caseNames[skip.Hash]] = 0
+			places[j.CaseNames[skip.Hash]] = 0
 		}
 	}
 	for i, name := range slices.Sorted(maps.Keys(places)) {
@@ -87,7 +87,7 @@ func (r *Report) ranTable() ranTable {
 		j := r.jobs[table.Jobs[i].Job]
 		marks := bytes.Repeat([]byte{markUnselected}, len(table.Tests))
 		for _, skip := range run.Skips {
-			at := places[j.caseNames[skip.Hash]]
+			at := places[j.CaseNames[skip.Hash]]
 			marks[at] = table.Tests[at].markFor(skip.Reason)
 		}
 		for _, name := range j.testsRun(run) {

@@ -11,21 +11,21 @@ import (
 
 // findRegressions gives a card to each set of jobs that got worse at about the same time.
 func (r *Report) findRegressions() []finding {
-	var shifts []shift
+	var shifts []changePoint
 	for _, j := range r.jobsIn(worse) {
 		shifts = append(shifts, j.regressions()[0])
 	}
-	slices.SortStableFunc(shifts, func(a, b shift) int { return a.bad.Started.Compare(b.bad.Started) })
-	var groups [][]shift
+	slices.SortStableFunc(shifts, func(a, b changePoint) int { return a.bad.Started.Compare(b.bad.Started) })
+	var groups [][]changePoint
 	for _, s := range shifts {
 		last := len(groups) - 1
 		if last >= 0 && sameRegression(groups[last][0], s) {
 			groups[last] = append(groups[last], s)
 		} else {
-			groups = append(groups, []shift{s})
+			groups = append(groups, []changePoint{s})
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b []shift) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortStableFunc(groups, func(a, b []changePoint) int { return cmp.Compare(len(b), len(a)) })
 
 	var findings []finding
 	for _, group := range groups[:min(len(groups), maxCards)] {
@@ -42,28 +42,24 @@ func (r *Report) findRegressions() []finding {
 	return findings
 }
 
-func sameRegression(first, later shift) bool {
-	return together(first.changePoint, later.changePoint) || later.bad.Started.Sub(first.bad.Started) < sameEvent
+func sameRegression(first, later changePoint) bool {
+	return together(first, later) || later.bad.Started.Sub(first.bad.Started) < sameEvent
 }
 
-func (r *Report) describeRegression(group []shift) finding {
-	var points []changePoint
-	var jobs []*job
-	for _, s := range group {
-		points = append(points, s.changePoint)
-		jobs = append(jobs, s.job)
-	}
+func (r *Report) describeRegression(group []changePoint) finding {
+	first := group[0]
+	example := first.figures[0]
 	if len(group) == 1 {
-		f := r.describe(worse, jobs[0].name+" is getting worse", points)
-		f.Lines = group[0].descriptions()
-		f.Figure = group[0].figures[0].figure.Name
+		f := r.describe(worse, first.job.Name+" is getting worse", group)
+		f.Lines = lists.Map(first.figures, judgedFigure.describe)
+		f.Figure = example.name()
 		return f
 	}
-	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), points)
-	example := group[0].figures[0]
-	f.Figure = example.figure.Name
-	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(example.change), jobs[0].name)}
-	others := lists.Filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(example.figure.Name) >= 0 })
+	f := r.describe(worse, fmt.Sprintf("%d jobs got worse together", len(group)), group)
+	f.Figure = example.name()
+	f.Lines = []string{fmt.Sprintf("%s, in %s.", example.describe(), first.job.Name)}
+	jobs := lists.Map(group, func(t changePoint) *job { return t.job })
+	others := lists.Filter(r.jobsIn(passing, flaky), func(j *job) bool { return j.headlineIndex(f.Figure) >= 0 })
 	if shared := r.whatTheyShare(jobs, others); shared != "" {
 		f.Lines = append([]string{shared}, f.Lines...)
 	}

@@ -67,18 +67,12 @@ type Report struct {
 }
 
 type job struct {
-	name string
+	artifacts.Job
 	// index is its place in the report's jobs.
 	index int
 	axes  map[string]string
-	runs  []artifacts.ProwRun
-	// older are the runs before runs, which only the gate looks at.
-	older      []artifacts.ProwRun
-	hasEarlier bool
-	// caseNames are by the hashes that runs have.
-	caseNames map[uint32]string
-	// problem says why the runs could not be listed, and paused why there are no new ones.
-	problem, paused string
+	// paused says why there are no new runs.
+	paused string
 
 	state state
 	// why says in a line what is wrong, or what could not be judged.
@@ -112,9 +106,7 @@ func New(in Input) *Report {
 func (r *Report) collectJobs() {
 	byName := map[string]*job{}
 	for _, found := range r.in.Jobs {
-		j := &job{name: found.Name, runs: found.Runs, older: found.Older, problem: found.Problem, axes: map[string]string{}}
-		j.hasEarlier = found.HasEarlier
-		j.caseNames = found.CaseNames
+		j := &job{Job: found, axes: map[string]string{}}
 		for _, run := range found.Runs {
 			if run.Axes != nil {
 				j.axes = maps.Clone(run.Axes)
@@ -127,16 +119,16 @@ func (r *Report) collectJobs() {
 				r.newest = run.Started
 			}
 		}
-		byName[j.name] = j
+		byName[j.Name] = j
 	}
 	for _, planned := range r.in.Planned {
 		if byName[planned.Name] == nil {
-			byName[planned.Name] = &job{name: planned.Name}
+			byName[planned.Name] = &job{Job: artifacts.Job{Name: planned.Name}}
 		}
 		j := byName[planned.Name]
 		j.paused = planned.Paused
 		// A local run records what it really ran on.
-		if len(j.runs) == 0 || !j.runs[len(j.runs)-1].Local {
+		if len(j.Runs) == 0 || !j.Runs[len(j.Runs)-1].Local {
 			j.axes = planned.Axes
 		}
 	}
@@ -147,13 +139,12 @@ func (r *Report) collectJobs() {
 }
 
 func (r *Report) collectAxes() []axis {
-	values := map[string]map[string]bool{}
+	values := map[string][]string{}
 	add := func(axes map[string]string) {
 		for name, value := range axes {
-			if values[name] == nil {
-				values[name] = map[string]bool{}
+			if value != "" {
+				values[name] = lists.AppendNew(values[name], value)
 			}
-			values[name][value] = true
 		}
 	}
 	for _, j := range r.jobs {
@@ -164,9 +155,8 @@ func (r *Report) collectAxes() []axis {
 	}
 	axes := []axis{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		delete(values[name], "")
-		if len(values[name]) > 1 || (len(values[name]) == 1 && name != artifacts.KindAxis) {
-			axes = append(axes, axis{Name: name, Values: slices.SortedFunc(maps.Keys(values[name]), compareNaturally)})
+		if len(values[name]) > 1 || name != artifacts.KindAxis {
+			axes = append(axes, axis{Name: name, Values: slices.SortedFunc(slices.Values(values[name]), compareNaturally)})
 		}
 	}
 	return axes
@@ -210,12 +200,12 @@ func (r *Report) Causes() []string {
 	const most = 20
 	var lines []string
 	for _, j := range slices.Concat(r.jobsIn(failing), r.jobsIn(setup), r.jobsIn(unknown)) {
-		if len(j.runs) > 0 {
-			lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", j.name, j.why)))
+		if len(j.Runs) > 0 {
+			lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", j.Name, j.why)))
 		}
 	}
 	for _, n := range r.notices() {
-		lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", n.job.name, n.text)))
+		lines = append(lines, plaintext.Blanked(fmt.Sprintf("  %s: %s", n.job.Name, n.text)))
 	}
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("  and %d more, on the page", len(lines)-most))

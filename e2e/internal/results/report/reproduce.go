@@ -56,7 +56,7 @@ func (r *Report) commandsFor(t changePoint) []command {
 	if len(t.before) == 0 || (t.bad.Tester != "" && !contract.IsSuite(t.bad.Tester)) {
 		return nil
 	}
-	planned := slices.ContainsFunc(r.in.Planned, func(job Planned) bool { return job.Name == t.job.name })
+	planned := slices.ContainsFunc(r.in.Planned, func(job Planned) bool { return job.Name == t.job.Name })
 	tr, ok := newTrial(t, planned)
 	if !ok {
 		return nil
@@ -77,7 +77,7 @@ func (r *Report) commandsFor(t changePoint) []command {
 }
 
 func newTrial(t changePoint, planned bool) (tr trial, ok bool) {
-	tr = trial{job: t.job.name, bad: t.bad, a: settingsOf(t.good), b: settingsOf(t.bad)}
+	tr = trial{job: t.job.Name, bad: t.bad, a: settingsOf(t.good), b: settingsOf(t.bad)}
 	tr.addParameters(t.good, t.bad)
 	all := maps.Clone(tr.a)
 	maps.Copy(all, tr.b)

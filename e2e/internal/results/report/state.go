@@ -53,12 +53,7 @@ const (
 	maxWhy           = 400
 )
 
-// settled gives the runs that passed or failed. An aborted run says nothing about the job.
-func (j *job) settled() []artifacts.ProwRun {
-	return lists.Filter(j.runs, func(run artifacts.ProwRun) bool {
-		return run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed
-	})
-}
+func (j *job) settled() []artifacts.ProwRun { return lists.Filter(j.Runs, artifacts.ProwRun.Settled) }
 
 // failingSince gives the index in settled at which the present failures began.
 func failingSince(settled []artifacts.ProwRun) int {
@@ -71,15 +66,15 @@ func failingSince(settled []artifacts.ProwRun) int {
 
 func (r *Report) judge(j *job) (state, string) {
 	switch {
-	case j.problem != "":
-		return unknown, j.problem
+	case j.Problem != "":
+		return unknown, j.Problem
 	case j.paused != "":
 		return paused, j.paused
-	case len(j.runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit" && !r.in.AllPullsSearched:
+	case len(j.Runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit" && !r.in.AllPullsSearched:
 		return unknown, "No run was found. Not every pull request was searched, and a run whose pod never started leaves no other trace."
-	case len(j.runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit":
+	case len(j.Runs) == 0 && j.axes[artifacts.KindAxis] == "presubmit":
 		return unasked, ""
-	case len(j.runs) == 0:
+	case len(j.Runs) == 0:
 		return never, ""
 	}
 	settled := j.settled()
@@ -107,7 +102,7 @@ func (r *Report) judge(j *job) (state, string) {
 		return unknown, note
 	}
 	if regressions := j.figuresIn(series.Worse); len(regressions) > 0 {
-		return worse, sentences(describeRegressions(regressions), note)
+		return worse, sentences(append(lists.Map(regressions, judgedFigure.describe), note)...)
 	}
 	note = sentences(note, j.unmeasured())
 	if why := flakiness(settled); why != "" {
@@ -122,7 +117,7 @@ func (j *job) streak(settled []artifacts.ProwRun) string {
 	switch {
 	case length == 1:
 		return ""
-	case since == 0 && j.hasEarlier:
+	case since == 0 && j.HasEarlier:
 		return fmt.Sprintf("At least %d runs in a row.", length)
 	}
 	return fmt.Sprintf("%d runs in a row.", length)
@@ -159,8 +154,8 @@ func flakiness(settled []artifacts.ProwRun) string {
 // unjudged gives the runs since the last that passed or failed, newest first, but for those that are still going.
 func (r *Report) unjudged(j *job) []artifacts.ProwRun {
 	var runs []artifacts.ProwRun
-	for _, run := range slices.Backward(j.runs) {
-		if run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed {
+	for _, run := range slices.Backward(j.Runs) {
+		if run.Settled() {
 			break
 		}
 		if !r.isRunning(run) {
@@ -208,7 +203,7 @@ func describeUnjudged(unjudged []artifacts.ProwRun) string {
 
 // idle is the time since a job last started. Only a job on a schedule can be overdue.
 func (r *Report) idle(j *job) (idle time.Duration, overdue bool) {
-	runs := lists.Filter(j.runs, func(run artifacts.ProwRun) bool { return !run.Started.IsZero() })
+	runs := lists.Filter(j.Runs, func(run artifacts.ProwRun) bool { return !run.Started.IsZero() })
 	if kind := j.axes[artifacts.KindAxis]; len(runs) == 0 || runs[len(runs)-1].Local || (kind != "" && kind != "periodic") {
 		return 0, false
 	}

@@ -131,7 +131,7 @@ func (s symptom) quote() (lead, message string) {
 	case len(s.jobs) == 1:
 		return "", message
 	case len(alike) == 1:
-		return fmt.Sprintf("Their messages differ. %s says:", alike[0].name), message
+		return fmt.Sprintf("Their messages differ. %s says:", alike[0].Name), message
 	case same:
 		return who + " say:", message
 	}

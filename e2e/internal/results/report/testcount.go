@@ -20,7 +20,7 @@ const (
 
 // ranWholeSuite is true of a run whose number of tests says what the job selects, and not how far it got.
 func ranWholeSuite(run artifacts.ProwRun) bool {
-	ended := run.Outcome == artifacts.Passed || run.Outcome == artifacts.Failed || run.Outcome == artifacts.NoTests
+	ended := run.Settled() || run.Outcome == artifacts.NoTests
 	cutShort := run.Outcome == artifacts.Failed && (run.Cause != "" || run.SetupStage != "" || run.Tests == 0)
 	return ended && !cutShort && !run.CasesLost && !run.Partial && (run.Tests > 0 || run.Outcome == artifacts.NoTests)
 }
@@ -30,13 +30,13 @@ func (j *job) wholeSuites() []artifacts.ProwRun {
 	if len(j.gate) > 0 {
 		return nil
 	}
-	return lists.Filter(j.runs, ranWholeSuite)
+	return lists.Filter(j.Runs, ranWholeSuite)
 }
 
 func (j *job) testsRun(run artifacts.ProwRun) []string {
 	var names []string
 	for _, hash := range slices.Concat(run.PassedHashes, run.FailedHashes) {
-		if name := j.caseNames[hash]; name != "" && !artifacts.IsSuiteSetup(name) {
+		if name := j.CaseNames[hash]; name != "" && !artifacts.IsSuiteSetup(name) {
 			names = append(names, name)
 		}
 	}
@@ -48,8 +48,8 @@ func (j *job) withTestCount(figures []figureView) []figureView {
 	if len(j.wholeSuites()) == 0 {
 		return figures
 	}
-	view := figureView{Name: testCountFigure, Title: "tests run", Values: make([]*float64, len(j.runs))}
-	for i, run := range j.runs {
+	view := figureView{Name: testCountFigure, Title: "tests run", Values: make([]*float64, len(j.Runs))}
+	for i, run := range j.Runs {
 		if ranWholeSuite(run) {
 			view.Values[i] = new(float64(run.Tests))
 		}
@@ -94,7 +94,7 @@ func (j *job) describeLost(before, now artifacts.ProwRun) string {
 	}
 	reasons := map[string]string{}
 	for _, skip := range now.Skips {
-		reasons[j.caseNames[skip.Hash]] = skip.Reason
+		reasons[j.CaseNames[skip.Hash]] = skip.Reason
 	}
 	var gone, skipping []string
 	for _, name := range j.testsRun(before) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
@@ -48,6 +47,7 @@ func madeUpAB(t *testing.T, stacksOf func(side int) map[string]int64) *trials.Re
 	record := &trials.Record{Call: call, Job: "job", Tester: contract.NodeDensity, Dir: t.TempDir(), Finished: true}
 	record.Sides = []trials.Side{{Value: "A", Dir: "a"}, {Value: "B", Dir: "b", Flags: []string{"--workload=" + markup}}}
 	sides := []compare.Side{compare.NewSide("a"), compare.NewSide("b")}
+	var runs [2][]compare.Measurement
 	for range 6 {
 		for side := range sides {
 			measured := densityRun(random, []float64{1000, 1500}[side])
@@ -55,13 +55,15 @@ func madeUpAB(t *testing.T, stacksOf func(side int) map[string]int64) *trials.Re
 			if stacksOf != nil {
 				measured.Profiles = []result.Profile{{Component: "apiserver", Kind: result.CPUProfile, File: "cpu.pprof"}}
 			}
-			sides[side].Add(addRun(t, record, side, 1-side, measured))
+			run := addRun(t, record, side, 1-side, measured)
+			sides[side].Add(run)
+			runs[side] = append(runs[side], run)
 			if stacksOf != nil {
 				writeFile(t, filepath.Join(record.Artifacts(record.Runs[len(record.Runs)-1]), "cpu.pprof"), profiletest.CPU(t, stacksOf(side)))
 			}
 		}
 	}
-	comparison, _ := compare.Schedule{MostPairs: 6, LeastChange: 0.1}.Judge(sides[0].Counted(), sides[1].Counted())
+	comparison, _ := compare.Schedule{MostPairs: 6, LeastChange: 0.1}.Judge(runs[0], runs[1])
 	record.Comparison = compare.NewOutcome(sides[0], sides[1], comparison)
 	return record
 }

@@ -1,6 +1,6 @@
 package trials
 
-import "github.com/prowgrid/prowgrid/e2e/internal/results/compare"
+import "github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 
 // A Sweep is every figure against one flag, and the answer of a search.
 type Sweep struct {
@@ -53,5 +53,5 @@ type Change struct {
 	// Untold are the values between the two that did not start or were unclear. Any of them may be the first bad one.
 	Untold []string `json:"untold"`
 	// Why are the functions that grew. Record.Comparison has the other causes.
-	Why []compare.Cause `json:"why"`
+	Why []profiles.Cause `json:"why"`
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +56,20 @@ type Overrides struct{ Deployer, Tester Flags }
 // With puts more overrides after these.
 func (o Overrides) With(more Overrides) Overrides {
 	return Overrides{Deployer: slices.Concat(o.Deployer, more.Deployer), Tester: slices.Concat(o.Tester, more.Tester)}
+}
+
+// FindProgram looks beside prowgrid first, so that bin/prowgrid uses the programs that were built with it.
+func FindProgram(name string) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if found, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+			return found, nil
+		}
+	}
+	found, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s is neither beside prowgrid nor on PATH; `make build` or `go install ./cmd/...` makes it", name)
+	}
+	return found, nil
 }
 
 // A Probe has a tester check its arguments, and say what they need.

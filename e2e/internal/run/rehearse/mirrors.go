@@ -13,8 +13,6 @@ import (
 // The user's own are never written to, and their working trees never reach a pod.
 type mirrors struct{ dir string }
 
-func newMirrors(scratch string) mirrors { return mirrors{filepath.Join(scratch, "repos")} }
-
 func (m mirrors) prepare(ctx context.Context, checkouts []checkout) error {
 	if err := os.MkdirAll(m.dir, 0o755); err != nil {
 		return err

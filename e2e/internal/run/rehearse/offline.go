@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -67,7 +66,7 @@ func (s *offlineRunner) check(ctx context.Context, _ []*jobRun) (err error) {
 
 func (s *offlineRunner) path(name string) string { return filepath.Join(s.scratch, name) }
 
-// findPrograms looks beside this program, then on PATH. A missing tester matters only to the job that runs it.
+// findPrograms passes over a missing tester, which matters only to the job that runs it.
 func (s *offlineRunner) findPrograms() error {
 	self, err := os.Executable()
 	if err != nil {
@@ -79,11 +78,7 @@ func (s *offlineRunner) findPrograms() error {
 		names = append(names, contract.TesterProgram(suite))
 	}
 	for _, name := range names {
-		path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name))
-		if err != nil {
-			path, err = exec.LookPath(name)
-		}
-		if err == nil {
+		if path, err := plan.FindProgram(name); err == nil {
 			s.programs[name] = path
 		}
 	}

@@ -77,7 +77,7 @@ func (s *ownRunner) check(ctx context.Context, runs []*jobRun) error {
 		}
 	}
 	if len(problems) > 0 {
-		return joinLines(problems)
+		return errors.New(strings.Join(problems, "\n"))
 	}
 	question := fmt.Sprintf("These pods would have the run of a node of %s:\n  %s\nRun them?", s.config.Host, strings.Join(privileged, "\n  "))
 	if len(privileged) > 0 && !s.AllowPrivileged(question) {

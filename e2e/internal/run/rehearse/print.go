@@ -22,13 +22,8 @@ type Report struct {
 	PassedOver []Skipped `json:"passedOver,omitempty"`
 }
 
-func (r Report) count(outcome Outcome) (n int) {
-	for _, job := range r.Jobs {
-		if job.Outcome == outcome {
-			n++
-		}
-	}
-	return n
+func (r Report) count(outcome Outcome) int {
+	return len(lists.Filter(r.Jobs, func(job Result) bool { return job.Outcome == outcome }))
 }
 
 // Failed reports whether any job did.

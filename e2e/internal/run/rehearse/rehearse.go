@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 	prowapi "sigs.k8s.io/prow/pkg/apis/prowjobs/v1"
@@ -27,8 +28,6 @@ type Job struct {
 	// HasUtilityImages is false if neither that nor the job names the images of Prow's utilities.
 	HasUtilityImages bool
 }
-
-func (j Job) name() string { return j.ProwJob.Spec.Job }
 
 // Options say where and on what the jobs run.
 type Options struct {
@@ -119,7 +118,7 @@ func Run(ctx context.Context, jobs []Job, options Options) ([]Result, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	repos := newMirrors(scratch)
+	repos := mirrors{filepath.Join(scratch, "repos")}
 
 	var where runner = &offlineRunner{Options: options, scratch: scratch, repos: repos}
 	if options.Kubeconfig != "" {
@@ -148,7 +147,7 @@ func resolve(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error
 	var runs []*jobRun
 	var problems []string
 	for _, job := range jobs {
-		j := &jobRun{Job: job, Result: Result{Name: job.name()}}
+		j := &jobRun{Job: job, Result: Result{Name: job.ProwJob.Spec.Job}}
 		j.ProwJob = *job.ProwJob.DeepCopy()
 		if j.ProwJob.Spec.PodSpec == nil {
 			problems = append(problems, fmt.Sprintf("%s runs on the agent %q, and has no pod to rehearse", j.Name, j.ProwJob.Spec.Agent))
@@ -162,7 +161,7 @@ func resolve(ctx context.Context, jobs []Job, options Options) ([]*jobRun, error
 		}
 		runs = append(runs, j)
 	}
-	return runs, joinLines(problems)
+	return runs, errors.Join(lists.Map(problems, errors.New)...)
 }
 
 // outputPlaceholder makes Prow's utilities write to a volume, and not to a bucket.

@@ -69,7 +69,7 @@ func TestAPinnedCommitIsClonedOrItsStandInIsNamed(t *testing.T) {
 		job := &jobRun{}
 		job.ProwJob.Spec.ExtraRefs = []prowapi.Refs{{Org: "team", Repo: "app", BaseRef: "main", BaseSHA: pinned}}
 		problems := job.resolveRefs(t.Context(), Options{Repos: map[string]string{"team/app": d.dir}})
-		copies := newMirrors(t.TempDir())
+		copies := mirrors{t.TempDir()}
 		d.check(errors.Join(append(problems, copies.prepare(t.Context(), job.checkouts))...))
 		got, _ := git.Commit(t.Context(), filepath.Join(copies.dir, "team/app"), job.ProwJob.Spec.ExtraRefs[0].BaseSHA)
 		if named := len(job.Differences) > 0; got != want || named != (pinned != want) {

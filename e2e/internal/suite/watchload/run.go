@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/observe"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/tester"
@@ -42,12 +43,12 @@ type run struct {
 	// pool makes the clients that write and list.
 	pool *link.Pool
 	// abort breaks the run off.
-	abort   context.CancelCauseFunc
-	subject subject
+	abort context.CancelCauseFunc
+	// subject is the resource that the run writes.
+	subject manifest.Resource
 	writer  *writer
 	// firstScrape picks the API server that all readings are of.
 	firstScrape *measure.Metrics
-	groups      []*watcher.Group
 	team        *worker.Team
 	// closers end what a scenario started, last first.
 	closers []func()
@@ -69,9 +70,6 @@ func execute(ctx context.Context, session *tester.Session, opts *options) error 
 
 func (r *run) close() {
 	r.abort(nil)
-	for _, group := range r.groups {
-		group.Close()
-	}
 	for _, closer := range slices.Backward(r.closers) {
 		closer()
 	}
@@ -83,8 +81,7 @@ func (r *run) perform(ctx context.Context, s scenario) error {
 	if err != nil {
 		return err
 	}
-	r.subject, err = r.findSubject(ctx, namespace)
-	if err != nil {
+	if err := r.findSubject(ctx, namespace); err != nil {
 		return err
 	}
 	place := watcher.Place{Resource: r.subject.GroupVersionResource, Namespace: namespace, Prefix: r.session.Name("")}
@@ -195,7 +192,7 @@ func (r *run) trackProgress(watching watchers) {
 
 func (r *run) newGroup(ctx context.Context, target watcher.Target) *watcher.Group {
 	group := watcher.NewGroup(ctx, r.session.Client.Config, target, r.origin)
-	r.groups = append(r.groups, group)
+	r.closers = append(r.closers, group.Close)
 	return group
 }
 

@@ -25,14 +25,6 @@ const (
 	definitionPatience = time.Minute
 )
 
-// subject is what a run writes.
-type subject struct {
-	manifest.Resource
-	// templates are those of --manifest, or nil.
-	templates *manifest.Templates
-	runID     string
-}
-
 // isBuiltIn is true if the tester has an object of its own for the resource.
 func (o *options) isBuiltIn() bool {
 	return len(o.manifests) == 0 && slices.Contains(watcher.Typed, o.resource)
@@ -82,39 +74,38 @@ func (o *options) writtenResources() []schema.GroupResource {
 }
 
 // findSubject makes the manifests' definitions, finds the resource, and has the server check an object of it.
-func (r *run) findSubject(ctx context.Context, namespace string) (subject, error) {
-	s := subject{Resource: tester.CoreResource(r.resource), templates: r.templates, runID: r.session.ID}
-	if r.isBuiltIn() {
-		return s, nil
-	}
+func (r *run) findSubject(ctx context.Context, namespace string) (err error) {
 	api := r.session.Client.Core
-	var err error
-	if r.templates == nil {
-		s.Resource, err = manifest.NewCatalog(api).Named(ctx, r.resource)
-	} else {
-		s.Resource, err = r.install(ctx, namespace)
+	switch {
+	case r.isBuiltIn():
+		r.subject = tester.CoreResource(r.resource)
+		return nil
+	case r.templates == nil:
+		r.subject, err = manifest.NewCatalog(api).Named(ctx, r.resource)
+	default:
+		r.subject, err = r.install(ctx, namespace)
 	}
 	if err != nil {
-		return s, err
+		return err
 	}
-	if !s.Namespaced {
-		return s, fmt.Errorf("%s are not namespaced, and watch-load writes only in namespaces", s.GroupResource())
+	if !r.subject.Namespaced {
+		return fmt.Errorf("%s are not namespaced, and watch-load writes only in namespaces", r.subject.GroupResource())
 	}
-	trial, err := s.object(0, metav1.ObjectMeta{Namespace: namespace, Name: r.session.Name("object-0")}, "")
+	trial, err := r.object(0, metav1.ObjectMeta{Namespace: namespace, Name: r.session.Name("object-0")}, "")
 	if err != nil {
-		return s, err
+		return err
 	}
 	if r.templates != nil {
-		return s, s.Try(ctx, api, trial)
+		return r.subject.Try(ctx, api, trial)
 	}
 	body, err := trial.MarshalJSON()
 	if err == nil {
-		err = s.Request(api.Post(), namespace).Param("dryRun", "All").Body(body).Do(ctx).Error()
+		err = r.subject.Request(api.Post(), namespace).Param("dryRun", "All").Body(body).Do(ctx).Error()
 	}
 	if apierrors.IsInvalid(err) {
-		return s, fmt.Errorf("%w\na %s with only a name will not do: give one to write with --manifest=FILE", err, s.Kind)
+		return fmt.Errorf("%w\na %s with only a name will not do: give one to write with --manifest=FILE", err, r.subject.Kind)
 	}
-	return s, err
+	return err
 }
 
 // install gives the resource of the manifests' last object, once the server has it.
@@ -166,11 +157,11 @@ func (r *run) define(ctx context.Context, definition *manifest.Object) error {
 }
 
 // object is the manifest's, or else an empty one, under the tester's name. The payload goes in an annotation.
-func (s subject) object(index int, meta metav1.ObjectMeta, payload string) (*manifest.Object, error) {
+func (r *run) object(index int, meta metav1.ObjectMeta, payload string) (*manifest.Object, error) {
 	object := &manifest.Object{}
-	object.SetGroupVersionKind(s.GroupVersion().WithKind(s.Kind))
-	if s.templates != nil {
-		objects, err := s.templates.Render(manifest.Instance{Iteration: index, Namespace: meta.Namespace, RunID: s.runID})
+	object.SetGroupVersionKind(r.subject.GroupVersion().WithKind(r.subject.Kind))
+	if r.templates != nil {
+		objects, err := r.templates.Render(manifest.Instance{Iteration: index, Namespace: meta.Namespace, RunID: r.session.ID})
 		if err != nil {
 			return nil, err
 		}
@@ -181,7 +172,7 @@ func (s subject) object(index int, meta metav1.ObjectMeta, payload string) (*man
 	}
 	object.SetName(meta.Name)
 	object.SetNamespace(meta.Namespace)
-	object.Label(map[string]string{tester.RunLabel: s.runID})
+	object.Label(map[string]string{tester.RunLabel: r.session.ID})
 	object.SetLabels(labels.Merge(object.GetLabels(), meta.Labels))
 	annotations := labels.Merge(object.GetAnnotations(), meta.Annotations)
 	if payload != "" {
@@ -191,8 +182,8 @@ func (s subject) object(index int, meta metav1.ObjectMeta, payload string) (*man
 	return object, nil
 }
 
-func (s subject) body(index int, meta metav1.ObjectMeta, payload string) ([]byte, error) {
-	object, err := s.object(index, meta, payload)
+func (r *run) body(index int, meta metav1.ObjectMeta, payload string) ([]byte, error) {
+	object, err := r.object(index, meta, payload)
 	if err != nil {
 		return nil, err
 	}

@@ -38,18 +38,10 @@ const (
 // writer changes the objects of one namespace in turn, and remembers which writes the server acknowledged.
 type writer struct {
 	watcher.Place
-	session *tester.Session
-	subject subject
-	builtIn bool
+	run     *run
 	client  rest.Interface
-	labels  map[string]string
-	// retryEarly makes it the faulty client of --retry-early.
-	retryEarly bool
-	objects    int
-	size       int
-	timeout    time.Duration
-	origin     time.Time
-	text       string
+	objects int
+	text    string
 
 	latency measure.Histogram
 
@@ -72,21 +64,8 @@ func (r *run) newWriter(ctx context.Context, place watcher.Place, objects int) (
 	if err != nil {
 		return nil, err
 	}
-	return &writer{
-		client:     client.RESTClient(),
-		Place:      place,
-		session:    r.session,
-		subject:    r.subject,
-		builtIn:    r.isBuiltIn(),
-		labels:     r.session.Labels(),
-		retryEarly: r.retryEarly,
-		objects:    objects,
-		size:       r.objectSize,
-		timeout:    r.requestTimeout,
-		origin:     r.origin,
-		text:       rand.String(r.objectSize + payloadSpread),
-		versions:   make([]uint64, objects),
-	}, nil
+	text := rand.String(r.objectSize + payloadSpread)
+	return &writer{Place: place, run: r, client: client.RESTClient(), objects: objects, text: text, versions: make([]uint64, objects)}, nil
 }
 
 // create makes the objects from first up to end.
@@ -106,32 +85,32 @@ func (w *writer) create(ctx context.Context, first, end int) error {
 }
 
 func (w *writer) createOne(ctx context.Context, index int, meta metav1.ObjectMeta, payload string) error {
-	if w.builtIn {
+	if w.run.isBuiltIn() {
 		return tester.Create(ctx, w.client, w.Resource.Resource, newObject(w.Resource.Resource, meta, payload))
 	}
-	body, err := w.subject.body(index, meta, payload)
+	body, err := w.run.body(index, meta, payload)
 	if err != nil {
 		return err
 	}
-	_, err = w.session.Make(ctx, w.subject.Resource, types.NamespacedName{Namespace: meta.Namespace, Name: meta.Name}, body)
+	_, err = w.run.session.Make(ctx, w.run.subject, types.NamespacedName{Namespace: meta.Namespace, Name: meta.Name}, body)
 	return err
 }
 
 // post is the request that creates one more object.
 func (w *writer) post(meta metav1.ObjectMeta) (*rest.Request, error) {
-	if w.builtIn {
+	if w.run.isBuiltIn() {
 		return w.client.Post().Body(newObject(w.Resource.Resource, meta, "")), nil
 	}
-	body, err := w.subject.body(0, meta, "")
+	body, err := w.run.body(0, meta, "")
 	return w.client.Post().SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body), err
 }
 
 func (w *writer) stamp(write uint64) string {
-	return ledger.Stamp{Write: write, Sent: time.Since(w.origin)}.String()
+	return ledger.Stamp{Write: write, Sent: time.Since(w.run.origin)}.String()
 }
 
 func (w *writer) meta(name, label, value string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels.Merge(w.labels, labels.Set{label: value})}
+	return metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels.Merge(w.run.session.Labels(), labels.Set{label: value})}
 }
 
 // content is what a write sends, stamped with this moment.
@@ -140,15 +119,15 @@ func (w *writer) content(write uint64) (meta metav1.ObjectMeta, payload string) 
 	name := w.ObjectName(index)
 	meta = w.meta(name, watcher.NameLabel, name)
 	meta.Annotations = map[string]string{ledger.Annotation: w.stamp(write)}
-	start := index * w.size % payloadSpread
-	return meta, w.text[start : start+w.size]
+	start := index * w.run.objectSize % payloadSpread
+	return meta, w.text[start : start+w.run.objectSize]
 }
 
 // change is the request for a write. All but a ConfigMap and a Secret are patched:
 // admission fills in parts that an update may not drop, and a custom resource takes no update without a version.
 func (w *writer) change(write uint64) *rest.Request {
 	name := w.ObjectName(int(write % uint64(w.objects)))
-	if w.builtIn && w.Resource.Resource != watcher.Pods {
+	if w.run.isBuiltIn() && w.Resource.Resource != watcher.Pods {
 		meta, payload := w.content(write)
 		return w.client.Put().Name(name).Body(newObject(w.Resource.Resource, meta, payload))
 	}
@@ -188,14 +167,14 @@ func (w *writer) update(ctx context.Context, n int) error {
 
 // send gives the version at which the server stored a write. The server's own timeout comes first, so that its error is seen.
 func (w *writer) send(ctx context.Context, request *rest.Request) (uint64, error) {
-	ctx, cancel := context.WithTimeout(link.AsCaller(retry.AsLoad(ctx)), w.timeout+retryGrace)
+	ctx, cancel := context.WithTimeout(link.AsCaller(retry.AsLoad(ctx)), w.run.requestTimeout+retryGrace)
 	defer cancel()
-	w.Aim(request).Param("timeout", w.timeout.String())
-	if w.retryEarly {
+	w.Aim(request).Param("timeout", w.run.requestTimeout.String())
+	if w.run.retryEarly {
 		request.MaxRetries(0)
 	}
 	reply := request.Do(ctx)
-	for w.retryEarly && askedToWait(reply.Error()) && measure.Sleep(ctx, earlyRetry) == nil {
+	for w.run.retryEarly && askedToWait(reply.Error()) && measure.Sleep(ctx, earlyRetry) == nil {
 		reply = request.Do(ctx)
 	}
 	body, err := reply.Raw()

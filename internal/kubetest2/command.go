@@ -110,3 +110,14 @@ func (c *Call) Flag(name string) *Flag {
 	}
 	return nil
 }
+
+// IsName is true of a word that can name a program or a flag: letters and digits, with dots, dashes and underscores after the first.
+func IsName(word string) bool {
+	for i, c := range []byte(word) {
+		isAlphanumeric := c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
+		if !isAlphanumeric && (i == 0 || c != '.' && c != '-' && c != '_') {
+			return false
+		}
+	}
+	return word != ""
+}

@@ -50,6 +50,10 @@ type Plan struct {
 	options Options
 	// locked is the lock as it was read.
 	locked *lock.Lock
+	// files are what the plan generates.
+	files []*file
+	// byOwner looks at the disk once, when it is first asked.
+	byOwner func() (ours, foreign []string)
 }
 
 // Make reads a project and makes its jobs, without checking them.
@@ -77,6 +81,8 @@ func Make(files source.Files, options Options) *Plan {
 	}
 	p.Lock.Starts = cost.Place(jobs, p.locked.Starts)
 	p.lockMasterPins(jobs)
+	p.files = p.listFiles()
+	p.byOwner = sync.OnceValues(p.findOwners)
 	return p
 }
 

@@ -33,7 +33,7 @@ func (p *Plan) checkOutput() {
 	prowDir := path.Clean(p.Spec.Output.Prow.Value)
 	dashboards := p.fileName(p.Spec.Output.TestGrid, "dashboards")
 	byBase := map[string]*file{}
-	for _, f := range p.files() {
+	for _, f := range p.files {
 		if _, err := os.Lstat(p.Files.Path(f.name)); err == nil && !p.isMarked(f.name) {
 			p.Problems.Add(diag.Error(f.pos, diag.CheckOutput, "%s exists, and lacks prowgrid's header", f.name).
 				Hintf("move or delete that file, or set output.prefix"))

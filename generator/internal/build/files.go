@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/testgrid"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cost"
@@ -30,8 +29,8 @@ type file struct {
 	body func(header []byte) []byte
 }
 
-// files lists what the plan generates. Grids that name one file share it.
-func (p *Plan) files() []*file {
+// listFiles lists what the plan generates. Grids that name one file share it.
+func (p *Plan) listFiles() []*file {
 	out := p.Spec.Output
 	files := p.jobFiles()
 	if presets := p.Spec.Presets; len(presets) > 0 {
@@ -91,17 +90,10 @@ func (p *Plan) Output() map[string][]byte {
 	for _, name := range p.Generated() {
 		onDisk[p.identity(name)] = name
 	}
-	files := p.files()
-	contents := make([][]byte, len(files))
-	var group sync.WaitGroup
-	for i, f := range files {
+	for _, f := range p.files {
 		header := fmt.Sprintf("%s\n# To change it, edit %s or its templates, then run: %s\n",
 			Mark, comment(f.pos.File), comment(p.Spec.Output.Command.Value))
-		group.Go(func() { contents[i] = f.body([]byte(header)) })
-	}
-	group.Wait()
-	for i, f := range files {
-		wanted[f.name] = contents[i]
+		wanted[f.name] = f.body([]byte(header))
 		p.Lock.Files = append(p.Lock.Files, f.name)
 		delete(onDisk, p.identity(f.name))
 	}

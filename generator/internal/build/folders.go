@@ -14,7 +14,7 @@ import (
 // It never looks below a folder.
 func (p *Plan) Folders() []string {
 	folders := append(p.outputFolders(), spec.DefaultProwDir, spec.DefaultTestGridDir)
-	for _, f := range p.files() {
+	for _, f := range p.files {
 		folders = append(folders, path.Dir(f.name))
 	}
 	for _, folder := range p.locked.AllFolders() {

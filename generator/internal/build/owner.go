@@ -26,14 +26,14 @@ func (p *Plan) Foreign() []string {
 	return foreign
 }
 
-// byOwner goes by the lock's list of files, and by a file's content where that list is missing or may be a copy of another project's.
-func (p *Plan) byOwner() (ours, foreign []string) {
+// findOwners goes by the lock's list of files, and by a file's content where that list is missing or may be a copy of another project's.
+func (p *Plan) findOwners() (ours, foreign []string) {
 	listed := map[string]bool{}
 	for _, name := range p.locked.Files {
 		listed[p.identity(name)] = true
 	}
 	planned := map[string]bool{}
-	for _, f := range p.files() {
+	for _, f := range p.files {
 		planned[p.identity(f.name)] = true
 	}
 	_, err := p.Files.Read(lock.File)
@@ -85,7 +85,7 @@ func (p *Plan) hasOurContent(name string) bool {
 	}
 
 	var ours []*tree.Node
-	for _, f := range p.files() {
+	for _, f := range p.files {
 		if len(f.jobs) == 0 {
 			ours = append(ours, declarations(tree.Parse(f.name, f.body(nil), &diag.List{}))...)
 		}
@@ -117,7 +117,7 @@ func (p *Plan) knowsAnyJob(names map[string]bool) bool {
 // checkOwners refuses to write over another project's file, and names one of ours that the lock may have lost.
 func (p *Plan) checkOwners() {
 	planned := map[string]*file{}
-	for _, f := range p.files() {
+	for _, f := range p.files {
 		planned[p.identity(f.name)] = f
 	}
 	for _, name := range p.Foreign() {

@@ -105,11 +105,11 @@ func (c *checker) variable(at *field.Path, variable corev1.EnvVar) {
 		c.refuse(at.Child("resourceFieldRef", "resource"), ref.Resource, "cannot be %q: it is such as limits.cpu", ref.Resource)
 	}
 	if ref := from.ConfigMapKeyRef; ref != nil {
-		c.valid(at.Child("configMapKeyRef", "name"), ref.Name, validation.IsDNS1123Subdomain)
+		c.valid(at.Child("configMapKeyRef", "name"), ref.Name, isDNSSubdomain)
 		c.valid(at.Child("configMapKeyRef", "key"), ref.Key, validation.IsConfigMapKey)
 	}
 	if ref := from.SecretKeyRef; ref != nil {
-		c.valid(at.Child("secretKeyRef", "name"), ref.Name, validation.IsDNS1123Subdomain)
+		c.valid(at.Child("secretKeyRef", "name"), ref.Name, isDNSSubdomain)
 		c.valid(at.Child("secretKeyRef", "key"), ref.Key, validation.IsConfigMapKey)
 	}
 }

@@ -3,6 +3,7 @@ package podcheck
 import (
 	"sync"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -11,6 +12,7 @@ import (
 // Every pod of a grid has much the same names and labels, and these rules are regular expressions.
 var (
 	isDNSLabel      = remembered(validation.IsDNS1123Label)
+	isDNSSubdomain  = remembered(validation.IsDNS1123Subdomain)
 	isQualifiedName = remembered(validation.IsQualifiedName)
 	isLabelValue    = remembered(validation.IsValidLabelValue)
 )
@@ -36,5 +38,15 @@ func (c *checker) labels(at *field.Path, labels map[string]string) {
 			c.adopt(metavalidation.ValidateLabels(labels, at))
 			return
 		}
+	}
+}
+
+func (c *checker) annotations(at *field.Path, annotations map[string]string) {
+	passes := apivalidation.ValidateAnnotationsSize(annotations) == nil
+	for key := range annotations {
+		passes = passes && len(isQualifiedName(key)) == 0
+	}
+	if !passes {
+		c.adopt(apivalidation.ValidateAnnotations(annotations, at))
 	}
 }

@@ -26,8 +26,9 @@ func (c *checker) volumes(list *field.Path) {
 
 // countSources counts the fields that are set, each of which is one kind of volume.
 func countSources(source *corev1.VolumeSource) (n int) {
-	for _, kind := range reflect.ValueOf(source).Elem().Fields() {
-		n += count(!kind.IsZero())
+	kinds := reflect.ValueOf(source).Elem()
+	for i := range kinds.NumField() {
+		n += count(!kinds.Field(i).IsZero())
 	}
 	return n
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -45,8 +44,6 @@ func periodOfCron(line string) time.Duration {
 	return period
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
-
 // kubetest2Of gives the block that stands for the first container's args, or nil if no block is sure to do the same.
 func kubetest2Of(body *tree.Node) *tree.Node {
 	containers := body.Get("spec", "containers").List()
@@ -65,7 +62,7 @@ func kubetest2Of(body *tree.Node) *tree.Node {
 	flags, testerFlags := flagsOf(command.Deployer), flagsOf(command.Tester)
 	tester := flags.Get("test")
 	testerArgs := args[slices.Index(append(args, "--"), "--"):]
-	if flags == nil || !plainWord.MatchString(args[1]) || (tester != nil || len(testerArgs) > 1) && !plainWord.MatchString(tester.String()) {
+	if flags == nil || !kubetest2.IsName(args[1]) || (tester != nil || len(testerArgs) > 1) && !kubetest2.IsName(tester.String()) {
 		return nil
 	}
 	block := tree.NewMap(nowhere).With("deployer", text(args[1]))
@@ -86,7 +83,7 @@ func kubetest2Of(body *tree.Node) *tree.Node {
 
 // flagsOf is nil if the call has anything but flags.
 func flagsOf(call kubetest2.Call) *tree.Node {
-	if len(call.Stray) > 0 || !lists.All(call.Flags, func(f kubetest2.Flag) bool { return plainWord.MatchString(f.Name) }) {
+	if len(call.Stray) > 0 || !lists.All(call.Flags, func(f kubetest2.Flag) bool { return kubetest2.IsName(f.Name) }) {
 		return nil
 	}
 	flags := tree.NewMap(nowhere)

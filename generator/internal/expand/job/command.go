@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,8 +20,6 @@ type Command struct {
 	Block *tree.Node
 	Setup []*tree.Node
 }
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 func (d *draft) fillArgs() {
 	block := d.Rendered.Get("kubetest2")
@@ -86,7 +83,7 @@ func (d *draft) readProgram(name *tree.Node) kubetest2.Word {
 	if name == nil {
 		return kubetest2.Word{}
 	}
-	if !plainWord.MatchString(name.Text) {
+	if !kubetest2.IsName(name.Text) {
 		d.fail(diag.Error(name.Pos, diag.CheckCommand, "%q cannot name a program", name.Text).
 			Hintf("write the name alone, such as gce or node"))
 	}
@@ -98,7 +95,7 @@ func (d *draft) readFlags(written *tree.Node) []kubetest2.Flag {
 	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Key, b.Key) })
 	flags := make([]kubetest2.Flag, 0, len(entries))
 	for _, entry := range entries {
-		if !plainWord.MatchString(entry.Key) {
+		if !kubetest2.IsName(entry.Key) {
 			d.fail(diag.Error(entry.Pos, diag.CheckCommand, "%q cannot name a flag", entry.Key).
 				Hintf("write NAME: VALUE, with no dashes before the name"))
 		}

@@ -52,6 +52,8 @@ type Job struct {
 	Floating *tree.Node
 	// RunsOn lists the releases on whose branches a job runs that belongs to none.
 	RunsOn []*spec.Value
+	// text is Body as an item of its file. It is written once, for both Prow's loader and the output.
+	text func() []byte
 }
 
 // Pos is where the job's kind is declared: the place to report what the job lacks.

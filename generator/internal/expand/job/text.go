@@ -21,18 +21,25 @@ func AppendFile(out []byte, jobs []*Job) []byte {
 			out = append(out, "\n"+kind+"s:\n"...)
 		}
 		for _, repo := range slices.Sorted(maps.Keys(byRepo)) {
-			indent := 0
 			if repo != "" {
 				out = append(tree.AppendString(append(out, "  "...), repo), ":\n"...)
-				indent = 2
 			}
 			for i, j := range byRepo[repo] {
 				if i > 0 {
 					out = append(out, '\n')
 				}
-				out = tree.AppendItem(out, j.Body, indent)
+				out = append(out, j.text()...)
 			}
 		}
 	}
 	return out
+}
+
+func (j *Job) render() []byte {
+	const usualSize = 2 << 10
+	indent := 0
+	if j.Repo != nil {
+		indent = 2
+	}
+	return tree.AppendItem(make([]byte, 0, usualSize), j.Body, indent)
 }

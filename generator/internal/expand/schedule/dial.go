@@ -16,9 +16,8 @@ type dial struct {
 	faces  map[*pool]*face
 	// starts is the most jobs that begin in each minute.
 	starts []int32
-	// windows and room are scratch space for bestStart.
+	// windows is scratch space for bestStart.
 	windows []int64
-	room    []int
 }
 
 // A face is one pool's load on a dial.
@@ -31,10 +30,7 @@ type face struct {
 
 func newDial(p *placer, period int) *dial {
 	starts, _ := p.starts.fold(period)
-	return &dial{
-		period: period, all: p.all, faces: map[*pool]*face{}, starts: starts,
-		windows: make([]int64, period), room: make([]int, period),
-	}
+	return &dial{period: period, all: p.all, faces: map[*pool]*face{}, starts: starts, windows: make([]int64, period)}
 }
 
 func (d *dial) face(p *pool) *face {
@@ -121,40 +117,31 @@ func (d *dial) breakTie(t task, cheapest int64, fewest, crowded int32) int {
 			next = n + stride
 		}
 	}
-	if len(ties) == 1 {
-		return ties[0]
-	}
-	d.measureRoom(fewest)
-	return slices.MaxFunc(ties, func(a, b int) int {
-		if d.starts[a] != d.starts[b] {
-			return int(d.starts[b] - d.starts[a])
-		}
-		return d.room[a] - d.room[b]
-	})
+	return d.roomiest(ties, fewest)
 }
 
-// measureRoom finds each minute's distance from the nearest in which more than the fewest jobs begin.
-func (d *dial) measureRoom(fewest int32) {
-	busy := func(starts int32) bool { return starts > fewest }
-	first := slices.IndexFunc(d.starts, busy)
-	if first < 0 {
-		clear(d.room)
-		return
-	}
-	next := first + d.period
-	last := -1
-	for m := d.period - 1; m >= 0; m-- {
-		if busy(d.starts[m]) {
-			next = m
-			last = max(last, m)
+// roomiest picks the minute in which the fewest jobs begin, and of those the first that is farthest from a busier one.
+func (d *dial) roomiest(minutes []int, fewest int32) int {
+	best, mostRoom := minutes[0], -1
+	// The minutes come in order, so those of one quiet stretch share the search for its ends.
+	var before, after int
+	for _, m := range minutes {
+		if m <= before || m >= after {
+			before, after = d.nearestBusy(m, -1, fewest), d.nearestBusy(m, 1, fewest)
 		}
-		d.room[m] = next - m
-	}
-	previous := last - d.period
-	for m, starts := range d.starts {
-		if busy(starts) {
-			previous = m
+		room := min(m-before, after-m)
+		if d.starts[m] < d.starts[best] || d.starts[m] == d.starts[best] && room > mostRoom {
+			best, mostRoom = m, room
 		}
-		d.room[m] = min(d.room[m], m-previous)
 	}
+	return best
+}
+
+// nearestBusy steps from a minute to one in which more than the fewest jobs begin, for one turn of the dial at most.
+func (d *dial) nearestBusy(from, step int, fewest int32) int {
+	m := from
+	for m != from+step*d.period && d.starts[wrap(m, d.period)] <= fewest {
+		m += step
+	}
+	return m
 }

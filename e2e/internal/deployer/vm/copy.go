@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -38,18 +39,12 @@ while [ $# -gt 0 ]; do
 	shift 2
 done`
 
-// loadScript takes pairs of a loader and a program, and says which of the programs could not start.
-const loadScript = `
-while [ $# -gt 0 ]; do
-	if ! said=$("$1" --list "$2" 2>&1) || echo "$said" | grep -q 'not found'; then
-		echo "${2##*/}: $(echo "$said" | grep -v '(0x' | head -n 3)"
-	fi
-	shift 2
-done`
-
 // copyPayload stores each file on the machine under its checksum and links to it, so that nothing is copied twice.
 func (d *vmDeployer) copyPayload(ctx context.Context, p *payload) error {
 	r := d.machine
+	if lacks, err := d.missingLibraries(ctx, p); err != nil || len(lacks) > 0 {
+		return errors.Join(d.refuse(lacks), err)
+	}
 	started := time.Now()
 	listing, err := d.ssh.Output(ctx, `ls "$1"`, r.far("files"))
 	if err != nil {
@@ -85,7 +80,7 @@ func (d *vmDeployer) copyPayload(ctx context.Context, p *payload) error {
 	if total > 0 {
 		d.say("copied %.1f MB in %.1f s", float64(total)/1e6, time.Since(started).Seconds())
 	}
-	return d.checkLibraries(ctx, p)
+	return nil
 }
 
 // upload copies a file unless its checksum is among those stored, and says how many bytes it sent.
@@ -106,20 +101,4 @@ func (d *vmDeployer) upload(ctx context.Context, name string, stored []string) (
 		Args:   []string{d.machine.far("files", sum), strconv.FormatInt(size, 10)},
 		Stdin:  func() io.Reader { return io.NewSectionReader(file, 0, size) },
 	})
-}
-
-// checkLibraries has the machine's own loader try each program that is not static.
-func (d *vmDeployer) checkLibraries(ctx context.Context, p *payload) error {
-	var pairs []string
-	for _, farPath := range slices.Sorted(maps.Keys(p.loaders)) {
-		pairs = append(pairs, p.loaders[farPath], d.machine.far(farPath))
-	}
-	if len(pairs) == 0 {
-		return nil
-	}
-	problems, err := d.ssh.Output(ctx, loadScript, pairs...)
-	if err == nil && problems != "" {
-		return fmt.Errorf("the machine lacks libraries that these programs need; use static builds:\n%s", strings.TrimSpace(problems))
-	}
-	return err
 }

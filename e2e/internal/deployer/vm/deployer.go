@@ -153,10 +153,7 @@ func (d *vmDeployer) readyKeptMachine(ctx context.Context) (*payload, error) {
 	if err := d.openSSH(); err != nil {
 		return nil, err
 	}
-	if err := d.inspect(ctx); err != nil {
-		return nil, err
-	}
-	return d.gather(ctx, d.machine.Arch)
+	return d.inspect(ctx, nil)
 }
 
 // readyNewVM gathers the programs first, so that a bad version or checksum costs no VM.
@@ -174,7 +171,7 @@ func (d *vmDeployer) readyNewVM(ctx context.Context) (*payload, error) {
 	if err := d.prepareVM(ctx); err != nil {
 		return nil, err
 	}
-	return programs, d.inspect(ctx)
+	return d.inspect(ctx, programs)
 }
 
 func (d *vmDeployer) readyHost(ctx context.Context) (*payload, error) {
@@ -183,10 +180,7 @@ func (d *vmDeployer) readyHost(ctx context.Context) (*payload, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.inspect(ctx); err != nil {
-		return nil, err
-	}
-	return d.gather(ctx, d.machine.Arch)
+	return d.inspect(ctx, nil)
 }
 
 // findMachine looks for an earlier call's machine, unless this call has one. d.machine stays nil if there is none.

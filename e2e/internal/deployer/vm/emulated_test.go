@@ -19,12 +19,12 @@ import (
 // An emulated API server can take seconds to accept a pod. At this rate that is still in time.
 const slowRate = "--rate=0.02"
 
-func emulated(t *testing.T) vmtest.Boot {
+func imageDir(t *testing.T) string {
 	dir := os.Getenv("PROWGRID_VM_IMAGE")
 	if dir == "" {
 		t.Skip("the emulated VM takes minutes: run `make test-vm`")
 	}
-	return vmtest.Emulated(dir)
+	return dir
 }
 
 // newBuilder is a user with Go and no --prowgrid-bin-dir, so that kubetest2-vm builds static programs as it does in a job.
@@ -58,16 +58,49 @@ func (u *user) ranAsInProduction(output, runtime string) {
 	}
 }
 
-func TestEmulatedContainerdOnGCE(t *testing.T) {
-	boot := emulated(t)
+func TestEmulatedCOSJobOnAMachineAsStrict(t *testing.T) {
+	boot := vmtest.Emulated(imageDir(t), vmtest.LockedDownVM)
 	u := newBuilder(t)
 	u.publishContainerd()
 	output := u.runJob(readJob(t, "ci-node-density-pause-cos-amd64-gce-master"), boot, slowRate)
 	u.ranAsInProduction(output, "containerd")
+	if console := u.artifact(consoleLog); !strings.Contains(console, vmtest.LockedDownConsole) {
+		t.Errorf("the machine was not strict:\n%s", console)
+	}
+}
+
+// Kubernetes for arm64 is not among the parts that setup installs, so --up ends where the API server would start.
+// By then kubetest2-local has been cross-built and copied, and has started etcd and the machine's containerd, and loaded the pause image.
+func TestEmulatedARM64RunsAllButKubernetes(t *testing.T) {
+	boot := vmtest.EmulatedARM64(filepath.Join(imageDir(t), "arm64"))
+	u := newBuilder(t)
+	for _, name := range parts.KubernetesPrograms(true) {
+		u.write("kubernetes/"+name, "#!/bin/sh\nexit 1\n")
+	}
+	must(t, os.Remove(u.path("kubernetes", "kube-apiserver")))
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", u.path("kubernetes", "kube-apiserver"), "./testdata/runpod")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH=arm64")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	cloud := u.inCloud(onGCE, boot, vmtest.Faults{})
+	t.Log(u.start("--up", "--down", "--arch=arm64", "--kubernetes-bin-dir=kubernetes").
+		expect(1, "building kubetest2-local for linux/arm64", "deleted the VM"))
+	for _, want := range []struct{ log, text string }{
+		{"supervisor", "etcd is ready"},
+		{"kube-apiserver", "the pod on arm64 is SANDBOX_READY at 10.244.0."},
+		{"kube-apiserver", "its container is CONTAINER_RUNNING, and a probe exits with 0"},
+		{"kube-apiserver", "after SIGTERM it is CONTAINER_EXITED with 0"},
+	} {
+		if log := u.artifact("cluster-logs/" + want.log + ".log"); !strings.Contains(log, want.text) {
+			t.Errorf("%s.log lacks %q:\n%s", want.log, want.text, log)
+		}
+	}
+	u.leavesNothing(cloud)
 }
 
 func TestEmulatedCRIOOnEC2(t *testing.T) {
-	boot := emulated(t)
+	boot := vmtest.Emulated(imageDir(t), vmtest.Plain)
 	crioDir := os.Getenv("PROWGRID_CRIO_DIR")
 	if crioDir == "" {
 		t.Skip("set PROWGRID_CRIO_DIR to a folder with crio and pinns")
@@ -88,8 +121,9 @@ func TestEmulatedCRIOOnEC2(t *testing.T) {
 }
 
 func TestEmulatedVMOnEC2DeletesItselfAfterSIGKILL(t *testing.T) {
+	boot := vmtest.Emulated(imageDir(t), vmtest.Plain)
 	u := newUser(t).withStubs()
-	cloud := u.inCloud(onEC2, emulated(t), vmtest.Faults{})
+	cloud := u.inCloud(onEC2, boot, vmtest.Faults{})
 	// The user's own boot file must not displace the deployer's.
 	userData := u.write("user-data", "#cloud-config\nbootcmd: ['echo my own boot file >/dev/console']\n")
 	up := u.start("--up", "--max-lifetime=90s", "--kubernetes-bin-dir=stubs", "--user-data="+userData)

@@ -70,24 +70,35 @@ func TestAHostSaysAllThatItLacksAtOnce(t *testing.T) {
 	host := vmtest.StartHost(t, vmtest.Unfit)
 	u := newUser(t).withStubs()
 	u.start(append(host.Flags(), "--up", "--kubernetes-bin-dir=stubs")...).
-		expect(1, "a /var/lib that can be written to", "the cpu cgroup", "the memory cgroup", "the pids cgroup", "iptables: install", "containerd, ")
+		expect(1, "a /var/lib that can be written to", "write +cpu to", "the memory cgroup", "the pids cgroup",
+			"overlayfs", "iptables: install", "containerd, ")
 	isUntouched(t, host)
 	u.leavesNothing(nil)
 }
 
-func TestAProgramThatCannotRunThereIsNamedAndRemoved(t *testing.T) {
+func TestMissingLibrariesAreNamedWithAllElseThatAHostLacks(t *testing.T) {
 	t.Parallel()
-	host := vmtest.StartHost(t, vmtest.Plain)
+	// Its /var/lib is read-only, so no program was copied in order to be tried.
+	host := vmtest.StartHost(t, vmtest.Unfit)
 	if _, err := exec.LookPath("cc"); err != nil {
 		t.Skip("no C compiler to link a program with")
 	}
 	u := newUser(t).withStubs()
 	u.write("main.c", "int lost(void); int main(void) { return lost(); }")
 	u.write("lost.c", "int lost(void) { return 0; }")
-	u.startCommand("sh", "-ec", "cc -shared -o liblost.so lost.c; cc -o stubs/kubectl main.c -L. -llost").expect(0)
-	u.start(append(host.Flags(), "--up", "--control-plane-only", "--kubernetes-bin-dir=stubs")...).
-		expect(1, "the machine lacks libraries", "kubectl: ", "liblost.so")
-	isUntouched(t, host)
+	u.write("future.map", "GLIBC_9.99 { global: lost; };")
+	u.startCommand("sh", "-ec", `
+cc -shared -o liblost.so lost.c
+cc -o stubs/kubectl main.c -L. -llost
+cc -shared -o future.so lost.c -Wl,-soname=libm.so.6,--version-script=future.map
+cc -o stubs/kubelet main.c future.so
+cc -o stubs/kube-proxy main.c lost.c -Wl,--dynamic-linker=/lib/ld-other.so
+cc -o stubs/kube-scheduler main.c lost.c`).expect(0)
+	output := u.start(append(host.Flags(), "--up", "--kubernetes-bin-dir=stubs")...).
+		expect(1, "iptables: install", "liblost.so, for kubectl:", "libm.so.6 GLIBC_9.99, for kubelet:", "/lib/ld-other.so, for kube-proxy:")
+	if strings.Contains(output, "kube-scheduler") || strings.Contains(output, "libc.so") {
+		t.Errorf("a library that the machine has is named:\n%s", output)
+	}
 	u.leavesNothing(nil)
 }
 

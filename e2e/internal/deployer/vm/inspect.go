@@ -5,6 +5,7 @@ package vm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,6 +23,9 @@ const leastFreeKiB = 2 << 20
 // neededControllers are those of cgroups without which a kubelet does not start.
 const neededControllers = "cpu memory pids"
 
+// handedDown lists, on cgroup v2, the controllers that the root gives to the cgroups below it.
+const handedDown = "/sys/fs/cgroup/cgroup.subtree_control"
+
 // inspectScript changes nothing. Its arguments are programs to look for, by name or by path.
 const inspectScript = `
 echo "system=$(uname -s)"
@@ -33,7 +37,9 @@ for controller in ` + neededControllers + `; do
 	if grep -qsw $controller /sys/fs/cgroup/cgroup.controllers || grep -q " cgroup .*[ ,]$controller[ ,]" /proc/self/mounts; then
 		echo "cgroup $controller=yes"
 	fi
+	if [ -f ` + handedDown + ` ] && ! grep -qw $controller ` + handedDown + `; then echo "withheld $controller=yes"; fi
 done
+if grep -qw overlay /proc/filesystems || modprobe --dry-run overlay 2>/dev/null; then echo overlay=yes; fi
 if [ -d /run/systemd/system ]; then echo systemd=yes; fi
 for program; do
 	if [ -x "$(command -v "$program")" ]; then echo "has $program=yes"; fi
@@ -77,7 +83,8 @@ func (f facts) arch() string {
 }
 
 // inspect says all that the machine lacks, and records what it is.
-func (d *vmDeployer) inspect(ctx context.Context) error {
+// It gives the programs to copy. Unless it is handed them, it gathers them once it knows the architecture.
+func (d *vmDeployer) inspect(ctx context.Context, programs *payload) (*payload, error) {
 	r := d.machine
 	places := []string{"iptables"}
 	for _, name := range d.runtimeProgramNames() {
@@ -85,15 +92,41 @@ func (d *vmDeployer) inspect(ctx context.Context) error {
 	}
 	found, err := readFacts(ctx, d.ssh, places...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if lacks := d.lacks(found); len(lacks) > 0 {
-		return fmt.Errorf("the machine at %s lacks:\n  - %s", r.Login.Address, strings.Join(lacks, "\n  - "))
-	}
-	r.Arch = found.arch()
 	// A user's own machine keeps the cluster in namespaces, so that it is left as it was.
 	r.Systemd = r.VM != nil && found["systemd"] != ""
-	return nil
+	lacks := d.lacks(found)
+	if found["system"] != "Linux" || found.arch() == "" || found.arch() != d.wantedArch(found) {
+		return nil, d.refuse(lacks)
+	}
+	if programs == nil {
+		programs, err = d.gather(ctx, found.arch())
+		if err != nil {
+			return nil, errors.Join(d.refuse(lacks), err)
+		}
+	}
+	libraries, err := d.missingLibraries(ctx, programs)
+	if err := errors.Join(d.refuse(append(lacks, libraries...)), err); err != nil {
+		return nil, err
+	}
+	r.Arch = found.arch()
+	return programs, nil
+}
+
+// refuse gives nil if the machine lacks nothing.
+func (d *vmDeployer) refuse(lacks []string) error {
+	if len(lacks) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the machine at %s lacks:\n  - %s", d.machine.Login.Address, strings.Join(lacks, "\n  - "))
+}
+
+func (d *vmDeployer) wantedArch(found facts) string {
+	if d.machine.VM != nil {
+		return cmp.Or(d.arch, d.machine.Arch, d.cloudArch())
+	}
+	return cmp.Or(d.arch, found.arch())
 }
 
 func (d *vmDeployer) lacks(found facts) []string {
@@ -101,14 +134,10 @@ func (d *vmDeployer) lacks(found facts) []string {
 	if found["system"] != "Linux" {
 		return []string{"Linux: it runs " + found["system"]}
 	}
-	wanted := d.arch
-	if d.machine.VM != nil {
-		wanted = cmp.Or(d.arch, d.machine.Arch, d.cloudArch())
-	}
-	switch {
+	switch wanted := d.wantedArch(found); {
 	case found.arch() == "":
 		lacks = append(lacks, "an amd64 or arm64 processor: it has "+found["processor"])
-	case wanted != "" && wanted != found.arch():
+	case wanted != found.arch():
 		lacks = append(lacks, fmt.Sprintf("an %s processor: pass --arch=%s", wanted, found.arch()))
 	}
 	if free, err := strconv.Atoi(found["free"]); err == nil && free < leastFreeKiB {
@@ -126,7 +155,12 @@ func (d *vmDeployer) lacks(found facts) []string {
 	for controller := range strings.FieldsSeq(neededControllers) {
 		if found["cgroup "+controller] == "" {
 			lacks = append(lacks, "the "+controller+" cgroup controller: mount it, or enable it in the kernel's command line")
+		} else if found["withheld "+controller] != "" && !d.machine.Systemd {
+			lacks = append(lacks, fmt.Sprintf("the %s controller below the root cgroup: write +%[1]s to %s", controller, handedDown))
 		}
+	}
+	if found["overlay"] == "" {
+		lacks = append(lacks, "overlayfs: install the kernel's overlay module")
 	}
 	if !found.has("iptables") {
 		lacks = append(lacks, "iptables: install it with the machine's package manager")

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	goversion "go/version"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,32 +27,26 @@ import (
 
 const localProgram = "kubetest2-local"
 
-// checkProgram refuses a program for another architecture, and gives its loader unless it is static.
-func checkProgram(file, arch string) (loader string, err error) {
+// checkProgram refuses a program for another architecture, and gives the libraries that it needs.
+func checkProgram(file, arch string) ([]library, error) {
 	content, err := os.Open(file)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer content.Close()
 	start := make([]byte, 2)
 	if _, err := content.ReadAt(start, 0); err == nil && string(start) == "#!" {
-		return "", nil
+		return nil, nil
 	}
 	program, err := elf.NewFile(content)
 	if err != nil {
-		return "", fmt.Errorf("%s is not a Linux program: %w", file, err)
+		return nil, fmt.Errorf("%s is not a Linux program: %w", file, err)
 	}
 	built := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[program.Machine]
 	if built != arch {
-		return "", fmt.Errorf("%s is for %s, and the machine is %s", file, cmp.Or(built, program.Machine.String()), arch)
+		return nil, fmt.Errorf("%s is for %s, and the machine is %s", file, cmp.Or(built, program.Machine.String()), arch)
 	}
-	for _, segment := range program.Progs {
-		if segment.Type == elf.PT_INTERP {
-			name, err := io.ReadAll(segment.Open())
-			return strings.TrimRight(string(name), "\x00"), err
-		}
-	}
-	return "", nil
+	return librariesOf(program)
 }
 
 // addOwnPrograms adds prowgrid's programs: those of --prowgrid-bin-dir, else installed ones that will do, else a new build.
@@ -90,7 +83,7 @@ func installedProgram(name, arch string) (file string, ok bool) {
 	if err != nil {
 		return "", false
 	}
-	if loader, err := checkProgram(file, arch); err != nil || loader != "" {
+	if libraries, err := checkProgram(file, arch); err != nil || len(libraries) > 0 {
 		return "", false
 	}
 	theirs, err := buildinfo.ReadFile(file)

@@ -34,24 +34,23 @@ type payload struct {
 	arch string
 	// files maps a path inside the run's folder on the machine to a near file.
 	files map[string]string
-	// loaders maps the far path of each program that is not static to the loader that it asks for.
-	loaders map[string]string
+	// libraries are those that the machine has yet to be asked for, each with the programs that need it.
+	libraries map[library][]string
 }
 
 func newPayload(arch string) *payload {
-	return &payload{arch: arch, files: map[string]string{}, loaders: map[string]string{}}
+	return &payload{arch: arch, files: map[string]string{}, libraries: map[library][]string{}}
 }
 
 // addPrograms refuses any that is not for the machine's architecture.
 func (p *payload) addPrograms(folder string, programs download.Programs) error {
 	var problems []error
 	for name, file := range programs {
-		farPath := path.Join(folder, name)
-		p.files[farPath] = file
-		loader, err := checkProgram(file, p.arch)
+		p.files[path.Join(folder, name)] = file
+		libraries, err := checkProgram(file, p.arch)
 		problems = append(problems, err)
-		if loader != "" {
-			p.loaders[farPath] = loader
+		for _, needed := range libraries {
+			p.libraries[needed] = append(p.libraries[needed], name)
 		}
 	}
 	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })

@@ -143,7 +143,7 @@ func (r *run) progress(lines []timeline) string {
 	startups := spans(lines, sent, started)
 	readied := len(spans(lines, sent, ready))
 	total := max(r.Total, len(lines))
-	if readied == total {
+	if readied == total && r.Hold > 0 {
 		return fmt.Sprintf("all %d pods are ready; waiting for readings from the kubelets that are %s apart", total, r.Hold)
 	}
 	text := fmt.Sprintf("of %d pods: %d sent, %d scheduled, %d started, %d ready",

@@ -94,10 +94,7 @@ func (r *run) execute(ctx context.Context) error {
 	defer followers.Wait()
 	defer r.fail(nil)
 	if survey := r.traits.Objects; survey != nil {
-		load, err := objects.NewLoad(ctx, r.fail, r.Session, survey)
-		if err != nil {
-			return err
-		}
+		load := objects.NewLoad(ctx, r.fail, r.Session, survey)
 		r.maker = &objectMaker{run: r, objects: load}
 		r.tracker.owns = func(pod *corev1.Pod) bool { return load.Owns(ctx, pod) }
 	}

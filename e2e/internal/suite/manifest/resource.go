@@ -74,16 +74,6 @@ func (r Resource) Request(request *rest.Request, namespace string) *rest.Request
 		SetHeader("Content-Type", runtime.ContentTypeJSON).SetHeader("Accept", runtime.ContentTypeJSON)
 }
 
-// Reply reads the object that a request gave.
-func Reply(reply rest.Result) (*unstructured.Unstructured, error) {
-	body, err := reply.Raw()
-	if err != nil {
-		return nil, reply.Error()
-	}
-	object := &unstructured.Unstructured{}
-	return object, object.UnmarshalJSON(body)
-}
-
 // Try has the server check an object without storing it. A refusal cites the line at fault.
 func (r Resource) Try(ctx context.Context, client rest.Interface, o *Object) error {
 	try := func(fields map[string]any) error {

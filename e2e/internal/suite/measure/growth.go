@@ -18,8 +18,9 @@ var seriesSeed = maphash.MakeSeed()
 // growth cuts a scrape's histograms down to what was added since an earlier one.
 // An API server has thousands of buckets, of which a run moves few, so only those are handed to the parser.
 type growth struct {
-	// earlier and totals hold each bucket's count, by the hash of its name and labels.
-	earlier, totals map[uint64]float64
+	// totals holds each bucket's count at the first scrape, by the hash of its name and labels.
+	totals map[uint64]float64
+	first  bool
 	// unmoved is the line before, if it did not grow. It tells where the next bucket begins.
 	unmoved []byte
 }
@@ -34,9 +35,11 @@ func (g *growth) add(line []byte, kept *bytes.Buffer) {
 		return
 	}
 	key := maphash.Bytes(seriesSeed, series)
-	g.totals[key] = total
-	added := total - g.earlier[key]
-	if g.earlier == nil || added <= 0 {
+	if g.first {
+		g.totals[key] = total
+	}
+	added := total - g.totals[key]
+	if added <= 0 {
 		g.unmoved = append(append(g.unmoved[:0], series...), " 0\n"...)
 		return
 	}

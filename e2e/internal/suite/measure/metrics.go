@@ -46,7 +46,7 @@ type Metrics struct {
 type Wanted struct {
 	// Series are kept as they are. A histogram's _sum and _count are names of their own.
 	Series []string
-	// Histograms are kept as what they have gained since an earlier scrape.
+	// Histograms are kept as what they have gained since the first scrape.
 	Histograms []string
 }
 
@@ -55,13 +55,13 @@ func ParseMetrics(page io.Reader, names ...string) (*Metrics, error) {
 	return ScrapeSince(page, Wanted{Series: names}, nil)
 }
 
-// ScrapeSince is ParseMetrics with histograms too. With no earlier scrape they are empty.
-func ScrapeSince(page io.Reader, wanted Wanted, earlier *Metrics) (*Metrics, error) {
+// ScrapeSince is ParseMetrics with histograms too. In the first scrape, for which first is nil, they are empty.
+func ScrapeSince(page io.Reader, wanted Wanted, first *Metrics) (*Metrics, error) {
 	m := &Metrics{At: time.Now(), types: map[string]string{}, bucketTotals: map[uint64]float64{}}
-	added := growth{totals: m.bucketTotals}
-	if earlier != nil {
-		added.earlier = earlier.bucketTotals
+	if first != nil {
+		m.bucketTotals = first.bucketTotals
 	}
+	added := growth{totals: m.bucketTotals, first: first == nil}
 	var kept bytes.Buffer
 	keep := func(line []byte, kept *bytes.Buffer) {
 		kept.Write(line)

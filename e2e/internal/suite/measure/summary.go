@@ -4,8 +4,13 @@ import "time"
 
 // Summary is the part of a kubelet's /stats/summary that is read.
 type Summary struct {
-	Node struct{ SystemContainers []Cgroup }
+	NodeSummary
 	Pods []Cgroup
+}
+
+// NodeSummary leaves out the pods, which are most of it.
+type NodeSummary struct {
+	Node struct{ SystemContainers []Cgroup }
 }
 
 // Cgroup is the use of one of a node's components, or of a pod.

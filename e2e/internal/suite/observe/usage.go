@@ -101,7 +101,7 @@ func (u *usage) sample(ctx context.Context, metrics *measure.Metrics) {
 		}
 		return
 	}
-	var summary measure.Summary
+	var summary measure.NodeSummary
 	_ = u.server.read(ctx, "/stats/summary?only_cpu_and_memory=true", readTimeout, decodeInto(&summary))
 	for _, cgroup := range summary.Node.SystemContainers {
 		workingSet := float64(cgroup.Memory.WorkingSetBytes)

@@ -11,10 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/manifest"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
@@ -32,7 +33,6 @@ type Load struct {
 	survey  *Survey
 	session *tester.Session
 	catalog *manifest.Catalog
-	dynamic dynamic.Interface
 	// SendingPod is called just before a Pod of the manifests is sent.
 	SendingPod func(types.NamespacedName)
 
@@ -49,21 +49,16 @@ type Load struct {
 }
 
 // NewLoad makes nothing yet. Its watches end with life.
-func NewLoad(life context.Context, fail context.CancelCauseFunc, session *tester.Session, survey *Survey) (*Load, error) {
-	client, err := dynamic.NewForConfigAndClient(session.Client.Config, session.Client.HTTP)
-	if err != nil {
-		return nil, err
-	}
+func NewLoad(life context.Context, fail context.CancelCauseFunc, session *tester.Session, survey *Survey) *Load {
 	return &Load{
 		survey:  survey,
 		session: session,
 		catalog: manifest.NewCatalog(session.Client.Core),
-		dynamic: client,
 		board:   newBoard(session),
 		life:    life,
 		fail:    fail,
 		owners:  map[types.UID]bool{},
-	}, nil
+	}
 }
 
 // Count is the number of objects in a round.
@@ -135,24 +130,26 @@ func (l *Load) follow(resource manifest.Resource) error {
 	if _, already := l.followed.LoadOrStore(resource, true); already {
 		return nil
 	}
-	var objects dynamic.ResourceInterface = l.dynamic.Resource(resource.GroupVersionResource)
-	if resource.Namespaced {
-		objects = l.dynamic.Resource(resource.GroupVersionResource).Namespace(l.session.GivenNamespace())
+	ours := func() *rest.Request {
+		return resource.Request(l.session.Client.Core.Get(), l.session.GivenNamespace()).Param("labelSelector", l.session.Selector())
 	}
 	follow, err := l.session.Follow(l.life, tester.Feed{
 		Resource: resource.Resource,
 		List: func(ctx context.Context) (string, error) {
-			list, err := objects.List(ctx, metav1.ListOptions{LabelSelector: l.session.Selector()})
+			list, err := manifest.Reply(ours().Do(ctx))
 			if err != nil {
 				return "", err
 			}
-			for i := range list.Items {
-				l.board.see(resource, watch.Modified, &list.Items[i], time.Now())
-			}
-			return list.GetResourceVersion(), nil
+			return list.GetResourceVersion(), list.EachListItem(func(item runtime.Object) error {
+				// A list of a built-in kind leaves the kind out of its items.
+				object := item.(*unstructured.Unstructured)
+				object.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
+				l.board.see(resource, watch.Modified, object, time.Now())
+				return nil
+			})
 		},
 		Watch: func(ctx context.Context, version string) (watch.Interface, error) {
-			return objects.Watch(ctx, metav1.ListOptions{LabelSelector: l.session.Selector(), ResourceVersion: version, AllowWatchBookmarks: true})
+			return manifest.Watch(ctx, ours(), version)
 		},
 		See: func(event watch.Event, now time.Time) {
 			if object, ok := event.Object.(*unstructured.Unstructured); ok {

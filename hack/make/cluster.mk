@@ -1,4 +1,4 @@
-.PHONY: cluster-setup cluster-timing image kubetest2-local test-runtimes
+.PHONY: cluster-setup image kubetest2-local test-runtimes
 
 # The tests also run 1.25, whose kubelet has the fault that the ConfigMap check looks for.
 OLD_KUBERNETES := 1.25.3
@@ -14,11 +14,6 @@ cluster-setup: kubetest2-local ## install what the local cluster lacks, saying f
 
 image: build ## write the watch-load workers' image, named IMAGE, to bin/watch-load.tar
 	$(BIN)/kubetest2-local image --tester=$(BIN)/kubetest2-tester-watch-load --name='$(IMAGE)' --output=$(BIN)/watch-load.tar
-
-cluster-timing: kubetest2-local ## time Up and Down of the local cluster, five times with a node and five without
-	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && for alone in false true; do for run in 1 2 3 4 5; do \
-		$(BIN)/kubetest2-local --up --down --control-plane-only=$$alone --artifacts="$$dir/artifacts" --rundir="$$dir/run" || exit; \
-	done; done
 
 test-runtimes: build cluster-setup ## start pods on the containerd or CRI-O in each folder of RUNTIMES, as root
 	@test -n '$(RUNTIMES)' || { echo "Name the folders, as in: make test-runtimes RUNTIMES='containerd-2.4/bin cri-o-1.34/bin'" >&2; exit 2; }

@@ -11,6 +11,7 @@ import (
 	"github.com/prowgrid/prowgrid/generator/internal/check/prow"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/cell"
 	"github.com/prowgrid/prowgrid/generator/internal/expand/frozen"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
@@ -64,20 +65,10 @@ func (p *Plan) Presets() []frozen.Preset {
 // writtenJobs reads back the generated files. Several presubmits may have one name.
 func (p *Plan) writtenJobs() map[lock.JobID][]*tree.Node {
 	jobs := map[lock.JobID][]*tree.Node{}
-	add := func(kind spec.Kind, repo string, bodies *tree.Node) {
-		for _, body := range bodies.List() {
-			id := frozen.IDOf(kind, repo, body.Get("name").String())
-			jobs[id] = append(jobs[id], body)
-		}
-	}
 	for _, file := range p.Generated() {
-		root := tree.Load(p.Files, file, &diag.List{})
-		for _, kind := range spec.Kinds {
-			ofKind := root.Get(string(kind) + "s")
-			add(kind, "", ofKind)
-			for _, repo := range ofKind.Map() {
-				add(kind, repo.Key, repo.Value)
-			}
+		for _, j := range job.InFile(tree.Load(p.Files, file, &diag.List{})) {
+			id := frozen.IDOf(j.Kind, j.Repo.String(), j.Body.Get("name").String())
+			jobs[id] = append(jobs[id], j.Body)
 		}
 	}
 	return jobs

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prowgrid/prowgrid/generator/internal/spec"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec/lock"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 	"github.com/prowgrid/prowgrid/internal/document/source"
@@ -70,15 +70,8 @@ func (p *Plan) hasPrefix(name string) bool {
 func (p *Plan) hasOurContent(name string) bool {
 	root := tree.Load(p.Files, name, &diag.List{})
 	held := map[string]bool{}
-	for _, kind := range spec.Kinds {
-		ofKind := root.Get(string(kind) + "s")
-		bodies := ofKind.List()
-		for _, repo := range ofKind.Map() {
-			bodies = slices.Concat(bodies, repo.Value.List())
-		}
-		for _, body := range bodies {
-			held[body.Get("name").String()] = true
-		}
+	for _, j := range job.InFile(root) {
+		held[j.Body.Get("name").String()] = true
 	}
 	if len(held) > 0 {
 		return p.knowsAnyJob(held)

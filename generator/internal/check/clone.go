@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
@@ -13,12 +14,12 @@ import (
 const clone = "clone"
 
 func checkClones(s *subject) {
-	clones := clonesOf(s.Job)
+	clones := s.Checkout()
 	created := madeBy(s, clones)
 	for word := range s.words() {
 		for _, dir := range sourcePaths(word.Text) {
-			isParent := slices.ContainsFunc(clones, func(c checkout) bool { return within(c.dir, dir) })
-			if holderOf(clones, dir).repo == "" && !isParent {
+			isParent := slices.ContainsFunc(clones, func(c job.Clone) bool { return within(c.Dir, dir) })
+			if holder, _ := clones.Locate(sourceRoot + dir); holder.Repo == "" && !isParent {
 				reportMissingClone(s, word, dir, created)
 			}
 		}
@@ -59,13 +60,6 @@ func sourcePaths(text string) (dirs []string) {
 	}
 }
 
-func holderOf(clones []checkout, name string) checkout {
-	if i := slices.IndexFunc(clones, func(c checkout) bool { return within(name, c.dir) }); i >= 0 {
-		return clones[i]
-	}
-	return checkout{}
-}
-
 // repositoryOf cuts a path below $GOPATH/src down to its repository's folder.
 func repositoryOf(dir string) string {
 	parts := strings.Split(dir, "/")
@@ -95,7 +89,7 @@ func mayFetch(step cmdline.Step) bool {
 }
 
 func checkRelativePaths(s *subject, call *cmdline.Call, cwd string, created []made) {
-	clones := clonesOf(s.Job)
+	clones := s.Checkout()
 	root := call.Flag("repo-root")
 	flags := []*cmdline.Flag{root}
 	if !call.Has("image-config-dir") && (root == nil || root.Value.Text == ".") {
@@ -109,13 +103,13 @@ func checkRelativePaths(s *subject, call *cmdline.Call, cwd string, created []ma
 		if !amongSources {
 			continue
 		}
-		holder := holderOf(clones, dir)
-		if holder.repo == "" && !path.IsAbs(flag.Value.Text) && strings.Contains(dir, "/") {
+		holder, _ := clones.Locate(sourceRoot + dir)
+		if holder.Repo == "" && !path.IsAbs(flag.Value.Text) && strings.Contains(dir, "/") {
 			reportMissingClone(s, flag.Value, dir, created)
 		}
 		if flag == root && selection.RunsMake(call) {
 			checkRootHasSuite(s, flag.Value, holder, clones)
-			checkCloudOfRoot(s, call, flag.Value, holder.repo)
+			checkCloudOfRoot(s, call, flag.Value, holder.Repo)
 		}
 	}
 }
@@ -182,16 +176,16 @@ func scriptOf(step cmdline.Step) cmdline.Word {
 
 // checkRootHasSuite finds a root that is another checkout than Kubernetes', as "." is in a presubmit of test-infra.
 // Any repository might have the Makefile's target, so it is sure only of test-infra.
-func checkRootHasSuite(s *subject, root cmdline.Word, holder checkout, clones []checkout) {
+func checkRootHasSuite(s *subject, root cmdline.Word, holder job.Clone, clones job.Checkout) {
 	const kubernetesDir = "k8s.io/kubernetes"
-	isTestInfra := holder.repo == "kubernetes/test-infra"
-	if slices.Contains([]string{"", kubernetesRepo, awsRepo}, holder.repo) || holder.dir == kubernetesDir {
+	isTestInfra := holder.Repo == "kubernetes/test-infra"
+	if slices.Contains([]string{"", kubernetesRepo, awsRepo}, holder.Repo) || holder.Dir == kubernetesDir {
 		return
 	}
-	if !isTestInfra && !slices.ContainsFunc(clones, func(c checkout) bool { return c.repo == kubernetesRepo }) {
+	if !isTestInfra && clones.Of(kubernetesRepo).Repo == "" {
 		return
 	}
-	problem := diag.Error(root.Pos, clone, "--repo-root is the checkout of %s, where make finds no node suite", holder.repo).
+	problem := diag.Error(root.Pos, clone, "--repo-root is the checkout of %s, where make finds no node suite", holder.Repo).
 		Hintf("give %s workdir: true in job.extra_refs, or set repo-root to %s", kubernetesRepo, sourceRoot+kubernetesDir)
 	problem.Warning = !isTestInfra
 	s.report(root.Node, problem)

@@ -1,55 +1,17 @@
 package check
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/spec"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
-	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
 const (
 	kubernetesRepo = "kubernetes/kubernetes"
 	awsRepo        = "kubernetes-sigs/provider-aws-test-infra"
 )
-
-// checkout is a repository that Prow clones for a job.
-type checkout struct {
-	repo string
-	// dir is below $GOPATH/src.
-	dir     string
-	workdir bool
-	// branch is nil for the job's own repository, which is cloned at whichever branch starts the job.
-	branch *tree.Node
-	// commit is nil unless the job pins the clone.
-	commit *tree.Node
-}
-
-// clonesOf lists a job's repositories in Prow's order: its own, then extra_refs.
-func clonesOf(j *job.Job) []checkout {
-	var clones []checkout
-	add := func(repo string, ref job.Ref) {
-		clones = append(clones, checkout{repo, ref.Dir(repo), ref.Workdir().True(), ref.BaseRef(), ref.BaseSHA()})
-	}
-	if j.Repo != nil {
-		// A job has the same keys for its own repository as a ref has.
-		add(j.Repo.Text, job.Ref{Node: j.Body})
-	}
-	for _, ref := range j.ExtraRefs() {
-		add(ref.OrgAndRepo(), ref)
-	}
-	return clones
-}
-
-// workdir is where the job starts. It has no repo if the job clones none.
-func workdir(clones []checkout) checkout {
-	if len(clones) == 0 {
-		return checkout{}
-	}
-	return clones[max(0, slices.IndexFunc(clones, func(c checkout) bool { return c.workdir }))]
-}
 
 // kubernetesRef is the item of extra_refs that clones Kubernetes, or the zero Ref.
 func kubernetesRef(j *job.Job) job.Ref {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
 	"github.com/prowgrid/prowgrid/generator/internal/check/repo"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 	"github.com/prowgrid/prowgrid/generator/internal/selection"
 	"github.com/prowgrid/prowgrid/internal/document/diag"
 )
@@ -46,14 +47,12 @@ func startRepoFiles(p *project) func(*subject) {
 	}
 	hintFor := memo(func(m missingFile) string { return whereItWent(m.branch, m.name) })
 	return func(s *subject) {
-		clones := clonesOf(s.Job)
+		clones := s.Checkout()
 		created := madeBy(s, clones)
 		for _, file := range namedFiles(s, clones) {
-			dir, amongSources := strings.CutPrefix(file.path, sourceRoot)
-			holder := holderOf(clones, dir)
-			local := p.Repos[holder.repo]
-			name := strings.TrimPrefix(dir, holder.dir+"/")
-			if !amongSources || local == nil || dir == holder.dir || builtPath.MatchString(name) {
+			holder, name := clones.Locate(file.path)
+			local := p.Repos[holder.Repo]
+			if file.path == "" || local == nil || name == "" || builtPath.MatchString(name) {
 				continue
 			}
 			for _, branchName := range clonedBranches(s, holder, local) {
@@ -66,7 +65,7 @@ func startRepoFiles(p *project) func(*subject) {
 					continue
 				}
 				on := cmp.Or(branchName, "the branch that is checked out")
-				problem := diag.Error(file.Pos, repoFile, "%s has no %s on %s", holder.repo, name, on).
+				problem := diag.Error(file.Pos, repoFile, "%s has no %s on %s", holder.Repo, name, on).
 					Hintf("%s", hintFor(missingFile{branch, name}))
 				problem.Warning = !file.isInput || anyMayHold(created, file.path)
 				if local.InFolder(name) {
@@ -78,16 +77,16 @@ func startRepoFiles(p *project) func(*subject) {
 	}
 }
 
-func reportMissingBranch(s *subject, holder checkout, local *repo.Checkout, branch string) {
-	if holder.commit != nil {
-		s.report(holder.commit, diag.Warning(holder.commit.Pos, repoFile,
-			"%s has no commit %s, so the files of %s at it are not checked", local.Dir, branch, holder.repo).
+func reportMissingBranch(s *subject, holder job.Clone, local *repo.Checkout, branch string) {
+	if holder.Commit != nil {
+		s.report(holder.Commit, diag.Warning(holder.Commit.Pos, repoFile,
+			"%s has no commit %s, so the files of %s at it are not checked", local.Dir, branch, holder.Repo).
 			Hintf("run `git fetch origin %s` there", branch))
 		return
 	}
-	at := cmp.Or(holder.branch, s.Branches(), s.Repo)
+	at := cmp.Or(holder.Branch, s.Branches(), s.Repo)
 	s.report(nil, diag.Warning(at.Pos, repoFile,
-		"%s has no branch %s, so the files of %s on it are not checked", local.Dir, branch, holder.repo).
+		"%s has no branch %s, so the files of %s on it are not checked", local.Dir, branch, holder.Repo).
 		Hintf("run `git fetch origin %s:%[1]s` there, or mend the branch's name", branch))
 }
 
@@ -105,8 +104,8 @@ func whereItWent(branch *repo.Branch, name string) string {
 var plainBranchName = regexp.MustCompile(`^[\w./-]+$`)
 
 // clonedBranches lists the branches, or the commit, at which a job clones a repository. "" stands for any, where its patterns name none.
-func clonedBranches(s *subject, holder checkout, local *repo.Checkout) []string {
-	if named := cmp.Or(holder.commit, holder.branch); named != nil {
+func clonedBranches(s *subject, holder job.Clone, local *repo.Checkout) []string {
+	if named := cmp.Or(holder.Commit, holder.Branch); named != nil {
 		return []string{named.Text}
 	}
 	var names []string
@@ -126,7 +125,7 @@ func clonedBranches(s *subject, holder checkout, local *repo.Checkout) []string 
 }
 
 // namedFiles lists the paths that a job names, but for those that its scripts write.
-func namedFiles(s *subject, clones []checkout) []namedFile {
+func namedFiles(s *subject, clones job.Checkout) []namedFile {
 	var files []namedFile
 	for _, c := range s.containers {
 		dirs := c.workdirs(clones)

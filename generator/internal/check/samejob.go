@@ -50,7 +50,7 @@ func startSameJob(*project) func(*subject) {
 		}
 		if s.Grid != other.Grid {
 			hint = "remove one of the two"
-		} else if s.Release() != other.Release() && len(clonesOf(s.Job)) == 0 {
+		} else if s.Release() != other.Release() && len(s.Checkout()) == 0 {
 			hint = `the job has no checkout: add the repository to job.extra_refs, with base_ref: "{{.branch}}"`
 		}
 		problem := diag.Error(s.Pos(), sameJob,

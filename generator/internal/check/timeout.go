@@ -34,7 +34,7 @@ func checkTimeout(s *subject) {
 			if text, ok := strings.CutPrefix(word.Text, "--timeout="); ok && kubetest {
 				word.Text = text
 				checkGivenTimeout(s, word)
-			} else if strings.HasSuffix(word.Text, "make-rules/test-e2e-node.sh") && workdir(clonesOf(s.Job)).repo == awsRepo {
+			} else if strings.HasSuffix(word.Text, "make-rules/test-e2e-node.sh") && s.Checkout().Workdir().Repo == awsRepo {
 				if value := c.Env().Find("TIMEOUT").Value(); value != nil {
 					checkGivenTimeout(s, wordOf(value))
 				} else {

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/prowgrid/prowgrid/generator/internal/check/cmdline"
+	"github.com/prowgrid/prowgrid/generator/internal/expand/job"
 )
 
 const (
 	gopath     = "/home/prow/go"
-	sourceRoot = gopath + "/src/"
+	sourceRoot = job.SourceRoot
 )
 
 // gopaths are the ways to write the folder that holds src.
@@ -36,11 +37,11 @@ func resolve(cwd, text string) string {
 
 // workdirs gives the folder in which each step of a container starts, and then the one after the last step.
 // A folder is "" where only the running job can tell.
-func (c container) workdirs(clones []checkout) []string {
+func (c container) workdirs(clones job.Checkout) []string {
 	// Prow overrides workingDir in a job that clones.
 	cwd := c.WorkingDir().String()
 	if len(clones) > 0 {
-		cwd = sourceRoot + workdir(clones).dir
+		cwd = sourceRoot + clones.Workdir().Dir
 	}
 	dirs := []string{cwd}
 	for _, step := range c.Steps {
@@ -91,7 +92,7 @@ type made struct {
 var outsideSources = []string{"$ARTIFACTS", "${ARTIFACTS}", "$TMPDIR", "${TMPDIR}", "$(mktemp -d)"}
 
 // madeBy lists what a job's scripts create.
-func madeBy(s *subject, clones []checkout) []made {
+func madeBy(s *subject, clones job.Checkout) []made {
 	var all []made
 	for _, c := range s.containers {
 		dirs := c.workdirs(clones)

@@ -74,16 +74,8 @@ func (s *side) read(f committedFile, plan *build.Plan) error {
 		first := problems.Sorted()[0]
 		return fmt.Errorf("%s: %s", first.Pos, first.Message)
 	}
-	add := func(kind spec.Kind, repo, bodies *tree.Node) {
-		for _, body := range bodies.List() {
-			s.jobs = append(s.jobs, &entry{kind, repo.String(), body, plan.Prow.Timeout(&job.Job{Repo: repo, Body: body})})
-		}
-	}
-	add(spec.KindPeriodic, nil, root.Get("periodics"))
-	for _, kind := range []spec.Kind{spec.KindPresubmit, spec.KindPostsubmit} {
-		for _, repo := range root.Get(string(kind) + "s").Map() {
-			add(kind, tree.NewText(repo.Key, repo.Pos), repo.Value)
-		}
+	for _, j := range job.InFile(root) {
+		s.jobs = append(s.jobs, &entry{j.Kind, j.Repo.String(), j.Body, plan.Prow.Timeout(&job.Job{Repo: j.Repo, Body: j.Body})})
 	}
 	s.presets = append(s.presets, root.Get("presets").List()...)
 	return nil

@@ -16,13 +16,13 @@ type fileContent struct {
 // readFile reads a file of a job's pod from the user's checkout, which is taken to be of the default branch.
 func (r *reader) readFile(c job.Checkout, name string) ([]byte, error) {
 	cloned, rest := c.Locate(name)
-	switch {
+	switch branch := cloned.Branch.String(); {
 	case cloned.Repo == "":
 		return nil, fmt.Errorf("%s is in no repository that the job clones", rest)
 	case r.repos[cloned.Repo] == "":
 		return nil, fmt.Errorf("it is named in %s; pass --repo %s=DIR", rest, cloned.Repo)
-	case cloned.Branch != "" && cloned.Branch != "master" && cloned.Branch != "main":
-		return nil, fmt.Errorf("it is named in %s on the branch %s, and --repo gives only the default branch", rest, cloned.Branch)
+	case branch != "" && branch != "master" && branch != "main":
+		return nil, fmt.Errorf("it is named in %s on the branch %s, and --repo gives only the default branch", rest, branch)
 	}
 	key := cloned.Repo + "/" + rest
 	content, known := r.files[key]
@@ -39,10 +39,10 @@ func (r *reader) readFile(c job.Checkout, name string) ([]byte, error) {
 // bootFile identifies a file by its content if that can be read, since copies abound, and else by where it is.
 func (r *reader) bootFile(c job.Checkout, name string) setting {
 	cloned, rest := c.Locate(name)
-	file := setting{shown: rest, identity: cloned.Repo + "@" + cloned.Branch + ":" + rest, ofMachine: true}
+	file := setting{shown: rest, identity: cloned.Repo + "@" + cloned.Branch.String() + ":" + rest, ofMachine: true}
 	if content, err := r.readFile(c, name); err == nil {
 		file.identity = fmt.Sprintf("%x", sha256.Sum256(content))
-	} else if cloned.Branch != "" {
+	} else if cloned.Branch != nil {
 		file.shown = file.identity
 	}
 	return file

@@ -138,12 +138,12 @@ func readKubernetes(w *work, l launch, c job.Checkout) string {
 		w.set(key, branch)
 		return branch
 	}
-	cloned, found := c.Of(kubernetesRepo)
-	if !found {
+	cloned := c.Of(kubernetesRepo)
+	if cloned.Repo == "" {
 		w.doubt("%s: unknown, since the job does not clone %s", key, kubernetesRepo)
 	}
-	w.set(key, cmp.Or(cloned.Branch, "the change under test"))
-	return cmp.Or(cloned.Branch, cmp.Or(append(w.branches.named(), "master")...))
+	w.set(key, cmp.Or(cloned.Branch.String(), "the change under test"))
+	return cmp.Or(cloned.Branch.String(), cmp.Or(append(w.branches.named(), "master")...))
 }
 
 var plainShell = regexp.MustCompile(`^(\S*runner\.sh )?(\S*/)?(ba)?sh( -[eux]+)* -[eux]*c[eux]*$`)

@@ -2,66 +2,72 @@ package job
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/prowgrid/prowgrid/internal/document/tree"
 )
 
-// sourceRoot is where Prow clones.
-const sourceRoot = "/home/prow/go/src"
+// SourceRoot is where Prow clones.
+const SourceRoot = "/home/prow/go/src/"
 
-// A Clone is a repository in a job's pod. That of a presubmit or postsubmit has no Branch.
-type Clone struct{ Repo, Branch, dir string }
-
-// A Checkout is what a job clones.
-type Checkout struct {
-	repo string
-	body *tree.Node
+// A Clone is a repository in a job's pod. The zero Clone is none.
+type Clone struct {
+	Repo string
+	// Dir is below SourceRoot.
+	Dir string
+	// Branch is nil for the job's own repository, which is cloned at whichever branch starts the job.
+	Branch *tree.Node
+	// Commit is nil unless the job pins the clone.
+	Commit    *tree.Node
+	isWorkdir bool
 }
 
-// CheckoutOf reads a job as it is written. Its repo is "" for a periodic.
-func CheckoutOf(repo string, body *tree.Node) Checkout { return Checkout{repo, body} }
+// A Checkout is what a job clones, in Prow's order: its own repository, then extra_refs.
+type Checkout []Clone
 
-// clones lists the repositories in Prow's order, and gives the folder in which the job starts.
-func (c Checkout) clones() (clones []Clone, workdir string) {
-	add := func(repo, branch string, ref *tree.Node) {
-		clones = append(clones, Clone{repo, branch, path.Join(sourceRoot, Ref{ref}.Dir(repo))})
+// Checkout is what the job clones.
+func (j *Job) Checkout() Checkout { return CheckoutOf(j.Repo.String(), j.Body) }
+
+// CheckoutOf reads a job as it is written. Its repo is "" for a periodic.
+func CheckoutOf(repo string, body *tree.Node) Checkout {
+	var c Checkout
+	if repo != "" {
+		// A job has the same keys for its own repository's folder as a ref has.
+		c = append(c, Clone{Repo: repo, Dir: Ref{body}.Dir(repo)})
 	}
-	if c.repo != "" {
-		add(c.repo, "", c.body)
+	for _, ref := range each[Ref](body.Get("extra_refs")) {
+		c = append(c, Clone{ref.OrgAndRepo(), ref.Dir(ref.OrgAndRepo()), ref.BaseRef(), ref.BaseSHA(), ref.Workdir().True()})
 	}
-	for _, ref := range c.body.Get("extra_refs").List() {
-		add(RefRepo(ref), ref.Get("base_ref").String(), ref)
-		if ref.Get("workdir").True() && workdir == "" {
-			workdir = clones[len(clones)-1].dir
-		}
-	}
-	if workdir == "" && len(clones) > 0 {
-		workdir = clones[0].dir
-	}
-	return clones, workdir
+	return c
 }
 
 // Of finds a repository's clone.
-func (c Checkout) Of(repo string) (Clone, bool) {
-	clones, _ := c.clones()
-	for _, clone := range clones {
+func (c Checkout) Of(repo string) Clone {
+	for _, clone := range c {
 		if clone.Repo == repo {
-			return clone, true
+			return clone
 		}
 	}
-	return Clone{}, false
+	return Clone{}
 }
 
-// Locate finds the clone that holds a path, and the path within it. The clone is empty if none does.
+// Workdir is the clone in which the job starts.
+func (c Checkout) Workdir() Clone {
+	if len(c) == 0 {
+		return Clone{}
+	}
+	return c[max(0, slices.IndexFunc(c, func(clone Clone) bool { return clone.isWorkdir }))]
+}
+
+// Locate finds the clone that holds a path, and the path within it. If none does, it gives the whole path.
 func (c Checkout) Locate(name string) (Clone, string) {
-	clones, workdir := c.clones()
-	if !path.IsAbs(name) {
-		name = path.Join(workdir, name)
+	if !path.IsAbs(name) && len(c) > 0 {
+		name = path.Join(SourceRoot, c.Workdir().Dir, name)
 	}
 	name = path.Clean(name)
-	for _, clone := range clones {
-		if rest, inside := strings.CutPrefix(name+"/", clone.dir+"/"); inside {
+	for _, clone := range c {
+		if rest, inside := strings.CutPrefix(name+"/", path.Join(SourceRoot, clone.Dir)+"/"); inside {
 			return clone, strings.TrimSuffix(rest, "/")
 		}
 	}

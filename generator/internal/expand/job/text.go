@@ -43,3 +43,26 @@ func (j *Job) render() []byte {
 	}
 	return tree.AppendItem(make([]byte, 0, usualSize), j.Body, indent)
 }
+
+// A Written is a job as one of Prow's files has it. A periodic has no Repo.
+type Written struct {
+	Kind       spec.Kind
+	Repo, Body *tree.Node
+}
+
+// InFile lists the jobs of one of Prow's files.
+func InFile(file *tree.Node) []Written {
+	var jobs []Written
+	for _, kind := range spec.Kinds {
+		ofKind := file.Get(string(kind) + "s")
+		for _, body := range ofKind.List() {
+			jobs = append(jobs, Written{kind, nil, body})
+		}
+		for _, repo := range ofKind.Map() {
+			for _, body := range repo.Value.List() {
+				jobs = append(jobs, Written{kind, tree.NewText(repo.Key, repo.Pos), body})
+			}
+		}
+	}
+	return jobs
+}

@@ -29,8 +29,6 @@ type Plan struct {
 	Rows []Row
 	// Pairs is the number of pairs that some allowed row holds. All are covered.
 	Pairs int
-	// Unmet holds the indexes into Require that no allowed row meets.
-	Unmet []int
 }
 
 // A choice is a row that this plan added, and so may still change.
@@ -57,11 +55,8 @@ func Cover(p Problem) (Plan, error) {
 		c.allowed = func(Row) bool { return true }
 	}
 	c.keep(p.Keep)
-	var plan Plan
-	for i, test := range p.Require {
-		if !c.meet(test) {
-			plan.Unmet = append(plan.Unmet, i)
-		}
+	for _, test := range p.Require {
+		c.meet(test)
 	}
 	if len(p.Sizes) < 2 {
 		c.addEveryRow()
@@ -70,7 +65,7 @@ func Cover(p Problem) (Plan, error) {
 	if c.exhausted() {
 		return Plan{}, errTooTangled
 	}
-	plan.Pairs = c.pairs.covered()
+	plan := Plan{Pairs: c.pairs.covered()}
 	plan.Rows = append(c.shrink(), c.kept...)
 	slices.SortFunc(plan.Rows, slices.Compare)
 	plan.Rows = slices.CompactFunc(plan.Rows, slices.Equal)
@@ -103,23 +98,21 @@ func (c *planner) fits(row Row) bool {
 	return true
 }
 
-// meet sees to it that a row passes the test, and reports whether any can.
-func (c *planner) meet(test func(Row) bool) bool {
+// meet sees to it that a row passes the test, if any can.
+func (c *planner) meet(test func(Row) bool) {
 	if slices.ContainsFunc(c.kept, test) {
-		return true
+		return
 	}
 	for i, added := range c.added {
 		if test(added.row) {
 			c.added[i].duties = append(added.duties, test)
-			return true
+			return
 		}
 	}
 	row := c.blank()
-	if !c.complete(row, func(r Row) bool { return test(r) && c.allowed(r) }) {
-		return false
+	if c.complete(row, func(r Row) bool { return test(r) && c.allowed(r) }) {
+		c.add(row, test)
 	}
-	c.add(row, test)
-	return true
 }
 
 func (c *planner) add(row Row, duties ...func(Row) bool) {

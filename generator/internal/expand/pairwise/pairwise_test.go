@@ -106,8 +106,8 @@ func checkAgainstProduct(t *rapid.T, p Problem, plan Plan) {
 	}
 	for i, test := range p.Require {
 		possible := slices.ContainsFunc(all, test)
-		if slices.ContainsFunc(plan.Rows, test) != possible || slices.Contains(plan.Unmet, i) == possible {
-			t.Fatalf("requirement %d: possible is %v, but rows are %v and unmet %v", i, possible, plan.Rows, plan.Unmet)
+		if slices.ContainsFunc(plan.Rows, test) != possible {
+			t.Fatalf("requirement %d: possible is %v, but rows are %v", i, possible, plan.Rows)
 		}
 	}
 	for _, row := range p.Keep {

@@ -59,13 +59,15 @@ func librariesOf(program *elf.File) ([]library, error) {
 
 // librariesScript takes the four fields of each library, and prints a line for each: "lacks", or "-".
 // The programs are not on the machine yet, so its loader is asked where it would find the library for cat.
-// Of a missing loader or library, the rest is not asked.
+// A library whose own libraries are missing is lacking too. Of a missing loader or library, the rest is not asked.
 const librariesScript = `
 cat=$(command -v cat)
 lacks() {
 	if [ -z "$3" ]; then [ ! -x "$1" ]; return; fi
-	listing=$(LD_LIBRARY_PATH=$2 LD_PRELOAD=$3 "$1" --list "$cat" 2>/dev/null) || return 1
+	"$1" --list "$cat" 2>/dev/null | grep -q ' => ' || return 1
+	listing=$(LD_LIBRARY_PATH=$2 LD_PRELOAD=$3 "$1" --list "$cat" 2>/dev/null) || listing=
 	case $listing in
+	*"=> not found"*) [ -z "$4" ]; return ;;
 	*"$3 => /"*) file=${listing#*"$3 => "} ;;
 	*) [ -z "$4" ]; return ;;
 	esac

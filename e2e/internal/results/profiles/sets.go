@@ -51,10 +51,12 @@ func (s Sets) Keys() []Key {
 
 // Lack says why a side has no profile, or is nil if both have one. unasked is the reason if none failed to be read.
 func (s Set) Lack(unasked string) error {
-	if len(s.Sides[0]) > 0 && len(s.Sides[1]) > 0 {
-		return nil
+	for side, summaries := range s.Sides {
+		if len(summaries) == 0 {
+			return cmp.Or(s.Problems[side], errors.New(unasked))
+		}
 	}
-	return cmp.Or(s.Problems[0], s.Problems[1], errors.New(unasked))
+	return nil
 }
 
 // A Cause is a function that grew in a component.

@@ -67,7 +67,7 @@ func TestOnlyAScheduledJobGoesStale(t *testing.T) {
 	in := input(presubmit, moved(jobOf("copied", "ppp", nil), -20*day), moved(jobOf("stopped", "ppp", nil), -30*day),
 		moved(jobOf("wrong-clock", "p", nil), 900*day))
 	in.Live = false
-	if got := New(in).jobsIn(stale); len(got) != 1 || got[0].name != "stopped" {
+	if got := New(in).jobsIn(stale); len(got) != 1 || got[0].Name != "stopped" {
 		t.Errorf("stale in a folder copied 20 days ago: %v", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/prowgrid/prowgrid/e2e/internal/results/artifacts"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/compare"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"

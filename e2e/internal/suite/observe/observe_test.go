@@ -110,8 +110,13 @@ func TestWhatTheAPIOffersIsRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if summary, err := profiles.Summarize(file); err != nil || summary.Functions[0] != "k8s.io/a.f" {
-		t.Errorf("got %+v, %v", summary, err)
+	summary, err := profiles.Summarize(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	both := []*profiles.Summary{summary}
+	if frames := profiles.Flame(both, both, 10); frames[len(frames)-1].Function != "k8s.io/a.f" {
+		t.Errorf("got %+v", frames)
 	}
 }
 

@@ -53,7 +53,7 @@ func (b Builder) Build(slots []cell.Slot, problems *diag.List) []*Job {
 				removals[i] = d.Removals
 				if d.complete(b.Shapes) {
 					jobs[i] = d.Job
-					d.text = sync.OnceValue(d.Job.render)
+					d.text = sync.OnceValue(d.render)
 					total.Add(int64(d.Body.Size(valueSize)))
 				}
 				for _, problem := range d.Problems {

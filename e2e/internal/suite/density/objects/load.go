@@ -140,6 +140,9 @@ func (l *Load) follow(resource manifest.Resource) error {
 			if err != nil {
 				return "", err
 			}
+			if !list.IsList() { // An aggregated server may write no items as null.
+				return list.GetResourceVersion(), nil
+			}
 			return list.GetResourceVersion(), list.EachListItem(func(item runtime.Object) error {
 				// A list of a built-in kind leaves the kind out of its items.
 				object := item.(*unstructured.Unstructured)

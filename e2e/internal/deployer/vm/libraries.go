@@ -5,7 +5,6 @@ package vm
 import (
 	"context"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -33,11 +32,12 @@ func librariesOf(program *elf.File) ([]library, error) {
 	if i < 0 {
 		return nil, nil
 	}
-	interpreter, loaderErr := io.ReadAll(program.Progs[i].Open())
-	names, namesErr := program.ImportedLibraries()
-	runPath, runPathErr := program.DynString(elf.DT_RUNPATH)
-	olderPath, olderPathErr := program.DynString(elf.DT_RPATH)
-	versioned, _ := program.DynamicVersionNeeds() // It is an error to have none.
+	interpreter, err := io.ReadAll(program.Progs[i].Open())
+	// These need the table of sections, which a loader does not, and patchelf can leave damaged. Then only the loader is asked for.
+	names, _ := program.ImportedLibraries()
+	runPath, _ := program.DynString(elf.DT_RUNPATH)
+	olderPath, _ := program.DynString(elf.DT_RPATH)
+	versioned, _ := program.DynamicVersionNeeds()
 
 	loader := strings.TrimRight(string(interpreter), "\x00")
 	searchPath := strings.Join(append(runPath, olderPath...), ":")
@@ -54,7 +54,7 @@ func librariesOf(program *elf.File) ([]library, error) {
 	}
 	// A program may name its loader as a library too.
 	libraries = slices.DeleteFunc(libraries, func(l library) bool { return l.name == path.Base(loader) })
-	return libraries, errors.Join(loaderErr, namesErr, runPathErr, olderPathErr)
+	return libraries, err
 }
 
 // librariesScript takes the four fields of each library, and prints a line for each: "lacks", or "-".

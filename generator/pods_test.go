@@ -39,6 +39,24 @@ func TestPodsAreCheckedAsProwMakesThem(t *testing.T) {
 	}
 }
 
+// The pods of like jobs are made once, so the last job here has two sound ones before it.
+func TestAFaultInOneOfManyLikePodsIsFound(t *testing.T) {
+	long := strings.Repeat("x", 100<<10)
+	grid := "axes: {part: [a, b, c]}\n" + strings.NewReplacer(
+		"name: ci-g", "name: ci-g-{{.part}}\n      annotations: {one: a, two: a, three: a}",
+		"command: [test]", "command: [test]\n            args: ['{{.part}}']",
+		"presets:", "    rules: [{where: {part: c}, job: FAULT}]\npresets:",
+	).Replace(podGrid)
+	for _, tc := range []struct{ fault, want string }{
+		{"{spec: {containers: [{resources: {requests: {memory: 12Gi}}}]}}", "is 12Gi"},
+		{"{spec: {containers: [{image: ' example.com/runner:v1'}]}}", "cannot start or end with a space"},
+		{"{annotations: {one: " + long + ", two: " + long + ", three: " + long + "}}", "262144 bytes"},
+	} {
+		newFixture(t, strings.Replace(grid, "FAULT", tc.fault, 1)).refuses(tc.want, "ci-g-c", "[pod]")
+	}
+	newFixture(t, strings.NewReplacer("FAULT", "{}", "1Gi", "12Gi").Replace(grid)).refuses("in 3 jobs", "[pod]")
+}
+
 func TestAWaiverThatWaivesNothingIsAWarning(t *testing.T) {
 	warnings := func(grid string) string {
 		var said strings.Builder

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -66,6 +67,8 @@ type loader struct {
 	// ownPresets are the spec's, in which a fault of a pod may lie.
 	ownPresets []*tree.Node
 	files      atomic.Int64
+	// soundShapes holds the podShape of each pod that passed.
+	soundShapes sync.Map
 }
 
 func (in *Instance) newLoader(jobs []*job.Job) (*loader, error) {

@@ -26,15 +26,32 @@ func (l *loader) checkPods(loaded *config.Config, jobs []*job.Job, problems *dia
 		if run.Spec.PodSpec == nil || run.Spec.Agent != prowapi.KubernetesAgent {
 			continue
 		}
-		pod, err := decorate.ProwJobToPod(asAnyRun(run))
-		if err != nil {
+		if err := l.checkPod(j, asAnyRun(run), problems); err != nil {
 			j.Report(problems, diag.Error(j.Pos(), podcheck.Check, "Prow cannot make the job's pod: %v", err))
-			continue
-		}
-		for _, refusal := range podcheck.Refusals(pod) {
-			j.Report(problems, l.placeRefusal(j, pod, refusal))
 		}
 	}
+}
+
+func (l *loader) checkPod(j *job.Job, run prowapi.ProwJob, problems *diag.List) error {
+	shape, err := shapeOf(run)
+	if err != nil {
+		return err
+	}
+	if _, known := l.soundShapes.Load(shape); known {
+		return nil
+	}
+	pod, err := decorate.ProwJobToPod(run)
+	if err != nil {
+		return err
+	}
+	refusals := podcheck.Refusals(pod)
+	for _, refusal := range refusals {
+		j.Report(problems, l.placeRefusal(j, pod, refusal))
+	}
+	if len(refusals) == 0 {
+		l.soundShapes.Store(shape, true)
+	}
+	return nil
 }
 
 // asAnyRun fills in what differs from run to run.

@@ -21,8 +21,9 @@ import (
 
 // checkPods has Prow make each job's pod, with its presets and its decoration, and reports what an API server would refuse.
 func (l *loader) checkPods(loaded *config.Config, jobs []*job.Job, problems *diag.List) {
-	for j, triggered := range trigger(loaded, jobs) {
-		run := triggered.ProwJob
+	triggered := trigger(loaded, jobs)
+	for _, j := range jobs {
+		run := triggered[j].ProwJob
 		if run.Spec.PodSpec == nil || run.Spec.Agent != prowapi.KubernetesAgent {
 			continue
 		}

@@ -30,7 +30,7 @@ func (c *checker) containers(spec *field.Path) {
 }
 
 func (c *checker) container(at *field.Path, container *corev1.Container, hostPorts map[string]bool) {
-	c.valid(at.Child("name"), container.Name, isDNSLabel)
+	c.valid(at.Child("name"), container.Name, validation.IsDNS1123Label)
 	c.required(at.Child("image"), container.Image)
 	if strings.TrimSpace(container.Image) != container.Image {
 		c.refuse(at.Child("image"), container.Image, "cannot start or end with a space or a line end")
@@ -105,11 +105,11 @@ func (c *checker) variable(at *field.Path, variable corev1.EnvVar) {
 		c.refuse(at.Child("resourceFieldRef", "resource"), ref.Resource, "cannot be %q: it is such as limits.cpu", ref.Resource)
 	}
 	if ref := from.ConfigMapKeyRef; ref != nil {
-		c.valid(at.Child("configMapKeyRef", "name"), ref.Name, isDNSSubdomain)
+		c.valid(at.Child("configMapKeyRef", "name"), ref.Name, validation.IsDNS1123Subdomain)
 		c.valid(at.Child("configMapKeyRef", "key"), ref.Key, validation.IsConfigMapKey)
 	}
 	if ref := from.SecretKeyRef; ref != nil {
-		c.valid(at.Child("secretKeyRef", "name"), ref.Name, isDNSSubdomain)
+		c.valid(at.Child("secretKeyRef", "name"), ref.Name, validation.IsDNS1123Subdomain)
 		c.valid(at.Child("secretKeyRef", "key"), ref.Key, validation.IsConfigMapKey)
 	}
 }

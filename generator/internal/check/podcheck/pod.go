@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -32,8 +34,8 @@ type checker struct {
 // Refusals lists why an API server would refuse to create the pod, before any admission plugin.
 func Refusals(pod *corev1.Pod) []Refusal {
 	c := &checker{spec: &pod.Spec}
-	c.labels(field.NewPath("labels"), pod.Labels)
-	c.annotations(field.NewPath("annotations"), pod.Annotations)
+	c.adopt(metavalidation.ValidateLabels(pod.Labels, field.NewPath("labels")))
+	c.adopt(apivalidation.ValidateAnnotations(pod.Annotations, field.NewPath("annotations")))
 	spec := field.NewPath("spec")
 	c.volumes(spec.Child("volumes"))
 	c.containers(spec)
@@ -53,13 +55,13 @@ func Refusals(pod *corev1.Pod) []Refusal {
 }
 
 func (c *checker) names(spec *field.Path) {
-	c.optional(spec.Child("serviceAccountName"), c.spec.ServiceAccountName, isDNSSubdomain)
-	c.optional(spec.Child("priorityClassName"), c.spec.PriorityClassName, isDNSSubdomain)
-	c.optional(spec.Child("nodeName"), c.spec.NodeName, isDNSSubdomain)
-	c.optional(spec.Child("hostname"), c.spec.Hostname, isDNSLabel)
-	c.optional(spec.Child("subdomain"), c.spec.Subdomain, isDNSLabel)
+	c.optional(spec.Child("serviceAccountName"), c.spec.ServiceAccountName, validation.IsDNS1123Subdomain)
+	c.optional(spec.Child("priorityClassName"), c.spec.PriorityClassName, validation.IsDNS1123Subdomain)
+	c.optional(spec.Child("nodeName"), c.spec.NodeName, validation.IsDNS1123Subdomain)
+	c.optional(spec.Child("hostname"), c.spec.Hostname, validation.IsDNS1123Label)
+	c.optional(spec.Child("subdomain"), c.spec.Subdomain, validation.IsDNS1123Label)
 	if c.spec.RuntimeClassName != nil {
-		c.valid(spec.Child("runtimeClassName"), *c.spec.RuntimeClassName, isDNSSubdomain)
+		c.valid(spec.Child("runtimeClassName"), *c.spec.RuntimeClassName, validation.IsDNS1123Subdomain)
 	}
 }
 
@@ -83,7 +85,7 @@ func (c *checker) network(spec *field.Path) {
 		at := spec.Child("hostAliases").Index(i)
 		c.adopt(validation.IsValidIPForLegacyField(at.Child("ip"), alias.IP, false, nil))
 		for k, name := range alias.Hostnames {
-			c.valid(at.Child("hostnames").Index(k), name, isDNSSubdomain)
+			c.valid(at.Child("hostnames").Index(k), name, validation.IsDNS1123Subdomain)
 		}
 	}
 }

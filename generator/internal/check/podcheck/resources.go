@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -43,7 +44,7 @@ func (c *checker) resources(at *field.Path, asked corev1.ResourceRequirements) {
 }
 
 func (c *checker) amount(at *field.Path, name corev1.ResourceName, amount resource.Quantity) {
-	c.valid(at, string(name), isQualifiedName)
+	c.valid(at, string(name), validation.IsQualifiedName)
 	if !strings.Contains(string(name), "/") && !isHugePages(name) {
 		oneOf(c, at, name, corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage)
 	}

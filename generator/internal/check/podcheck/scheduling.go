@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -15,7 +16,7 @@ const (
 )
 
 func (c *checker) scheduling(spec *field.Path) {
-	c.labels(spec.Child("nodeSelector"), c.spec.NodeSelector)
+	c.adopt(metavalidation.ValidateLabels(c.spec.NodeSelector, spec.Child("nodeSelector")))
 	oneOf(c, spec.Child("preemptionPolicy"), orZero(c.spec.PreemptionPolicy), "PreemptLowerPriority", "Never")
 	for i, toleration := range c.spec.Tolerations {
 		c.toleration(spec.Child("tolerations").Index(i), toleration)
@@ -35,8 +36,8 @@ func (c *checker) scheduling(spec *field.Path) {
 }
 
 func (c *checker) toleration(at *field.Path, toleration corev1.Toleration) {
-	c.optional(at.Child("key"), toleration.Key, isQualifiedName)
-	c.optional(at.Child("value"), toleration.Value, isLabelValue)
+	c.optional(at.Child("key"), toleration.Key, validation.IsQualifiedName)
+	c.optional(at.Child("value"), toleration.Value, validation.IsValidLabelValue)
 	oneOf(c, at.Child("operator"), toleration.Operator, "Equal", "Exists")
 	oneOf(c, at.Child("effect"), toleration.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
 	exists := toleration.Operator == corev1.TolerationOpExists
@@ -69,7 +70,7 @@ func (c *checker) nodeAffinity(at *field.Path, affinity corev1.NodeAffinity) {
 func (c *checker) nodeTerm(term *field.Path, written corev1.NodeSelectorTerm) {
 	for i, match := range written.MatchExpressions {
 		at := term.Child("matchExpressions").Index(i)
-		c.valid(at.Child("key"), match.Key, isQualifiedName)
+		c.valid(at.Child("key"), match.Key, validation.IsQualifiedName)
 		c.required(at.Child("operator"), string(match.Operator))
 		oneOf(c, at.Child("operator"), match.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
 		fits := true
@@ -98,7 +99,7 @@ func (c *checker) podAffinity(at *field.Path, affinity corev1.PodAffinity) {
 }
 
 func (c *checker) podTerm(at *field.Path, term corev1.PodAffinityTerm) {
-	c.valid(at.Child("topologyKey"), term.TopologyKey, isQualifiedName)
+	c.valid(at.Child("topologyKey"), term.TopologyKey, validation.IsQualifiedName)
 	c.selector(at.Child("labelSelector"), term.LabelSelector)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -14,7 +15,7 @@ func (c *checker) volumes(list *field.Path) {
 	for i := range c.spec.Volumes {
 		at := list.Index(i)
 		volume := &c.spec.Volumes[i]
-		c.valid(at.Child("name"), volume.Name, isDNSLabel)
+		c.valid(at.Child("name"), volume.Name, validation.IsDNS1123Label)
 		c.unique(at.Child("name"), volume.Name, names)
 		// With no source, the server makes it an emptyDir.
 		if countSources(&volume.VolumeSource) > 1 {

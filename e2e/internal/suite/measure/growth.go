@@ -1,12 +1,10 @@
 package measure
 
 import (
-	"bytes"
 	"hash/maphash"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
 )
@@ -15,49 +13,80 @@ const bucketSuffix = "_bucket"
 
 var seriesSeed = maphash.MakeSeed()
 
-// growth cuts a scrape's histograms down to what was added since an earlier one.
-// An API server has thousands of buckets, of which a run moves few, so only those are handed to the parser.
+// growth cuts a scrape's histograms down to what was added since the first one.
+// An API server has thousands of buckets, of which a run moves few, so only those series have their labels read.
 type growth struct {
 	// totals holds each bucket's count at the first scrape, by the hash of its name and labels.
 	totals map[uint64]float64
 	first  bool
-	// unmoved is the line before, if it did not grow. It tells where the next bucket begins.
-	unmoved []byte
+	// reading has the buckets so far of the series that is being read.
+	reading Buckets
+	// added has a key for each histogram that was wanted.
+	added map[string][]Growth
 }
 
-// add takes one line of a histogram, and writes what is to be kept of it.
-func (g *growth) add(line []byte, kept *bytes.Buffer) {
-	end := bytes.LastIndexByte(line, '}') + 1
-	series := line[:end]
-	count, _, _ := bytes.Cut(bytes.TrimSpace(line[end:]), []byte(" "))
-	total, err := strconv.ParseFloat(string(count), 64)
-	if err != nil {
-		return
-	}
-	key := maphash.Bytes(seriesSeed, series)
-	if g.first {
-		g.totals[key] = total
-	}
-	added := total - g.totals[key]
-	if added <= 0 {
-		g.unmoved = append(append(g.unmoved[:0], series...), " 0\n"...)
-		return
-	}
-	kept.Write(g.unmoved)
-	g.unmoved = g.unmoved[:0]
-	kept.Write(series)
-	kept.WriteString(" " + strconv.FormatFloat(added, 'f', -1, 64) + "\n")
+// Growth is the samples that one series of a histogram has gained.
+type Growth struct {
+	Labels  Labels
+	Buckets Buckets
 }
+
+func newGrowth(histograms []string, first *Metrics) *growth {
+	g := &growth{totals: map[uint64]float64{}, first: first == nil, reading: Buckets{}, added: map[string][]Growth{}}
+	if first != nil {
+		g.totals = first.growth.totals
+	}
+	for _, name := range histograms {
+		g.added[name] = nil
+	}
+	return g
+}
+
+func (g *growth) take(histogram []byte, bucket line) error {
+	added, wanted := g.added[string(histogram)]
+	if !wanted {
+		return nil
+	}
+	total, err := bucket.value()
+	if err != nil {
+		return err
+	}
+	key := maphash.Bytes(seriesSeed, bucket.series())
+	if g.first {
+		// Most of the lower buckets are empty, as one that is missing reads.
+		if total > 0 {
+			g.totals[key] = total
+		}
+		return nil
+	}
+	bound, err := bucket.bound()
+	if err != nil {
+		return err
+	}
+	g.reading[bound] = total - g.totals[key]
+	// The format has a series' buckets in order, and ends them with this one.
+	if !math.IsInf(bound, 1) {
+		return nil
+	}
+	defer clear(g.reading)
+	if g.reading.Count() <= 0 {
+		return nil
+	}
+	labels, err := bucket.labels()
+	g.added[string(histogram)] = append(added, Growth{labels, maps.Clone(g.reading)})
+	return err
+}
+
+// Added gives the series that grew, of a histogram that ScrapeSince kept.
+func (m *Metrics) Added(histogram string) []Growth { return m.growth.added[histogram] }
 
 // Buckets is a component's own histogram: how many samples were at or below each bound.
 type Buckets map[float64]float64
 
-// Added calls visit for each bucket of a histogram that ScrapeSince kept, with the samples that it gained.
-func (m *Metrics) Added(histogram string, visit func(labels Labels, bound, count float64)) {
-	for labels, count := range m.Series(histogram + bucketSuffix) {
-		if bound, err := strconv.ParseFloat(labels["le"], 64); err == nil {
-			visit(labels, bound, count)
-		}
+// Merge adds the samples of another with the same bounds.
+func (b Buckets) Merge(other Buckets) {
+	for bound, count := range other {
+		b[bound] += count
 	}
 }
 

@@ -10,36 +10,24 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 )
 
 const startTimeMetric = "process_start_time_seconds"
 
-// Labels picks the series that have all of these labels.
-type Labels map[string]string
-
-// Match tells whether a series has all of these labels.
-func (l Labels) Match(series Labels) bool {
-	for name, value := range l {
-		if series[name] != value {
-			return false
-		}
-	}
-	return true
-}
-
 // Metrics is one scrape of a Prometheus endpoint.
 type Metrics struct {
 	// At is when the scrape began to arrive.
-	At       time.Time
-	families map[string]*dto.MetricFamily
+	At time.Time
+	// samples has a key for each metric that was wanted.
+	samples map[string][]sample
 	// types has every metric of the page, kept or not.
-	types map[string]string
-	// bucketTotals is what a later scrape's histograms are measured from.
-	bucketTotals map[uint64]float64
+	types  map[string]string
+	growth *growth
+}
+
+type sample struct {
+	labels Labels
+	value  float64
 }
 
 // Wanted is what to keep of a page, since an API server's is megabytes long.
@@ -57,44 +45,52 @@ func ParseMetrics(page io.Reader, names ...string) (*Metrics, error) {
 
 // ScrapeSince is ParseMetrics with histograms too. In the first scrape, for which first is nil, they are empty.
 func ScrapeSince(page io.Reader, wanted Wanted, first *Metrics) (*Metrics, error) {
-	m := &Metrics{At: time.Now(), types: map[string]string{}, bucketTotals: map[uint64]float64{}}
-	if first != nil {
-		m.bucketTotals = first.bucketTotals
+	m := &Metrics{
+		At:      time.Now(),
+		samples: map[string][]sample{startTimeMetric: nil},
+		types:   map[string]string{},
+		growth:  newGrowth(wanted.Histograms, first),
 	}
-	added := growth{totals: m.bucketTotals, first: first == nil}
-	var kept bytes.Buffer
-	keep := func(line []byte, kept *bytes.Buffer) {
-		kept.Write(line)
-		kept.WriteByte('\n')
-	}
-	takers := map[string]func([]byte, *bytes.Buffer){startTimeMetric: keep}
 	for _, name := range wanted.Series {
-		takers[name] = keep
+		m.samples[name] = nil
 	}
-	for _, name := range wanted.Histograms {
-		takers[name+bucketSuffix] = added.add
-	}
-
 	lines := bufio.NewScanner(page)
 	lines.Buffer(make([]byte, 64<<10), 1<<20)
 	for lines.Scan() {
-		line := lines.Bytes()
-		if declared, ok := bytes.CutPrefix(line, []byte("# TYPE ")); ok {
-			name, kind, _ := strings.Cut(string(declared), " ")
-			m.types[name] = kind
-		} else if end := bytes.IndexAny(line, "{ "); end > 0 && takers[string(line[:end])] != nil {
-			takers[string(line[:end])](line, &kept)
+		// A reply that broke off ends in half a line, and then the break is the cause.
+		if err := m.take(lines.Bytes()); err != nil && lines.Err() == nil {
+			return nil, fmt.Errorf("reading metrics: %.200s: %w", lines.Text(), err)
 		}
 	}
-	err := lines.Err()
-	if err == nil {
-		parser := expfmt.NewTextParser(model.UTF8Validation)
-		m.families, err = parser.TextToMetricFamilies(&kept)
-	}
-	if err != nil {
+	if err := lines.Err(); err != nil {
 		return nil, fmt.Errorf("reading metrics: %w", err)
 	}
 	return m, nil
+}
+
+func (m *Metrics) take(l line) error {
+	if declared, ok := bytes.CutPrefix(l, []byte("# TYPE ")); ok {
+		name, kind, _ := strings.Cut(string(declared), " ")
+		m.types[name] = kind
+		return nil
+	}
+	name := l.name()
+	if histogram, ok := bytes.CutSuffix(name, []byte(bucketSuffix)); ok {
+		if err := m.growth.take(histogram, l); err != nil {
+			return err
+		}
+	}
+	samples, wanted := m.samples[string(name)]
+	if !wanted {
+		return nil
+	}
+	labels, err := l.labels()
+	if err != nil {
+		return err
+	}
+	value, err := l.value()
+	m.samples[string(name)] = append(samples, sample{labels, value})
+	return err
 }
 
 // Names lists the page's metrics.
@@ -105,7 +101,7 @@ func (m *Metrics) Type(name string) string {
 	switch {
 	case m.types[name] != "":
 		return m.types[name]
-	case m.families[name] == nil:
+	case m.samples[name] == nil:
 		return ""
 	case strings.HasSuffix(name, "_sum"), strings.HasSuffix(name, "_count"), strings.HasSuffix(name, bucketSuffix):
 		return "counter"
@@ -116,13 +112,8 @@ func (m *Metrics) Type(name string) string {
 // Series gives the labels and the value of each series of a metric.
 func (m *Metrics) Series(name string) iter.Seq2[Labels, float64] {
 	return func(yield func(Labels, float64) bool) {
-		for _, series := range m.families[name].GetMetric() {
-			labels := Labels{}
-			for _, pair := range series.GetLabel() {
-				labels[pair.GetName()] = pair.GetValue()
-			}
-			// The parser saw no TYPE lines, so every series is untyped.
-			if !yield(labels, series.GetUntyped().GetValue()) {
+		for _, each := range m.samples[name] {
+			if !yield(each.labels, each.value) {
 				return
 			}
 		}
@@ -132,7 +123,7 @@ func (m *Metrics) Series(name string) iter.Seq2[Labels, float64] {
 // Sum adds up the series of a metric that have the labels. No such series is 0, since a counter appears
 // with its first event; no such metric is an error.
 func (m *Metrics) Sum(name string, labels Labels) (float64, error) {
-	if m.families[name] == nil {
+	if m.samples[name] == nil {
 		return 0, fmt.Errorf("the server has no metric %s", name)
 	}
 	var sum float64
@@ -147,11 +138,9 @@ func (m *Metrics) Sum(name string, labels Labels) (float64, error) {
 // LabelValues lists, in order, the values that a label has in a metric's series.
 func (m *Metrics) LabelValues(name, label string) []string {
 	var values []string
-	for _, series := range m.families[name].GetMetric() {
-		for _, pair := range series.GetLabel() {
-			if pair.GetName() == label {
-				values = append(values, pair.GetValue())
-			}
+	for labels := range m.Series(name) {
+		if value, has := labels[label]; has {
+			values = append(values, value)
 		}
 	}
 	slices.Sort(values)

@@ -84,9 +84,10 @@ func (u *usage) offered(names ...string) (string, error) {
 // callsByKind gives what a histogram of API calls has gained, by verb, resource and scope.
 func (u *usage) callsByKind(metric string) map[result.APICall]measure.Buckets {
 	byKind := map[result.APICall]measure.Buckets{}
-	u.last.Added(metric, func(labels measure.Labels, bound, count float64) {
+	for _, added := range u.last.Added(metric) {
+		labels := added.Labels
 		if !slices.Contains(timedVerbs, labels["verb"]) || labels["resource"] == "" || slices.Contains(streams, labels["subresource"]) {
-			return
+			continue
 		}
 		resource := strings.TrimSuffix(labels["resource"]+"."+labels["group"], ".")
 		resource = strings.TrimSuffix(resource+"/"+labels["subresource"], "/")
@@ -94,8 +95,8 @@ func (u *usage) callsByKind(metric string) map[result.APICall]measure.Buckets {
 		if byKind[kind] == nil {
 			byKind[kind] = measure.Buckets{}
 		}
-		byKind[kind][bound] += count
-	})
+		byKind[kind].Merge(added.Buckets)
+	}
 	return byKind
 }
 
@@ -114,9 +115,7 @@ func (u *usage) apiCalls() ([]result.APICall, result.Figure) {
 		if p99.Value == nil {
 			continue
 		}
-		for bound, count := range buckets {
-			all[bound] += count
-		}
+		all.Merge(buckets)
 		call := kind
 		call.Count = p99.Samples
 		call.P99Ms, call.AtLeastMs, call.AtMostMs = *p99.Value, *p99.AtLeast, p99.AtMost
@@ -143,7 +142,9 @@ func (u *usage) etcdLatency() result.Figure {
 		return result.Unmeasured(name, "ms", result.Higher, err.Error())
 	}
 	all := measure.Buckets{}
-	u.last.Added(etcdMetric, func(_ measure.Labels, bound, count float64) { all[bound] += count })
+	for _, added := range u.last.Added(etcdMetric) {
+		all.Merge(added.Buckets)
+	}
 	return all.P99(name, "ms", 1000)
 }
 

@@ -78,6 +78,7 @@ func TestTheUsersOwnMetrics(t *testing.T) {
 		`apiserver:go_goroutines`:                         {value: 41},
 		`apiserver:` + callMetric + `{verb="POST"}`:       {value: 0.0995},
 		`apiserver:` + callMetric + `_count{verb="POST"}`: {value: 100},
+		`apiserver:` + callMetric + `_bucket{le="0.1"}`:   {value: 100},
 		`apiserver:request_total`:                         {absent: "the nearest is requests_total"},
 		`apiserver:requests_total{verb="get"}`:            {absent: `did you mean "GET"?`},
 		`apiserver:requests_total{verbs="GET"}`:           {absent: `did you mean "verb"?`},

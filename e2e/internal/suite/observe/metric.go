@@ -24,7 +24,7 @@ type metric struct {
 // Metrics is the value of --metric.
 type Metrics []metric
 
-var metricForm = regexp.MustCompile(`^([A-Za-z]\w*)=(\w+):(([A-Za-z_:][\w:]*)(\{.*\})?)$`)
+var metricForm = regexp.MustCompile(`^([A-Za-z]\w*)=(\w+):([A-Za-z_:][\w:]*)(\{.*\})?$`)
 
 // Set implements pflag.Value. An empty value takes back the earlier ones.
 func (m *Metrics) Set(text string) error {
@@ -36,19 +36,17 @@ func (m *Metrics) Set(text string) error {
 	if parts == nil {
 		return errors.New(`write it as NAME=COMPONENT:SERIES, such as gets=apiserver:apiserver_request_total{verb="GET"}`)
 	}
-	added := metric{typed: text, figure: parts[1], component: parts[2], series: parts[4]}
+	added := metric{typed: text, figure: parts[1], component: parts[2], series: parts[3]}
 	if err := checkComponent(added.component); err != nil {
 		return err
 	}
 	if m.Has(added.figure) {
 		return fmt.Errorf("another --metric is named %s", added.figure)
 	}
-	sample, err := measure.ParseMetrics(strings.NewReader(parts[3]+" 0\n"), added.series)
+	var err error
+	added.labels, err = measure.ParseLabels(parts[4])
 	if err != nil {
 		return errors.New(`write its labels as {name="value",name="value"}, with the quotes kept from the shell; only = is known`)
-	}
-	for labels := range sample.Series(added.series) {
-		added.labels = labels
 	}
 	*m = append(*m, added)
 	return nil
@@ -102,11 +100,11 @@ func (m metric) figureOf(servers []*usage) result.Figure {
 		switch u.last.Type(m.series) {
 		case "histogram":
 			isHistogram = true
-			u.last.Added(m.series, func(labels measure.Labels, bound, count float64) {
-				if m.labels.Match(labels) {
-					pooled[bound] += count
+			for _, added := range u.last.Added(m.series) {
+				if m.labels.Match(added.Labels) {
+					pooled.Merge(added.Buckets)
 				}
-			})
+			}
 			return 0, m.checkLabels(u, m.series+"_count")
 		case "counter":
 			grown, err := u.increase(m.series, m.labels)

@@ -19,8 +19,8 @@ import (
 const CleanupCase = "Cleaned up"
 
 const (
-	// The wait between looks is an eighth of the time so far, within these bounds.
-	quickestPoll = 250 * time.Millisecond
+	// The wait between looks is a fifth of the time so far, within these bounds.
+	quickestPoll = time.Second
 	slowestPoll  = 3 * time.Second
 	// A server that refuses connections for this long has been torn down, as kubetest2 does on a signal.
 	// One that forbids a request for this long means it.
@@ -102,7 +102,7 @@ func (s *Session) removeAll(ctx context.Context, left []leftover) error {
 		if len(left) == 0 {
 			return nil
 		}
-		stopped := measure.Sleep(ctx, min(max(time.Since(began)/8, quickestPoll), slowestPoll))
+		stopped := measure.Sleep(ctx, min(max(time.Since(began)/5, quickestPoll), slowestPoll))
 		if stopped != nil || time.Since(lastHope) > hopelessAfter {
 			return s.leftError(left, errors.Join(stopped, obstacle))
 		}

@@ -223,7 +223,7 @@ func (s *Session) untilNextFlush() time.Duration {
 	if s.progress.onTerminal() {
 		return time.Second
 	}
-	return min(max(time.Since(s.began)/2, time.Second), logEvery)
+	return min(max(time.Since(s.began), time.Second), logEvery)
 }
 
 // flushOrWarn lets the run go on with a full disk: there may be room by the end.

@@ -1,7 +1,6 @@
 package density
 
 import (
-	"context"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,16 +14,14 @@ import (
 func (r *run) podFeed() tester.Feed {
 	return tester.Feed{
 		Resource: "pods",
-		List: func(ctx context.Context) (string, error) {
+		Aim:      r.aimAtPods,
+		List: func(reply rest.Result) (string, error) {
 			var list corev1.PodList
-			if err := r.getPods().Do(ctx).Into(&list); err != nil {
+			if err := reply.Into(&list); err != nil {
 				return "", err
 			}
 			r.tracker.relisted(list.Items, time.Now())
 			return list.ResourceVersion, nil
-		},
-		Watch: func(ctx context.Context, version string) (watch.Interface, error) {
-			return r.getPods().Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version).Watch(ctx)
 		},
 		See: func(event watch.Event, now time.Time) {
 			pod, ok := event.Object.(*corev1.Pod)
@@ -39,8 +36,8 @@ func (r *run) podFeed() tester.Feed {
 	}
 }
 
-func (r *run) getPods() *rest.Request {
-	request := r.api.Get().Namespace(r.Session.GivenNamespace()).Resource("pods")
+func (r *run) aimAtPods(request *rest.Request) *rest.Request {
+	request = request.Namespace(r.Session.GivenNamespace()).Resource("pods")
 	// An operator's pods do not carry the run's label.
 	if r.traits.Objects != nil && r.traits.Objects.HasCustomKinds() {
 		return request

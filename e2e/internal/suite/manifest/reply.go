@@ -1,50 +1,117 @@
 package manifest
 
 import (
-	"context"
+	"bytes"
+	"encoding/json/jsontext"
+	"errors"
 	"io"
-	"net/http"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/json"
 )
 
-// Reply reads the object, or the list, that a request gave. Like Watch it parses once, where client-go's dynamic client does so several times.
+// Reply reads the object, or the list, that a request gave, less its bulk.
 func Reply(reply rest.Result) (*unstructured.Unstructured, error) {
 	body, err := reply.Raw()
 	if err != nil {
 		return nil, reply.Error()
 	}
-	object := &unstructured.Unstructured{}
-	return object, json.UnmarshalCaseSensitivePreserveInts(body, &object.Object)
+	fields, err := newReader(bytes.NewBuffer(body)).object()
+	return &unstructured.Unstructured{Object: fields}, err
 }
 
-// Watch opens a watch of what a request would list, from a version.
-func Watch(ctx context.Context, list *rest.Request, version string) (watch.Interface, error) {
-	body, err := list.Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version).Stream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	events := eventDecoder{body: body, json: json.NewDecoderCaseSensitivePreserveInts(body)}
-	return watch.NewStreamWatcher(events, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "")), nil
+// Events reads a watch, whose objects lack their bulk.
+func Events(body io.ReadCloser) watch.Decoder {
+	return eventDecoder{body: body, reader: newReader(body)}
 }
 
 type eventDecoder struct {
-	body io.Closer
-	json json.Decoder
+	body   io.Closer
+	reader reader
 }
 
 func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object map[string]any  `json:"object"`
-	}
-	err := d.json.Decode(&event)
-	return event.Type, &unstructured.Unstructured{Object: event.Object}, err
+	event, err := d.reader.object()
+	change, _ := event["type"].(string)
+	fields, _ := event["object"].(map[string]any)
+	return watch.EventType(change), &unstructured.Unstructured{Object: fields}, err
 }
 
 func (d eventDecoder) Close() { d.body.Close() }
+
+// isBulk is true of the fields that make up most of an object, and tell nothing of how far it has come.
+func isBulk(field string) bool { return field == "managedFields" || field == "template" }
+
+// reader builds the values of an unstructured object, and steps over its bulk.
+type reader struct{ json *jsontext.Decoder }
+
+func newReader(text io.Reader) reader {
+	// To look for duplicates would mean remembering every name of the bulk.
+	return reader{jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+}
+
+func (r reader) object() (map[string]any, error) {
+	value, err := r.value()
+	fields, isObject := value.(map[string]any)
+	if err == nil && !isObject {
+		err = errors.New("the server's reply is no object")
+	}
+	return fields, err
+}
+
+func (r reader) value() (any, error) {
+	token, err := r.json.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case jsontext.KindBeginObject:
+		return r.fields()
+	case jsontext.KindBeginArray:
+		return r.items()
+	case jsontext.KindString:
+		return token.String(), nil
+	case jsontext.KindTrue, jsontext.KindFalse:
+		return token.Bool(), nil
+	case jsontext.KindNumber:
+		if whole, err := token.Int(); err == nil {
+			return whole, nil
+		}
+		return token.Float()
+	}
+	return nil, nil
+}
+
+func (r reader) fields() (map[string]any, error) {
+	fields := map[string]any{}
+	for {
+		token, err := r.json.ReadToken()
+		if err != nil || token.Kind() == jsontext.KindEndObject {
+			return fields, err
+		}
+		name := token.String()
+		if isBulk(name) {
+			err = r.json.SkipValue()
+		} else {
+			fields[name], err = r.value()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r reader) items() ([]any, error) {
+	items := []any{}
+	for r.json.PeekKind() != jsontext.KindEndArray {
+		item, err := r.value()
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	_, err := r.json.ReadToken()
+	return items, err
+}

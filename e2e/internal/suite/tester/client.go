@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/suite/measure"
@@ -38,7 +40,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
 	c.HTTP = &http.Client{Transport: retry.Transport{Next: transport}}
-	c.Core, err = c.Group(corev1.SchemeGroupVersion, corev1.AddToScheme)
+	c.Core, err = c.group(corev1.SchemeGroupVersion, coreCodecs())
 	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
@@ -52,13 +54,24 @@ func (c *Client) Group(version schema.GroupVersion, addToScheme func(*runtime.Sc
 	if err := addToScheme(scheme); err != nil {
 		return nil, err
 	}
+	return c.group(version, serializer.NewCodecFactory(scheme).WithoutConversion())
+}
+
+// coreCodecs serve every client of the process.
+var coreCodecs = sync.OnceValue(func() runtime.NegotiatedSerializer {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(corev1.AddToScheme(scheme))
+	return serializer.NewCodecFactory(scheme).WithoutConversion()
+})
+
+func (c *Client) group(version schema.GroupVersion, codecs runtime.NegotiatedSerializer) (*rest.RESTClient, error) {
 	config := rest.CopyConfig(c.Config)
 	config.GroupVersion = &version
 	config.APIPath = "/apis"
 	if version.Group == "" {
 		config.APIPath = "/api"
 	}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer = codecs
 	return rest.RESTClientForConfigAndClient(config, c.HTTP)
 }
 

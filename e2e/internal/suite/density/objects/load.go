@@ -125,18 +125,30 @@ func (l *Load) create(ctx context.Context, line *line) error {
 	return l.follow(line.resource)
 }
 
-// follow begins to watch a resource, the first time that one of its objects is not ready at once.
+// followEarly opens the watch that a resource is likely to need, so that connecting is no part of its first object's time.
+func (l *Load) followEarly(resource manifest.Resource) {
+	kind := figureKind(resource.Kind)
+	if !resource.HasStatus || kind == podKind || slices.Contains(readyAtOnce, kind) {
+		return
+	}
+	// It may not be served yet. Any other error comes again if the watch is needed.
+	if l.follow(resource) != nil {
+		l.followed.Delete(resource)
+	}
+}
+
+// follow begins to watch a resource, unless it does so already.
 func (l *Load) follow(resource manifest.Resource) error {
 	if _, already := l.followed.LoadOrStore(resource, true); already {
 		return nil
 	}
-	ours := func() *rest.Request {
-		return resource.Request(l.session.Client.Core.Get(), l.session.GivenNamespace()).Param("labelSelector", l.session.Selector())
-	}
 	follow, err := l.session.Follow(l.life, tester.Feed{
 		Resource: resource.Resource,
-		List: func(ctx context.Context) (string, error) {
-			list, err := manifest.Reply(ours().Do(ctx))
+		Aim: func(request *rest.Request) *rest.Request {
+			return resource.Request(request, l.session.GivenNamespace()).Param("labelSelector", l.session.Selector())
+		},
+		List: func(reply rest.Result) (string, error) {
+			list, err := manifest.Reply(reply)
 			if err != nil {
 				return "", err
 			}
@@ -151,9 +163,7 @@ func (l *Load) follow(resource manifest.Resource) error {
 				return nil
 			})
 		},
-		Watch: func(ctx context.Context, version string) (watch.Interface, error) {
-			return manifest.Watch(ctx, ours(), version)
-		},
+		Events: manifest.Events,
 		See: func(event watch.Event, now time.Time) {
 			if object, ok := event.Object.(*unstructured.Unstructured); ok {
 				l.board.see(resource, event.Type, object, now)

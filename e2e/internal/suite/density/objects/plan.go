@@ -207,6 +207,7 @@ func (p *planner) itemOf(ctx context.Context, object located, iteration int) (*i
 		if err := object.resource.Try(ctx, p.session.Client.Core, object.Object); err != nil {
 			return nil, err
 		}
+		p.followEarly(object.resource)
 	}
 	body, err := object.MarshalJSON()
 	return &item{key: object.key(), body: body, where: object.Where()}, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json/jsontext"
 	"errors"
 	"io"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -41,8 +42,8 @@ func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 
 func (d eventDecoder) Close() { d.body.Close() }
 
-// isBulk is true of the fields that make up most of an object, and tell nothing of how far it has come.
-func isBulk(field string) bool { return field == "managedFields" || field == "template" }
+// bulk is the fields that make up most of an object, and tell nothing of how far it has come.
+var bulk = []string{"managedFields", "annotations", "template", "selector", "strategy", "data", "versions"}
 
 // reader builds the values of an unstructured object, and steps over its bulk.
 type reader struct{ json *jsontext.Decoder }
@@ -92,7 +93,7 @@ func (r reader) fields() (map[string]any, error) {
 			return fields, err
 		}
 		name := token.String()
-		if isBulk(name) {
+		if slices.Contains(bulk, name) {
 			err = r.json.SkipValue()
 		} else {
 			fields[name], err = r.value()

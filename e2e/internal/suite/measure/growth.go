@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"bytes"
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"math"
@@ -14,13 +16,13 @@ const bucketSuffix = "_bucket"
 var seriesSeed = maphash.MakeSeed()
 
 // growth cuts a scrape's histograms down to what was added since the first one.
-// An API server has thousands of buckets, of which a run moves few, so only those series have their labels read.
+// An API server has thousands of buckets, of which a run moves few, so only the series that grew are parsed.
 type growth struct {
 	// totals holds each bucket's count at the first scrape, by the hash of its name and labels.
 	totals map[uint64]float64
 	first  bool
-	// reading has the buckets so far of the series that is being read.
-	reading Buckets
+	// series has the lines so far of the one that is being read.
+	series []byte
 	// added has a key for each histogram that was wanted.
 	added map[string][]Growth
 }
@@ -32,7 +34,7 @@ type Growth struct {
 }
 
 func newGrowth(histograms []string, first *Metrics) *growth {
-	g := &growth{totals: map[uint64]float64{}, first: first == nil, reading: Buckets{}, added: map[string][]Growth{}}
+	g := &growth{totals: map[uint64]float64{}, first: first == nil, added: map[string][]Growth{}}
 	if first != nil {
 		g.totals = first.growth.totals
 	}
@@ -47,34 +49,46 @@ func (g *growth) take(histogram []byte, bucket line) error {
 	if !wanted {
 		return nil
 	}
-	total, err := bucket.value()
-	if err != nil {
-		return err
-	}
-	key := maphash.Bytes(seriesSeed, bucket.series())
 	if g.first {
-		// Most of the lower buckets are empty, as one that is missing reads.
-		if total > 0 {
-			g.totals[key] = total
-		}
+		return g.remember(bucket)
+	}
+	g.series = append(append(g.series, bucket...), '\n')
+	if !bucket.endsSeries() {
 		return nil
 	}
-	bound, err := bucket.bound()
-	if err != nil {
+	series := g.series
+	g.series = g.series[:0]
+	if gained, err := g.gained(bucket); gained <= 0 {
 		return err
-	}
-	g.reading[bound] = total - g.totals[key]
-	// The format has a series' buckets in order, and ends them with this one.
-	if !math.IsInf(bound, 1) {
-		return nil
-	}
-	defer clear(g.reading)
-	if g.reading.Count() <= 0 {
-		return nil
 	}
 	labels, err := bucket.labels()
-	g.added[string(histogram)] = append(added, Growth{labels, maps.Clone(g.reading)})
+	if err != nil {
+		return err
+	}
+	buckets := Buckets{}
+	for each := range bytes.Lines(series) {
+		bound, boundErr := line(each).bound()
+		buckets[bound], err = g.gained(each)
+		if err := cmp.Or(boundErr, err); err != nil {
+			return err
+		}
+	}
+	g.added[string(histogram)] = append(added, Growth{labels, buckets})
+	return nil
+}
+
+func (g *growth) remember(bucket line) error {
+	total, err := bucket.value()
+	// Many buckets are empty, which is how a missing one reads.
+	if total > 0 {
+		g.totals[maphash.Bytes(seriesSeed, bucket.series())] = total
+	}
 	return err
+}
+
+func (g *growth) gained(bucket line) (float64, error) {
+	total, err := bucket.value()
+	return total - g.totals[maphash.Bytes(seriesSeed, bucket.series())], err
 }
 
 // Added gives the series that grew, of a histogram that ScrapeSince kept.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,6 +35,15 @@ func (l line) value() (float64, error) {
 }
 
 func (l line) labels() (Labels, error) { return ParseLabels(string(l.series()[len(l.name()):])) }
+
+// endsSeries is true of a histogram's widest bucket, which the format puts last.
+func (l line) endsSeries() bool {
+	if !bytes.Contains(l, []byte("+Inf")) {
+		return false
+	}
+	bound, _ := l.bound()
+	return math.IsInf(bound, 1)
+}
 
 // bound is the label le of a histogram's bucket, read without the others.
 func (l line) bound() (float64, error) {

@@ -32,7 +32,7 @@ func scrape(t *rapid.T, registry *prometheus.Registry, first *Metrics) *Metrics 
 }
 
 func TestWhatPrometheusWritesIsReadBack(t *testing.T) {
-	awkward := rapid.SampledFrom([]string{"", "a", " ", "{", "}", `"`, `\`, "\n", "\t", ",", `,le="`, ",le=", "é"})
+	awkward := rapid.SampledFrom([]string{"", "a", " ", "{", "}", `"`, `\`, "\n", "\t", ",", `,le="`, ",le=", "+Inf", "é"})
 	text := rapid.Map(rapid.SliceOfN(awkward, 0, 4), func(parts []string) string { return strings.Join(parts, "") })
 	bounds := []float64{0.005, 1, 1e6, math.Inf(1)}
 	rapid.Check(t, func(t *rapid.T) {

@@ -150,7 +150,9 @@ func (b *board) update(l *line, object *unstructured.Unstructured, now time.Time
 func (b *board) reach(l *line, at time.Time) {
 	l.readyAt = at
 	b.waiting--
-	b.wake()
+	if b.waiting == 0 {
+		b.wake()
+	}
 }
 
 func (b *board) fail(l *line) {

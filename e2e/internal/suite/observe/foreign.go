@@ -15,16 +15,32 @@ const tick = 10 * time.Millisecond
 
 var errUnknownProcesses = errors.New("only kubetest2-local and kubetest2-vm say which of the machine's processes are the cluster's")
 
-// treeCPU is all the CPU of the roots and their descendants, and of the kernel's threads, which work for them too.
-// That of a process that has ended is counted in the parent that reaped it.
-func treeCPU(proc procfs.FS, roots []int) (time.Duration, error) {
+// ownCPU is what the tester and its cluster have used so far.
+type ownCPU struct {
+	// processes counts one that has ended in the parent that reaped it.
+	processes time.Duration
+	// kernel is its threads, which work for them too. Each is kept apart, since no parent counts one that has ended.
+	kernel map[int]time.Duration
+}
+
+func (c ownCPU) since(before ownCPU) time.Duration {
+	sum := c.processes - before.processes
+	for pid, used := range c.kernel {
+		sum += max(used-before.kernel[pid], 0)
+	}
+	return sum
+}
+
+// readOwnCPU takes the roots with their descendants.
+func readOwnCPU(proc procfs.FS, roots []int) (ownCPU, error) {
+	own := ownCPU{kernel: map[int]time.Duration{}}
 	processes, err := proc.AllProcs()
 	if err != nil {
-		return 0, err
+		return own, err
 	}
 	used := map[int]time.Duration{}
 	children := map[int][]int{}
-	var waiting []int
+	kthreadd := -1
 	for _, process := range processes {
 		stat, err := process.Stat()
 		if err != nil {
@@ -34,25 +50,28 @@ func treeCPU(proc procfs.FS, roots []int) (time.Duration, error) {
 		used[stat.PID] = time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * tick
 		children[stat.PPID] = append(children[stat.PPID], stat.PID)
 		if stat.PPID == 0 && stat.Comm == "kthreadd" {
-			waiting = append(waiting, stat.PID)
+			kthreadd = stat.PID
 		}
 	}
+	for _, thread := range children[kthreadd] {
+		own.kernel[thread] = used[thread]
+	}
+	var waiting []int
 	for _, root := range roots {
 		if _, found := used[root]; !found {
-			return 0, errUnknownProcesses
+			return own, errUnknownProcesses
 		}
 		waiting = append(waiting, root)
 	}
-	var sum time.Duration
 	for ; len(waiting) > 0; waiting = waiting[1:] {
 		pid := waiting[0]
-		sum += used[pid]
+		own.processes += used[pid]
 		waiting = append(waiting, children[pid]...)
 		// One root may descend from another.
 		delete(used, pid)
 		delete(children, pid)
 	}
-	return sum, nil
+	return own, nil
 }
 
 // foreignSince is what is left of the machine's CPU once the run's own is taken away.
@@ -66,6 +85,6 @@ func (r machineReading) foreignSince(before machineReading) result.Figure {
 		return result.Unmeasured(result.ForeignCPUFigure, "cores", result.Neither, err.Error())
 	}
 	inProcesses := func(cpu *procfs.CPUStat) float64 { return cpu.User + cpu.Nice + cpu.System }
-	foreign := inProcesses(r.cpu) - inProcesses(before.cpu) - (r.own - before.own).Seconds()
+	foreign := inProcesses(r.cpu) - inProcesses(before.cpu) - r.own.since(before.own).Seconds()
 	return result.Measured(result.ForeignCPUFigure, "cores", result.Neither, max(foreign, 0)/r.at.Sub(before.at).Seconds())
 }

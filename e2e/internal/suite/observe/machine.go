@@ -17,8 +17,8 @@ type machineReading struct {
 	stalled map[string]time.Duration
 	cpu     *procfs.CPUStat
 	cores   int
-	// own is the CPU of the tester and its cluster, unless ownErr says why that is not known.
-	own    time.Duration
+	// own is not known if ownErr says why.
+	own    ownCPU
 	ownErr error
 }
 
@@ -38,7 +38,7 @@ func readMachine(dir string, roots ...int) machineReading {
 		reading.cpu = &stat.CPUTotal
 		reading.cores = len(stat.CPU)
 	}
-	reading.own, reading.ownErr = treeCPU(proc, roots)
+	reading.own, reading.ownErr = readOwnCPU(proc, roots)
 	return reading
 }
 

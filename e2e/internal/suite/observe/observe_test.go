@@ -153,14 +153,18 @@ func TestAnUnknownComponentIsRefused(t *testing.T) {
 }
 
 func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
-	const tester, cluster = 10, 20
+	const kthreadd, tester, cluster = 2, 10, 20
 	type process struct{ pid, parent, ticks, reaped int }
 	read := func(machineTicks int, at time.Time, processes ...process) machineReading {
 		dir := t.TempDir()
 		files := map[string]string{"stat": fmt.Sprintf("cpu  %d 0 0 0 0 0 0 0 0 0\n", machineTicks)}
 		for _, p := range processes {
-			files[fmt.Sprint(p.pid, "/stat")] = fmt.Sprintf("%d (a) S %d 0 0 0 0 0 0 0 0 0 %d 0 %d 0%s\n",
-				p.pid, p.parent, p.ticks, p.reaped, strings.Repeat(" 0", 35))
+			name := "a"
+			if p.pid == kthreadd {
+				name = "kthreadd"
+			}
+			files[fmt.Sprint(p.pid, "/stat")] = fmt.Sprintf("%d (%s) S %d 0 0 0 0 0 0 0 0 0 %d 0 %d 0%s\n",
+				p.pid, name, p.parent, p.ticks, p.reaped, strings.Repeat(" 0", 35))
 		}
 		for name, content := range files {
 			path := filepath.Join(dir, name)
@@ -182,5 +186,13 @@ func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
 	}
 	if got := read(3000, start.Add(time.Second), process{tester, 1, 0, 0}).foreignSince(before); got.Value != nil {
 		t.Errorf("with the cluster out of sight, got %v", *got.Value)
+	}
+
+	// Of the kernel's threads, 3 has ended with 900 from before the run, 4 has worked for 200, and 5 is new.
+	idle := []process{{kthreadd, 0, 0, 0}, {tester, 1, 0, 0}, {cluster, 1, 0, 0}}
+	before = read(1000, start, append(idle, process{3, kthreadd, 900, 0}, process{4, kthreadd, 50, 0})...)
+	after = read(1400, start.Add(10*time.Second), append(idle, process{4, kthreadd, 250, 0}, process{5, kthreadd, 100, 0})...)
+	if got := after.foreignSince(before); got.Value == nil || *got.Value != 0.1 {
+		t.Errorf("with a kernel thread gone, got %+v", got)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/cluster/component"
+	"github.com/prowgrid/prowgrid/e2e/internal/cluster/sandbox"
 	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
@@ -78,7 +79,7 @@ func (s *supervisor) describe(ctx context.Context) (err error) {
 	if s.NodeTTL != nil {
 		s.noteSetting("kubelet", "node-ttl", fmt.Sprint(*s.NodeTTL))
 	}
-	description := suite.Cluster{Settings: s.settings, SchedulerURL: loopbackURL(s.SchedulerPort)}
+	description := suite.Cluster{Settings: s.settings, SchedulerURL: loopbackURL(s.SchedulerPort), Cgroup: s.cpuCgroup()}
 	description.Process, err = s.firstProcess()
 	if err != nil {
 		return err
@@ -107,4 +108,17 @@ func (s *supervisor) firstProcess() (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(string(pid))
+}
+
+// cpuCgroup is the cgroup, seen from outside, that counts all the cluster's CPU. A control plane alone has none.
+func (s *supervisor) cpuCgroup() string {
+	if s.Systemd {
+		return sandbox.CgroupRoot
+	}
+	for _, group := range s.Cgroups {
+		if s.Cgroups.Unified() || strings.Contains(group.Controllers, "cpuacct") {
+			return group.Dir
+		}
+	}
+	return ""
 }

@@ -19,6 +19,8 @@ type Cluster struct {
 	SchedulerURL string `json:"schedulerURL,omitempty"`
 	// Process is the one from which all of the cluster's descend. It is 1 where the cluster has the machine to itself.
 	Process int `json:"process,omitempty"`
+	// Cgroup is the folder of the one that counts the CPU of all the cluster's processes, if there is one.
+	Cgroup string `json:"cgroup,omitempty"`
 }
 
 // DescriptionFile is the name under which a deployer keeps the description, beside the kubeconfig.

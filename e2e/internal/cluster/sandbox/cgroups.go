@@ -15,7 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const cgroupRoot = "/sys/fs/cgroup"
+// CgroupRoot is where cgroups are mounted.
+const CgroupRoot = "/sys/fs/cgroup"
 
 // Cgroup is the sandbox's place in one hierarchy.
 type Cgroup struct {
@@ -37,7 +38,7 @@ func PlanCgroups(name string) (Cgroups, error) {
 	if err != nil {
 		return nil, err
 	}
-	return planCgroups(name, cgroupRoot, string(membership), string(mountinfo))
+	return planCgroups(name, CgroupRoot, string(membership), string(mountinfo))
 }
 
 func planCgroups(name, root, membership, mountinfo string) (Cgroups, error) {
@@ -190,7 +191,7 @@ func removeCgroup(dir string) error {
 // mount shows each hierarchy from the sandbox's cgroup down. The caller is in a new cgroup namespace, with a new /sys.
 func (c Cgroups) mount() error {
 	if !c.Unified() {
-		if err := mount("tmpfs", cgroupRoot, "tmpfs", 0, "mode=755"); err != nil {
+		if err := mount("tmpfs", CgroupRoot, "tmpfs", 0, "mode=755"); err != nil {
 			return err
 		}
 	}
@@ -204,7 +205,7 @@ func (c Cgroups) mount() error {
 		}
 		// Controllers that share a hierarchy, such as cpu,cpuacct, are also looked for under their own names.
 		for name := range strings.SplitSeq(group.Controllers, ",") {
-			if link := filepath.Join(cgroupRoot, name); strings.Contains(group.Controllers, ",") && link != group.Mount {
+			if link := filepath.Join(CgroupRoot, name); strings.Contains(group.Controllers, ",") && link != group.Mount {
 				if err := os.Symlink(group.Mount, link); err != nil {
 					return err
 				}
@@ -219,10 +220,10 @@ func (c Cgroups) handDown() error {
 	if !c.Unified() {
 		return nil
 	}
-	available, err := os.ReadFile(filepath.Join(cgroupRoot, "cgroup.controllers"))
+	available, err := os.ReadFile(filepath.Join(CgroupRoot, "cgroup.controllers"))
 	if err != nil {
 		return err
 	}
 	enable := "+" + strings.Join(strings.Fields(string(available)), " +")
-	return os.WriteFile(filepath.Join(cgroupRoot, "cgroup.subtree_control"), []byte(enable), 0)
+	return os.WriteFile(filepath.Join(CgroupRoot, "cgroup.subtree_control"), []byte(enable), 0)
 }

@@ -3,11 +3,15 @@ package observe
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/prometheus/procfs"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
 // The kernel gives a process's CPU in these.
@@ -17,7 +21,7 @@ var errUnknownProcesses = errors.New("only kubetest2-local and kubetest2-vm say 
 
 // ownCPU is what the tester and its cluster have used so far.
 type ownCPU struct {
-	// processes counts one that has ended in the parent that reaped it.
+	// processes includes those that have ended: a parent counts the children that it has reaped.
 	processes time.Duration
 	// kernel is its threads, which work for them too. Each is kept apart, since no parent counts one that has ended.
 	kernel map[int]time.Duration
@@ -31,8 +35,33 @@ func (c ownCPU) since(before ownCPU) time.Duration {
 	return sum
 }
 
-// readOwnCPU takes the roots with their descendants.
-func readOwnCPU(proc procfs.FS, roots []int) (ownCPU, error) {
+// readOwnCPU takes the cluster's from its cgroup if it can: the processes that die with a container are reaped by no parent.
+func readOwnCPU(proc procfs.FS, tester int, cluster *suite.Cluster) (ownCPU, error) {
+	inCgroup, counted := cgroupCPU(cluster.Cgroup)
+	if !counted {
+		return treeCPU(proc, tester, cluster.Process)
+	}
+	own, err := treeCPU(proc, tester)
+	own.processes += inCgroup
+	return own, err
+}
+
+func cgroupCPU(dir string) (used time.Duration, counted bool) {
+	if dir == "" {
+		return 0, false
+	}
+	var amount time.Duration
+	v2, _ := os.ReadFile(filepath.Join(dir, "cpu.stat"))
+	if _, err := fmt.Sscanf(string(v2), "usage_usec %d", &amount); err == nil {
+		return amount * time.Microsecond, true
+	}
+	v1, _ := os.ReadFile(filepath.Join(dir, "cpuacct.usage"))
+	_, err := fmt.Sscanf(string(v1), "%d", &amount)
+	return amount, err == nil
+}
+
+// treeCPU takes the roots with their descendants.
+func treeCPU(proc procfs.FS, roots ...int) (ownCPU, error) {
 	own := ownCPU{kernel: map[int]time.Duration{}}
 	processes, err := proc.AllProcs()
 	if err != nil {

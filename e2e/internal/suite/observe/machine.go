@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
 const procDir = procfs.DefaultMountPoint
@@ -22,8 +23,8 @@ type machineReading struct {
 	ownErr error
 }
 
-// readMachine takes the first processes of the tester and of its cluster.
-func readMachine(dir string, roots ...int) machineReading {
+// readMachine takes the tester's process id.
+func readMachine(dir string, tester int, cluster *suite.Cluster) machineReading {
 	reading := machineReading{at: time.Now(), stalled: map[string]time.Duration{}}
 	proc, err := procfs.NewFS(dir)
 	if err != nil {
@@ -38,7 +39,7 @@ func readMachine(dir string, roots ...int) machineReading {
 		reading.cpu = &stat.CPUTotal
 		reading.cores = len(stat.CPU)
 	}
-	reading.own, reading.ownErr = readOwnCPU(proc, roots)
+	reading.own, reading.ownErr = readOwnCPU(proc, tester, cluster)
 	return reading
 }
 

@@ -5,6 +5,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -137,11 +138,7 @@ func (o *Observer) MetricFigures() []result.Figure {
 }
 
 func (o *Observer) readMachine() machineReading {
-	var cluster int
-	if o.described != nil {
-		cluster = o.described.Process
-	}
-	return readMachine(procDir, os.Getpid(), cluster)
+	return readMachine(procDir, os.Getpid(), cmp.Or(o.described, &suite.Cluster{}))
 }
 
 // A server is a component's HTTP endpoint.

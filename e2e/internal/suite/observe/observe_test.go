@@ -20,6 +20,7 @@ import (
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/profiles/profiletest"
 	"github.com/prowgrid/prowgrid/e2e/internal/results/result"
+	"github.com/prowgrid/prowgrid/e2e/internal/suite"
 )
 
 type session struct {
@@ -134,7 +135,7 @@ func TestPressureAndStealAreSharesOfTheLoad(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		reading := readMachine(dir)
+		reading := readMachine(dir, 0, &suite.Cluster{})
 		reading.at = at
 		return reading
 	}
@@ -155,6 +156,7 @@ func TestAnUnknownComponentIsRefused(t *testing.T) {
 func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
 	const kthreadd, tester, cluster = 2, 10, 20
 	type process struct{ pid, parent, ticks, reaped int }
+	cgroup := t.TempDir()
 	read := func(machineTicks int, at time.Time, processes ...process) machineReading {
 		dir := t.TempDir()
 		files := map[string]string{"stat": fmt.Sprintf("cpu  %d 0 0 0 0 0 0 0 0 0\n", machineTicks)}
@@ -172,7 +174,7 @@ func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		reading := readMachine(dir, tester, cluster)
+		reading := readMachine(dir, tester, &suite.Cluster{Process: cluster, Cgroup: cgroup})
 		reading.at = at
 		return reading
 	}
@@ -194,5 +196,25 @@ func TestForeignCPUIsWhatTheRunsOwnProcessesLeave(t *testing.T) {
 	after = read(1400, start.Add(10*time.Second), append(idle, process{4, kthreadd, 250, 0}, process{5, kthreadd, 100, 0})...)
 	if got := after.foreignSince(before); got.Value == nil || *got.Value != 0.1 {
 		t.Errorf("with a kernel thread gone, got %+v", got)
+	}
+
+	// Process 21 has died with its container, after 3 s more that only the cgroup has counted.
+	for file, counts := range map[string][2]string{
+		"cpu.stat":      {"usage_usec 9000000\nuser_usec 1\n", "usage_usec 12000000\nuser_usec 1\n"},
+		"cpuacct.usage": {"9000000000\n", "12000000000\n"},
+	} {
+		cgroup = t.TempDir()
+		count := func(text string) {
+			if err := os.WriteFile(filepath.Join(cgroup, file), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		count(counts[0])
+		before = read(1000, start, append(idle, process{21, cluster, 900, 0})...)
+		count(counts[1])
+		after = read(1400, start.Add(10*time.Second), idle...)
+		if got := after.foreignSince(before); got.Value == nil || *got.Value != 0.1 {
+			t.Errorf("by %s, got %+v", file, got)
+		}
 	}
 }

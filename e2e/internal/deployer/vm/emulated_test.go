@@ -137,9 +137,11 @@ func TestEmulatedVMOnEC2DeletesItselfAfterSIGKILL(t *testing.T) {
 	if left := cloud.Left(); len(left) > 0 {
 		t.Errorf("%v outlived its lifetime", left)
 	}
-	u.start("--down").expect(0)
-	if console := u.artifact(consoleLog); !strings.Contains(console, "my own boot file") || !strings.Contains(console, "Power down") {
+	// The kill may come before the deployer has the VM's id, and then --down saves no console.
+	console := string(cloud.Made()[0].Console())
+	if !strings.Contains(console, "my own boot file") || !strings.Contains(console, "Power down") {
 		t.Errorf("the VM did not run both boot files and then power off:\n%s", console)
 	}
+	u.start("--down").expect(0)
 	u.leavesNothing(cloud)
 }

@@ -55,6 +55,9 @@ type VM struct {
 	deleted bool
 }
 
+// Console is what the VM has written to its serial port.
+func (vm *VM) Console() []byte { return vm.machine.Console() }
+
 func (vm *VM) gone() bool { return vm.deleted || vm.DeletedOnPowerOff && !vm.machine.Running() }
 
 // A Cloud is Compute Engine, EC2 and Boskos at one address. Operations take several looks to finish, as real ones do.

@@ -160,7 +160,7 @@ func (c *Cloud) getConsoleOutput(w http.ResponseWriter, r *http.Request) bool {
 	if vm == nil {
 		return ec2Error(w, http.StatusBadRequest, "InvalidInstanceID.NotFound", "The instance ID does not exist")
 	}
-	ec2Reply(w, "GetConsoleOutput", "<output>"+base64.StdEncoding.EncodeToString(vm.machine.Console())+"</output>")
+	ec2Reply(w, "GetConsoleOutput", "<output>"+base64.StdEncoding.EncodeToString(vm.Console())+"</output>")
 	return false
 }
 

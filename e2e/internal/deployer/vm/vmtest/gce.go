@@ -71,7 +71,7 @@ func (c *Cloud) routeGCE(mux *http.ServeMux) {
 		writeJSON(w, http.StatusOK, gceInstance(vm))
 	}))
 	route("GET", "instances/{name}/serialPort", c.withInstance(func(w http.ResponseWriter, vm *VM) {
-		writeJSON(w, http.StatusOK, compute.SerialPortOutput{Contents: string(vm.machine.Console())})
+		writeJSON(w, http.StatusOK, compute.SerialPortOutput{Contents: string(vm.Console())})
 	}))
 	route("DELETE", "instances/{name}", c.withInstance(c.deleteInstance))
 	route("POST", "operations/{name}/wait", func(w http.ResponseWriter, r *http.Request) bool {
